@@ -1,0 +1,231 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package faketailnet
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"time"
+
+	"tailscale.com/util/dnsname"
+)
+
+const maxLabel = 63
+
+// Device is a machine on the tailnet.
+type Device struct {
+	// ID is the stable node ID. Neither it nor Serial is ever reused.
+	ID string
+	// Serial is the numeric ID, which the admin API also accepts.
+	Serial uint32
+	// Hostname is what the device calls itself.
+	Hostname string
+	// Name is its unique DNS label, and FQDN its MagicDNS name with no trailing dot.
+	Name, FQDN string
+	// Addresses holds its IPv4 and its IPv6 address, in that order.
+	Addresses []netip.Addr
+	Tags      []string
+	// KeyID names the auth key that registered it.
+	KeyID     string
+	Ephemeral bool
+	Online    bool
+	Created   time.Time
+	LastSeen  time.Time
+
+	AdvertisedRoutes []netip.Prefix
+	// EnabledRoutes are approved, and take effect while they are also advertised.
+	EnabledRoutes []netip.Prefix
+	// AdvertisedServices are those the device offers to serve, sorted.
+	AdvertisedServices []string
+	// ConfiguredServices are those in its serve config, sorted.
+	ConfiguredServices []string
+
+	named bool // by an administrator, so the name no longer follows the hostname
+}
+
+// Hosts reports whether the device advertises or has configured a Service.
+func (d *Device) Hosts(service string) bool {
+	return contains(d.AdvertisedServices, service) || contains(d.ConfiguredServices, service)
+}
+
+func (d *Device) snapshot() Device {
+	c := *d
+	c.Addresses, c.Tags = slices.Clone(d.Addresses), slices.Clone(d.Tags)
+	c.AdvertisedRoutes, c.EnabledRoutes = slices.Clone(d.AdvertisedRoutes), slices.Clone(d.EnabledRoutes)
+	c.AdvertisedServices, c.ConfiguredServices = slices.Clone(d.AdvertisedServices), slices.Clone(d.ConfiguredServices)
+	return c
+}
+
+// Devices returns every device, oldest first.
+func (t *Tailnet) Devices() []Device {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.listDevices()
+}
+
+// Device returns the device with the given ID.
+func (t *Tailnet) Device(id string) (Device, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if d, ok := t.devices[id]; ok {
+		return d.snapshot(), true
+	}
+	return Device{}, false
+}
+
+// PutDevice adds an offline device that no key registered, such as one left
+// behind by another cluster.
+func (t *Tailnet) PutDevice(hostname string, tags ...string) Device {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.addDevice(hostname, tags).snapshot()
+}
+
+// DeleteDevice removes a device, as the admin console would.
+func (t *Tailnet) DeleteDevice(id string) error { return t.updateDevice(id, t.removeDevice) }
+
+// Register logs a new device in with the secret of an auth key. The device is
+// offline until [Tailnet.SetOnline]. A refusal wraps [ErrInvalidKey].
+func (t *Tailnet) Register(authKey, hostname string) (Device, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	key, err := t.spendKey(authKey)
+	if err != nil {
+		return Device{}, err
+	}
+	d := t.addDevice(hostname, key.Tags)
+	d.KeyID, d.Ephemeral, key.DeviceID = key.ID, key.Ephemeral, d.ID
+	return d.snapshot(), nil
+}
+
+// SetHostname records a device's hostname. A changed one renames the device,
+// unless it was named through the admin API. Like the other setters, it wraps
+// [ErrNotFound] once the device is deleted, and signals only a real change.
+func (t *Tailnet) SetHostname(id, hostname string) error {
+	return t.updateDevice(id, func(d *Device) {
+		if d.Hostname == hostname {
+			return
+		}
+		d.Hostname = hostname
+		if !d.named {
+			t.nameAfterHostname(d)
+		}
+		t.notify()
+	})
+}
+
+// SetRoutes records the subnet routes that a device advertises.
+func (t *Tailnet) SetRoutes(id string, routes []netip.Prefix) error {
+	return t.updateDevice(id, func(d *Device) {
+		if slices.Equal(d.AdvertisedRoutes, routes) {
+			return
+		}
+		d.AdvertisedRoutes = slices.Clone(routes)
+		if !t.manualRoutes {
+			d.EnabledRoutes = slices.Clone(routes)
+		}
+		t.notify()
+	})
+}
+
+// SetServices records the Services ("svc:name") that a device advertises and
+// those in its serve config. Either kind earns it the Service's cert domain,
+// but only advertising draws traffic.
+func (t *Tailnet) SetServices(id string, advertised, configured []string) error {
+	advertised, configured = sortedSet(advertised), sortedSet(configured)
+	return t.updateDevice(id, func(d *Device) {
+		if slices.Equal(d.AdvertisedServices, advertised) && slices.Equal(d.ConfiguredServices, configured) {
+			return
+		}
+		before := d.AdvertisedServices
+		d.AdvertisedServices, d.ConfiguredServices = advertised, configured
+		t.electHosts(before...)
+		t.electHosts(advertised...)
+		t.notify()
+	})
+}
+
+// SetOnline records whether a device is connected to the control plane.
+func (t *Tailnet) SetOnline(id string, online bool) error {
+	return t.updateDevice(id, func(d *Device) {
+		if d.Online == online {
+			return
+		}
+		d.Online, d.LastSeen = online, time.Now()
+		t.electHosts(d.AdvertisedServices...)
+		t.notify()
+	})
+}
+
+func (t *Tailnet) updateDevice(id string, update func(*Device)) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	d, ok := t.devices[id]
+	if !ok {
+		return fmt.Errorf("device %q %w", id, ErrNotFound)
+	}
+	update(d)
+	return nil
+}
+
+func (t *Tailnet) addDevice(hostname string, tags []string) *Device {
+	now := time.Now()
+	d := &Device{ID: newID("n"), Hostname: hostname, Tags: slices.Clone(tags), Created: now, LastSeen: now}
+	d.Serial, d.Addresses = t.allocate()
+	t.devices[d.ID] = d
+	t.nameAfterHostname(d)
+	t.notify()
+	return d
+}
+
+func (t *Tailnet) removeDevice(d *Device) {
+	delete(t.devices, d.ID)
+	delete(t.names, d.Name)
+	t.electHosts(d.AdvertisedServices...)
+	t.notify()
+}
+
+func (t *Tailnet) listDevices() []Device {
+	devices := make([]Device, 0, len(t.devices))
+	for _, d := range t.devices {
+		devices = append(devices, d.snapshot())
+	}
+	slices.SortFunc(devices, func(a, b Device) int { return cmp.Compare(a.Serial, b.Serial) })
+	return devices
+}
+
+// nameAfterHostname gives d the first free name of host, host-1, host-2...
+func (t *Tailnet) nameAfterHostname(d *Device) {
+	base := cmp.Or(dnsname.SanitizeHostname(d.Hostname), "node")
+	name := base
+	for n := 1; t.nameTaken(name, d); n++ {
+		suffix := "-" + strconv.Itoa(n)
+		name = base[:min(len(base), maxLabel-len(suffix))] + suffix
+	}
+	t.rename(d, name)
+}
+
+// nameTaken reports whether a Service, or a device other than self, has a name.
+func (t *Tailnet) nameTaken(name string, self *Device) bool {
+	holder, held := t.names[name]
+	return held && holder != self || t.services[servicePrefix+name] != nil
+}
+
+func (t *Tailnet) rename(d *Device, name string) {
+	delete(t.names, d.Name)
+	d.Name, d.FQDN = name, name+"."+t.opts.Domain
+	t.names[name] = d
+}
+
+func sortedSet(names []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func contains(sorted []string, name string) bool {
+	_, found := slices.BinarySearch(sorted, name)
+	return found
+}
