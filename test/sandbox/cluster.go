@@ -1,0 +1,66 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"os/exec"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
+)
+
+// Cluster is one of the sandbox's clusters. Its Host is its node, where names resolve with cluster DNS.
+type Cluster struct {
+	Host
+	plan layout.Cluster
+}
+
+// RESTConfig returns the cluster admin's client configuration, with no client-side rate limit.
+// client-go ignores its dialer for exec and port-forward: use Kubectl, or run under `bin/sandbox node`.
+func (c Cluster) RESTConfig() (*rest.Config, error) {
+	if _, err := c.dialer.Machine.PID(); err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", c.sandbox.checkout.Kubeconfig(c.plan))
+	if err != nil {
+		return nil, err
+	}
+	config.Dial, config.QPS = c.DialContext, -1
+	config.Proxy = http.ProxyURL(nil) // The host's proxy cannot be reached from the node.
+	return config, nil
+}
+
+// Kubectl returns a kubectl command that will run as the cluster admin.
+func (c Cluster) Kubectl(ctx context.Context, args ...string) *exec.Cmd {
+	return c.Command(ctx, "kubectl", args...)
+}
+
+// ServiceRanges returns the ranges of ClusterIPs, IPv4 first. The laptop has no route to them but a subnet route.
+func (c Cluster) ServiceRanges() []netip.Prefix {
+	return []netip.Prefix{c.plan.Services.IPv4, c.plan.Services.IPv6}
+}
+
+// PodRanges returns the ranges of Pod addresses, IPv4 first. The laptop reaches them without Tailscale.
+func (c Cluster) PodRanges() []netip.Prefix {
+	return []netip.Prefix{c.plan.Pods.IPv4, c.plan.Pods.IPv6}
+}
+
+// Up boots the cluster, unless it is running, and installs the operator.
+func (c Cluster) Up(ctx context.Context) error { return c.change(ctx, "up") }
+
+// Down stops the cluster as if it had lost power. The tailnet stops with the last cluster.
+func (c Cluster) Down(ctx context.Context) error { return c.change(ctx, "down") }
+
+func (c Cluster) change(ctx context.Context, command string) error {
+	if output, err := c.sandbox.command(ctx, "--cluster", c.plan.Name, command).CombinedOutput(); err != nil {
+		return fmt.Errorf("bring cluster %s %s: %w\n%s", c.plan.Name, command, err, output)
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Command sandbox-hub is all of the internet that the sandbox has: the tailnet's control plane,
+// admin API, relay and certificate authority, an image registry, and a resolver that knows no names.
+// `sandbox up` runs it on the hub machine.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"net/http"
+	"net/netip"
+	"os"
+	"time"
+
+	"github.com/miekg/dns"
+
+	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
+	"github.com/tailnet-operator/tailnet-operator/test/faketailnet/acme"
+	"github.com/tailnet-operator/tailnet-operator/test/faketailnet/control"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/images"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
+)
+
+func main() {
+	log.SetFlags(log.LstdFlags | log.Lmicroseconds)
+	if err := startTailnet(); err != nil {
+		log.Fatal(err)
+	}
+	go func() { log.Fatal(dns.ListenAndServe(layout.ResolverAddr, "udp", dns.HandlerFunc(noSuchName))) }()
+
+	// The registry comes last, since `sandbox up` takes its answer to mean that the hub is ready.
+	registry := &http.Server{
+		Addr:              layout.RegistryAddr,
+		Handler:           images.Store(layout.InState(layout.ImagesDir)),
+		ReadHeaderTimeout: time.Minute,
+	}
+	log.Fatal(registry.ListenAndServe())
+}
+
+// startTailnet starts the tailnet's servers, and publishes what other machines need to use them.
+func startTailnet() error {
+	tailnet := faketailnet.New(faketailnet.Options{
+		Domain:      layout.TailnetDomain,
+		StaticToken: layout.APIToken,
+		Clients: []faketailnet.Client{
+			{ID: layout.OAuthClientID, Secret: layout.OAuthClientSecret, Tags: []string{"tag:k8s", "tag:test-*"}},
+		},
+	})
+	_, err := control.Listen(tailnet, control.Options{Addr: netip.MustParseAddrPort(layout.TailnetAddr), Logf: log.Printf})
+	if err != nil {
+		return fmt.Errorf("start the control plane: %w", err)
+	}
+	authority, err := acme.Listen(acme.Options{Addr: netip.MustParseAddrPort(layout.ACMEAddr), Log: os.Stderr})
+	if err != nil {
+		return fmt.Errorf("start the certificate authority: %w", err)
+	}
+	if url := authority.DirectoryURL(); url != layout.ACMEDirectoryURL {
+		return fmt.Errorf("the ACME directory is at %s, but proxies are told %s", url, layout.ACMEDirectoryURL)
+	}
+	key, err := tailnet.MintKey(faketailnet.KeySpec{Description: "laptop", Preauthorized: true})
+	if err != nil {
+		return fmt.Errorf("mint the laptop's key: %w", err)
+	}
+	return errors.Join(
+		os.WriteFile(layout.InState(layout.TailnetCAFile), authority.Root(), 0o644),
+		os.WriteFile(layout.InState(layout.ACMECAFile), authority.ListenerCA(), 0o644),
+		os.WriteFile(layout.InState(layout.LaptopKeyFile), []byte(key.Secret), 0o600),
+	)
+}
+
+// noSuchName is the upstream of cluster DNS. Without one, a lookup of an outside name would time out.
+func noSuchName(w dns.ResponseWriter, query *dns.Msg) {
+	reply := new(dns.Msg).SetRcode(query, dns.RcodeNameError)
+	reply.RecursionAvailable = true
+	_ = w.WriteMsg(reply)
+}

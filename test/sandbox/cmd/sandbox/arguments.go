@@ -1,0 +1,90 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/machine"
+)
+
+const usage = `Usage: sandbox [--cluster a|b] COMMAND
+
+  up [--no-operator]   boot the tailnet and a cluster, and install the operator
+  deploy               rebuild the operator and roll it out
+  down                 stop everything; with --cluster, stop that cluster
+  kubectl ARGS         run kubectl as the cluster admin
+  node CMD [ARGS]      run a host command in the cluster's network
+  laptop CMD [ARGS]    run a host command on a tailnet device outside the cluster
+  check                say why this host cannot run the sandbox, if it cannot
+`
+
+const (
+	upCommand      = "up"
+	deployCommand  = "deploy"
+	downCommand    = "down"
+	kubectlCommand = "kubectl"
+	nodeCommand    = "node"
+	laptopCommand  = "laptop"
+	checkCommand   = "check"
+)
+
+// request is a parsed command line.
+type request struct {
+	command      string
+	cluster      layout.Cluster
+	clusterGiven bool
+	noOperator   bool
+	// args are for the program that the command runs, and are never read as flags.
+	args []string
+}
+
+func parse(args []string) (request, error) {
+	var r request
+	flags := flag.NewFlagSet("sandbox", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	clusterName := flags.String("cluster", "", "")
+	if err := flags.Parse(args); err != nil {
+		return r, err
+	}
+	if flags.NArg() == 0 {
+		return r, errors.New("no command given")
+	}
+	r.command, r.args = flags.Arg(0), flags.Args()[1:]
+
+	switch r.command {
+	case kubectlCommand:
+	case nodeCommand, laptopCommand:
+		if len(r.args) > 0 && r.args[0] == "--" {
+			r.args = r.args[1:]
+		}
+		if len(r.args) == 0 {
+			return r, fmt.Errorf("%s needs a command to run", r.command)
+		}
+	case upCommand:
+		flags.BoolVar(&r.noOperator, "no-operator", false, "")
+		fallthrough
+	case deployCommand, downCommand, checkCommand, machine.InitCommand:
+		if err := flags.Parse(r.args); err != nil {
+			return r, err
+		}
+		if r.args = flags.Args(); len(r.args) > 0 {
+			return r, fmt.Errorf("%s takes no argument %q", r.command, r.args[0])
+		}
+	case "help":
+		return r, flag.ErrHelp
+	default:
+		return r, fmt.Errorf("unknown command %q", r.command)
+	}
+
+	var err error
+	r.clusterGiven = *clusterName != ""
+	r.cluster, err = layout.ClusterNamed(cmp.Or(*clusterName, layout.DefaultCluster))
+	return r, err
+}

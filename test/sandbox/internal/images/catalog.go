@@ -1,0 +1,47 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package images builds the sandbox's container images, and serves them as a mirror of every registry.
+package images
+
+import "path"
+
+// Name is one of the sandbox's images. It has no tags: any tag of a repository gives the same image.
+type Name string
+
+// The sandbox's images.
+const (
+	Proxy    Name = "proxy"
+	Busybox  Name = "busybox"
+	Echo     Name = "echo"
+	CoreDNS  Name = "coredns"
+	Pause    Name = "pause"
+	Operator Name = "operator"
+)
+
+// The repositories that the images stand in for.
+const (
+	BusyboxRepository  = "docker.io/library/busybox"
+	EchoRepository     = "localhost/echo"
+	CoreDNSRepository  = "registry.k8s.io/coredns/coredns"
+	PauseRepository    = "registry.k8s.io/pause"
+	OperatorRepository = "ghcr.io/tailnet-operator/tailnet-operator"
+)
+
+var byRepository = map[string]Name{
+	BusyboxRepository:  Busybox,
+	EchoRepository:     Echo,
+	CoreDNSRepository:  CoreDNS,
+	PauseRepository:    Pause,
+	OperatorRepository: Operator,
+}
+
+// forRepository returns the image that stands in for a repository, given with its registry's host.
+func forRepository(repository string) (Name, bool) {
+	// Any mirror that a ProxyClass may name.
+	if path.Base(repository) == "tailscale" {
+		return Proxy, true
+	}
+	name, ok := byRepository[repository]
+	return name, ok
+}

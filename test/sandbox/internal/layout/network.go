@@ -1,0 +1,130 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package layout
+
+import (
+	"fmt"
+	"net/netip"
+)
+
+// The tailnet.
+const (
+	TailnetDomain = "sandbox.ts.net"
+	// MagicDNS is the resolver on every tailnet device.
+	MagicDNS = "100.100.100.100"
+	// APIToken is the admin API's bearer token.
+	APIToken = "sandbox"
+	// OAuthClientID and OAuthClientSecret are the operator's, as in the overlay's Secret.
+	OAuthClientID     = "sandbox-operator"
+	OAuthClientSecret = "sandbox-operator-secret"
+)
+
+// The hub's services. Their hosts are literal, so that nothing depends on DNS to start.
+const (
+	hubIPv4      = "10.200.0.1"
+	TailnetAddr  = hubIPv4 + ":8080"
+	ACMEAddr     = hubIPv4 + ":14000"
+	RegistryAddr = hubIPv4 + ":5000"
+	ResolverAddr = hubIPv4 + ":53"
+	// TailnetURL is both the control plane and the admin API.
+	TailnetURL       = "http://" + TailnetAddr
+	ACMEDirectoryURL = "https://" + ACMEAddr + "/dir"
+)
+
+// Host is a machine's place on the one link that joins them all.
+type Host struct {
+	Name       string
+	IPv4, IPv6 netip.Prefix
+}
+
+// Range is an address range in each family.
+type Range struct{ IPv4, IPv6 netip.Prefix }
+
+// String is the form that Kubernetes flags take.
+func (r Range) String() string { return r.IPv4.String() + "," + r.IPv6.String() }
+
+// Cluster is a one-node Kubernetes cluster.
+type Cluster struct {
+	Host
+	Pods, Services Range
+	DNS            netip.Addr
+}
+
+// The machines. The hub stands in for the internet: it has the tailnet's servers and the registry.
+var (
+	Hub      = host("hub", 1)
+	Laptop   = host("laptop", 2)
+	Clusters = []Cluster{cluster("a", 0), cluster("b", 1)}
+)
+
+// DefaultCluster is the one that commands use unless told otherwise.
+const DefaultCluster = "a"
+
+func host(name string, number int) Host {
+	return Host{Name: name, IPv4: prefix("10.200.0.%d/24", number), IPv6: prefix("fd00:10:200::%d/64", number)}
+}
+
+func cluster(name string, index int) Cluster {
+	return Cluster{
+		Host:     host(name, 10+index),
+		Pods:     Range{prefix("10.%d.0.0/16", 244+index), prefix("fd00:10:%d::/64", 244+index)},
+		Services: Range{prefix("10.%d.0.0/16", 96+index), prefix("fd00:10:%d::/112", 96+index)},
+		DNS:      prefix("10.%d.0.10/32", 96+index).Addr(),
+	}
+}
+
+func prefix(format string, number int) netip.Prefix {
+	return netip.MustParsePrefix(fmt.Sprintf(format, number))
+}
+
+// ClusterNamed looks a cluster up.
+func ClusterNamed(name string) (Cluster, error) {
+	names := make([]string, 0, len(Clusters))
+	for _, c := range Clusters {
+		if c.Name == name {
+			return c, nil
+		}
+		names = append(names, c.Name)
+	}
+	return Cluster{}, fmt.Errorf("no cluster %q: choose from %v", name, names)
+}
+
+// NodeName is the name of the cluster's Node.
+func (c Cluster) NodeName() string { return "sandbox-" + c.Name }
+
+// Route is a route on a machine's link. With no Gateway, its destination is on the link.
+type Route struct {
+	To          netip.Prefix
+	Gateway     netip.Addr
+	Unreachable bool
+}
+
+// Routes returns the host's routes; none is a default route.
+//
+// Every Pod is routable, so that WireGuard goes direct. A cluster's Services are unreachable from
+// everywhere else, so that traffic which arrives at one has come through a proxy.
+func (h Host) Routes() []Route {
+	var routes []Route
+	for _, c := range Clusters {
+		elsewhere := c.Host != h
+		routes = append(routes,
+			Route{To: c.Services.IPv4, Unreachable: elsewhere},
+			Route{To: c.Services.IPv6, Unreachable: elsewhere})
+		if elsewhere {
+			routes = append(routes,
+				Route{To: c.Pods.IPv4, Gateway: c.IPv4.Addr()},
+				Route{To: c.Pods.IPv6, Gateway: c.IPv6.Addr()})
+		}
+	}
+	return routes
+}
+
+// TailscaledEnv is what every tailscaled in the sandbox runs with, so that it never calls home.
+func TailscaledEnv() []string {
+	return []string{
+		"TS_NO_LOGS_NO_SUPPORT=true",
+		"TS_DISABLE_PORTMAPPER=true",
+		"TS_DEBUG_ACME_DIRECTORY_URL=" + ACMEDirectoryURL,
+	}
+}

@@ -1,0 +1,41 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/tools"
+)
+
+const (
+	operatorNamespace  = "tailnet-operator-system"
+	operatorDeployment = "deployment/tailnet-operator-controller-manager"
+)
+
+// Deploy builds the operator and installs it in a running cluster, the way users do.
+// Its Pods are replaced only if the program or the manifests have changed.
+func (s *Session) Deploy(ctx context.Context, c layout.Cluster) error {
+	target := s.cluster(c)
+	if _, err := target.Node().PID(); err != nil {
+		return err
+	}
+	s.announce("Building the operator")
+	programs, err := tools.BuildOperator(ctx, s.checkout)
+	if err != nil {
+		return err
+	}
+	image, err := s.store().BuildOperator(programs)
+	if err != nil {
+		return err
+	}
+	s.announce("Installing " + image)
+	if _, err := target.Run(ctx, s.checkout.Path("hack", "deploy.sh"), s.checkout.Overlay(), image); err != nil {
+		return fmt.Errorf("install the operator: %w%s", err, target.Diagnose(ctx, operatorNamespace, operatorDeployment))
+	}
+	s.announce("The operator is ready")
+	return nil
+}

@@ -1,0 +1,129 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package machine
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
+)
+
+// Init is a machine's PID 1. It seals the machine, then runs the daemons that it is told to.
+func Init() error {
+	// Sealing would wreck the mounts of any namespace but a new one.
+	if os.Getpid() != 1 {
+		return fmt.Errorf("%s is only for `sandbox up` to run", InitCommand)
+	}
+	// Only this thread gets the cgroup namespace, so every daemon must be forked from it.
+	runtime.LockOSThread()
+
+	input := json.NewDecoder(os.Stdin)
+	var config setup
+	if err := input.Decode(&config); err != nil {
+		return fmt.Errorf("read setup: %w", err)
+	}
+	if err := seal(config); err != nil {
+		return fmt.Errorf("seal the machine: %w", err)
+	}
+
+	orders := make(chan order)
+	go func() {
+		defer close(orders)
+		for {
+			var next order
+			if input.Decode(&next) != nil {
+				return
+			}
+			orders <- next
+		}
+	}()
+	return supervisor{}.serve(orders)
+}
+
+// supervisor holds the names of the running daemons by PID. It restarts none:
+// a crash in a test rig should be seen.
+type supervisor map[int]string
+
+func (s supervisor) serve(orders <-chan order) error {
+	childEnded := make(chan os.Signal, 1)
+	signal.Notify(childEnded, unix.SIGCHLD)
+	tick := time.Tick(2 * time.Second)
+	for {
+		select {
+		case next, open := <-orders:
+			switch {
+			case !open:
+				return errors.New("the boot was abandoned")
+			case next.Booted:
+				orders = nil
+			default:
+				if err := s.start(*next.Run); err != nil {
+					return fmt.Errorf("start %s: %w", next.Run.Name, err)
+				}
+			}
+		case <-childEnded:
+			s.reap()
+		case <-tick:
+			// Nothing could find this machine to stop it any more.
+			if _, err := os.Stat(layout.InState(recordFile)); errors.Is(err, fs.ErrNotExist) {
+				return errors.New("the machine's state was deleted")
+			}
+		}
+	}
+}
+
+func (s supervisor) start(daemon Daemon) error {
+	output, err := os.Create(filepath.Join(logsMount, daemon.Name+".log"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = output.Close() }()
+
+	program := layout.Tool(daemon.Name)
+	process, err := os.StartProcess(program, append([]string{program}, daemon.Args...), &os.ProcAttr{
+		Env:   append(os.Environ(), daemon.Env...),
+		Files: []*os.File{nil, output, output},
+	})
+	if err != nil {
+		return err
+	}
+	log.Printf("started %s", daemon.Name)
+	s[process.Pid] = daemon.Name
+	return process.Release()
+}
+
+// reap collects ended children, among them the orphans that every PID 1 inherits.
+func (s supervisor) reap() {
+	for {
+		var status unix.WaitStatus
+		pid, _ := unix.Wait4(-1, &status, unix.WNOHANG, nil)
+		if pid <= 0 {
+			return
+		}
+		name, ok := s[pid]
+		if !ok {
+			continue
+		}
+		delete(s, pid)
+		how := fmt.Sprintf("exit status %d", status.ExitStatus())
+		if status.Signaled() {
+			how = status.Signal().String()
+		}
+		log.Printf("%s ended: %s", name, how)
+		if err := os.WriteFile(layout.InState(name+exitSuffix), []byte(how), 0o644); err != nil {
+			log.Print(err)
+		}
+	}
+}

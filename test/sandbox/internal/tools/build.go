@@ -1,0 +1,43 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package tools
+
+import (
+	"context"
+	"os"
+	"os/exec"
+
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
+)
+
+// Build compiles the Go programs that the sandbox itself runs. Go skips those that are up to date.
+func Build(ctx context.Context, checkout layout.Checkout) error {
+	return goBuild(ctx, checkout, checkout.Tools("bin")+"/",
+		"tailscale.com/cmd/containerboot", "tailscale.com/cmd/tailscaled", "tailscale.com/cmd/tailscale",
+		"./test/sandbox/cmd/sandbox-hub", "./test/sandbox/cmd/sandbox-echo")
+}
+
+// BuildOperator compiles the programs of the operator's image, and returns their paths by name.
+func BuildOperator(ctx context.Context, checkout layout.Checkout) (map[string]string, error) {
+	packages := map[string]string{"manager": "./cmd"}
+	if _, err := os.Stat(checkout.Path("cmd", "nameserver")); err == nil {
+		packages["nameserver"] = "./cmd/nameserver"
+	}
+	programs := map[string]string{}
+	for name, pkg := range packages {
+		programs[name] = checkout.Tools("operator", name)
+		if err := goBuild(ctx, checkout, programs[name], pkg); err != nil {
+			return nil, err
+		}
+	}
+	return programs, nil
+}
+
+func goBuild(ctx context.Context, checkout layout.Checkout, output string, packages ...string) error {
+	// Leaving out debug information halves the time to link, and changes nothing that is cached.
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", output)
+	cmd.Args, cmd.Dir = append(cmd.Args, packages...), checkout.Path()
+	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0") // The images have no C library.
+	return run(cmd)
+}

@@ -1,0 +1,9 @@
+# These open nothing but the sandbox's own tailnet.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: operator-oauth
+  namespace: tailnet-operator-system
+stringData:
+  client_id: sandbox-operator
+  client_secret: sandbox-operator-secret

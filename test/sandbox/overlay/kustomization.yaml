@@ -1,0 +1,8 @@
+# The shipped install, pointed at the sandbox's tailnet.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- ../../../config/default
+- credentials.yaml
+patches:
+- path: manager.yaml

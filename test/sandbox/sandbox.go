@@ -1,0 +1,90 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package sandbox lets tests and benchmarks use the sandbox that `make sandbox-up` left running.
+//
+// Its clients and dialers enter the sandbox's networks by themselves, so they work from any root
+// process on the host, whether or not it runs under `bin/sandbox node`.
+package sandbox
+
+import (
+	"crypto/x509"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"k8s.io/client-go/util/cert"
+	"tailscale.com/client/tailscale/v2"
+
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/cluster"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/images"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/tailnet"
+)
+
+const (
+	// Domain is the tailnet's MagicDNS suffix.
+	Domain = layout.TailnetDomain
+	// LaptopFQDN is the laptop's MagicDNS name. It runs the server of package echo.
+	LaptopFQDN = "laptop." + Domain
+	// EchoImage runs the server of package echo, and holds busybox.
+	EchoImage = images.EchoRepository + ":sandbox"
+	// APIURL is the base URL of the admin API and the control plane.
+	APIURL = layout.TailnetURL
+	// APIToken is a bearer token for the admin API, with every scope.
+	APIToken = layout.APIToken
+)
+
+const requestTimeout = 30 * time.Second
+
+// Sandbox is a running sandbox.
+type Sandbox struct {
+	checkout layout.Checkout
+	roots    *x509.CertPool
+}
+
+// Open finds the sandbox of the checkout that the process runs in.
+func Open() (*Sandbox, error) {
+	checkout, err := layout.Find()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := tailnet.HubOf(checkout).PID(); err != nil {
+		return nil, err
+	}
+	roots, err := cert.NewPool(checkout.TailnetCA())
+	if err != nil {
+		return nil, fmt.Errorf("read the tailnet's root certificate: %w", err)
+	}
+	return &Sandbox{checkout: checkout, roots: roots}, nil
+}
+
+// RootCAs returns the roots of the certificates that the tailnet issues.
+func (s *Sandbox) RootCAs() *x509.CertPool { return s.roots.Clone() }
+
+// AdminAPI returns a client of the tailnet's admin API, with every scope.
+func (s *Sandbox) AdminAPI() *tailscale.Client {
+	base, _ := url.Parse(APIURL) // A constant.
+	return &tailscale.Client{
+		BaseURL: base,
+		APIKey:  APIToken,
+		Tailnet: "-",
+		HTTP:    &http.Client{Transport: tailnet.HubOf(s.checkout).Dialer().Transport(), Timeout: requestTimeout},
+	}
+}
+
+// Laptop returns the tailnet device outside the clusters. Names resolve with MagicDNS.
+func (s *Sandbox) Laptop() Host {
+	return Host{sandbox: s, dialer: tailnet.LaptopOf(s.checkout).Dialer(), enter: []string{"laptop"}}
+}
+
+// Cluster returns cluster "a", which `make sandbox-up` starts, or "b", which may need Cluster.Up.
+func (s *Sandbox) Cluster(name string) (Cluster, error) {
+	plan, err := layout.ClusterNamed(name)
+	if err != nil {
+		return Cluster{}, err
+	}
+	dialer := cluster.Cluster{Checkout: s.checkout, Cluster: plan}.Dialer()
+	return Cluster{Host: Host{sandbox: s, dialer: dialer, enter: []string{"--cluster", name, "node"}}, plan: plan}, nil
+}
