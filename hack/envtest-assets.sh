@@ -52,6 +52,7 @@ if ! complete "$assets"; then
 	work=$(mktemp -d "$store/install.XXXXXX")
 	trap '[[ $(readlink "$assets") == "${work##*/}"/* ]] || discard "$work"' EXIT
 	trap 'exit 130' INT TERM
+	chmod a+rx "$work"
 
 	if command -v micromamba >/dev/null; then
 		install_from_conda "$work"

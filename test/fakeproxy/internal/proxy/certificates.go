@@ -1,0 +1,171 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package proxy
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"tailscale.com/ipn"
+
+	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy/internal/hold"
+)
+
+const (
+	// certRetry stands for the stock proxy's back-off, which starts at a minute.
+	certRetry = time.Second
+	// certBatch keeps a long queue of certificates from delaying config changes.
+	certBatch    = 20
+	certLifetime = 90 * 24 * time.Hour
+)
+
+// Issuance is the history of one domain's certificate.
+type Issuance struct {
+	// Orders counts the certificates obtained, stored or not. Each would spend Let's Encrypt's allowance.
+	Orders int
+	// LastError is the latest failure to store one, even if a retry then succeeded.
+	LastError error
+}
+
+// Issuance returns the history of a domain's certificate, over all proxies.
+func (i *Image) Issuance(domain string) Issuance {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.certificates[domain]
+}
+
+func (i *Image) recordOrder(domain string, err error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.certificates == nil {
+		i.certificates = map[string]Issuance{}
+	}
+	history := i.certificates[domain]
+	history.Orders++
+	if err != nil {
+		history.LastError = err
+	}
+	i.certificates[domain] = history
+}
+
+// certificate is the progress of one domain that the serve config needs.
+type certificate struct {
+	stored  bool
+	retryAt time.Time
+}
+
+func (p *process) sharesCertificates() bool {
+	return p.loaded.CapVer >= capCertShare && p.env.has("TS_EXPERIMENTAL_CERT_SHARE")
+}
+
+// planCertificates works out which domains this replica issues for, keeping the progress on known ones.
+func (p *process) planCertificates(config *ipn.ServeConfig) {
+	plan := map[string]certificate{}
+	switch {
+	case !p.sharesCertificates():
+		if servesHTTPS(config) {
+			plan[p.fqdn] = p.certs[p.fqdn]
+		}
+	case strings.HasSuffix(p.env["POD_NAME"], "-0"):
+		for _, service := range config.Services {
+			for hostPort := range service.Web {
+				if domain, ok := strings.CutSuffix(string(hostPort), ":443"); ok {
+					plan[domain] = p.certs[domain]
+				}
+			}
+			for _, handler := range service.TCP {
+				if handler != nil && handler.TerminateTLS != "" {
+					plan[handler.TerminateTLS] = p.certs[handler.TerminateTLS]
+				}
+			}
+		}
+	}
+	p.certs = plan
+}
+
+// issueCertificates works through the plan, and returns a channel that fires when a retry is due.
+func (p *process) issueCertificates(ctx context.Context) (retry <-chan time.Time) {
+	var due []string
+	for domain, cert := range p.certs {
+		if !cert.stored {
+			due = append(due, domain)
+		}
+	}
+	if len(due) == 0 || p.held(hold.Certificates) {
+		return nil
+	}
+	allowed, tried := p.Tailnet.CertDomains(p.loaded.DeviceID), 0
+	slices.Sort(allowed)
+	for _, domain := range due {
+		if _, ok := slices.BinarySearch(allowed, domain); !ok {
+			continue
+		}
+		if time.Now().After(p.certs[domain].retryAt) {
+			if tried++; tried > certBatch {
+				return time.After(0)
+			}
+			p.certs[domain] = certificate{stored: p.ensureCertificate(ctx, domain), retryAt: time.Now().Add(certRetry)}
+		}
+		if !p.certs[domain].stored && retry == nil {
+			retry = time.After(certRetry)
+		}
+	}
+	return retry
+}
+
+// ensureCertificate reports whether the domain's certificate is in its Secret. One that cannot be read is ordered anew.
+func (p *process) ensureCertificate(ctx context.Context, domain string) bool {
+	name, certKey, keyKey := p.store.name, domain+".crt", domain+".key"
+	if p.sharesCertificates() {
+		name, certKey, keyKey = domain, corev1.TLSCertKey, corev1.TLSPrivateKeyKey
+	}
+	secret, err := p.store.secrets.Get(ctx, name, metav1.GetOptions{})
+	if err == nil && len(secret.Data[certKey]) > 0 && len(secret.Data[keyKey]) > 0 {
+		return true
+	}
+	var certPEM, keyPEM []byte
+	if err == nil {
+		certPEM, keyPEM, err = selfSign(domain)
+	}
+	if err == nil {
+		err = p.store.patch(ctx, name, entries{certKey: certPEM, keyKey: keyPEM})
+	}
+	if ctx.Err() == nil {
+		p.recordOrder(domain, err)
+	}
+	return err == nil
+}
+
+func selfSign(domain string) (certPEM, keyPEM []byte, err error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, err
+	}
+	template := &x509.Certificate{
+		DNSNames:    []string{domain},
+		NotBefore:   time.Now().Add(-time.Hour),
+		NotAfter:    time.Now().Add(certLifetime),
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	certDER, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		return nil, nil, err
+	}
+	keyDER, err := x509.MarshalECPrivateKey(key)
+	if err != nil {
+		return nil, nil, err
+	}
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}),
+		pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: keyDER}), nil
+}

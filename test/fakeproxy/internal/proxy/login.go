@@ -1,0 +1,178 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"tailscale.com/ipn"
+	"tailscale.com/kube/egressservices"
+	"tailscale.com/kube/ingressservices"
+	"tailscale.com/kube/kubetypes"
+	"tailscale.com/tailcfg"
+	"tailscale.com/types/key"
+	"tailscale.com/types/persist"
+
+	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy/internal/hold"
+	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy/internal/kubelet"
+)
+
+const (
+	keyMachine        = string(ipn.MachineKeyStateKey)
+	keyProfiles       = string(ipn.KnownProfilesStateKey)
+	keyCurrentProfile = string(ipn.CurrentProfileStateKey)
+	profilePrefix     = "profile-"
+)
+
+// announce records that this Pod has begun to boot, and clears the last run's statuses.
+func (p *process) announce(ctx context.Context, saved entries) error {
+	if p.loaded.CapVer < capReportsItself {
+		return nil
+	}
+	data := entries{
+		kubetypes.KeyCapVer:              []byte(strconv.Itoa(p.loaded.CapVer)),
+		kubetypes.KeyHTTPSEndpoint:       nil,
+		egressservices.KeyEgressServices: nil,
+		ingressservices.IngressConfigKey: nil,
+	}
+	if uid := p.env["POD_UID"]; uid != "" {
+		data[kubetypes.KeyPodUID] = []byte(uid)
+	}
+	current := literalKey(p.loaded.Config)
+	if p.loaded.CapVer >= capReissue && current != "" && current != string(saved[kubetypes.KeyReissueAuthkey]) {
+		data[kubetypes.KeyReissueAuthkey] = nil
+	}
+	return p.store.report(ctx, data)
+}
+
+// logIn resumes the saved identity or, failing that, registers a new device with the auth key.
+func (p *process) logIn(ctx context.Context, saved entries) error {
+	p.loaded.Prefs, p.profile = ipn.NewPrefs(), string(saved[keyCurrentProfile])
+	if p.profile != "" {
+		if err := ipn.PrefsFromBytes(saved[p.profile], p.loaded.Prefs); err != nil {
+			return fmt.Errorf("reading saved prefs: %w", err)
+		}
+	}
+	authKey, err := p.authKey()
+	if err := errors.Join(err, p.overlayConfig()); err != nil {
+		return err
+	}
+	if err := p.await(ctx, func() bool { return !p.held(hold.Login) }); err != nil {
+		return err
+	}
+
+	if identity := p.loaded.Prefs.Persist; identity != nil {
+		if device, ok := p.Tailnet.Device(string(identity.NodeID)); ok {
+			p.loaded.DeviceID = device.ID
+			return p.savePrefs(ctx)
+		}
+	}
+	device, err := p.Tailnet.Register(authKey, p.hostname())
+	if err != nil {
+		return p.requestKey(ctx, err)
+	}
+	p.loaded.DeviceID = device.ID
+	p.loaded.Prefs.Persist = &persist.Persist{
+		PrivateNodeKey: key.NewNode(),
+		NodeID:         tailcfg.StableNodeID(device.ID),
+		UserProfile:    tailcfg.UserProfile{LoginName: device.FQDN},
+	}
+	// A device must not be lost to a signal between its registration and its record.
+	return p.saveIdentity(context.WithoutCancel(ctx))
+}
+
+func (p *process) saveIdentity(ctx context.Context) error {
+	p.profile = cmp.Or(p.profile, fmt.Sprintf("%s%x", profilePrefix, rand.Text()[:2]))
+	id, identity := ipn.ProfileID(p.profile[len(profilePrefix):]), p.loaded.Prefs.Persist
+	profiles, err := json.Marshal(map[ipn.ProfileID]ipn.LoginProfile{id: {
+		ID: id, Key: ipn.StateKey(p.profile), Name: identity.UserProfile.LoginName, NodeID: identity.NodeID,
+	}})
+	if err != nil {
+		return err
+	}
+	machineKey, err := key.NewMachine().MarshalText()
+	if err != nil {
+		return err
+	}
+	return p.store.persist(ctx, entries{
+		keyMachine:        machineKey,
+		keyProfiles:       profiles,
+		keyCurrentProfile: []byte(p.profile),
+		p.profile:         p.loaded.Prefs.ToBytes(),
+	})
+}
+
+// requestKey asks for another auth key, waits for it, forgets the old identity and ends the process.
+func (p *process) requestKey(ctx context.Context, refusal error) error {
+	if p.loaded.CapVer < capReissue {
+		return fmt.Errorf("logging in: %w", refusal)
+	}
+	refused := literalKey(p.loaded.Config)
+	if err := p.store.report(ctx, entries{kubetypes.KeyReissueAuthkey: append([]byte{}, refused...)}); err != nil {
+		return err
+	}
+	err := p.await(ctx, func() bool {
+		dir, _ := p.container.ReadDir(p.env[envConfigDir])
+		config, _ := parseConfig(dir.Files[p.loaded.ConfigFile], p.loaded.CapVer) // an unreadable file has no key
+		return literalKey(config) != "" && literalKey(config) != refused
+	})
+	if err != nil {
+		return err
+	}
+	reset := entries{
+		kubetypes.KeyReissueAuthkey: nil,
+		kubetypes.KeyDeviceID:       nil,
+		kubetypes.KeyDeviceFQDN:     nil,
+		kubetypes.KeyDeviceIPs:      nil,
+		keyMachine:                  nil,
+		keyProfiles:                 nil,
+		keyCurrentProfile:           nil,
+	}
+	if p.profile != "" {
+		reset[p.profile] = nil
+	}
+	if err := p.store.report(ctx, reset); err != nil {
+		return err
+	}
+	return kubelet.CleanExit("restarting to use a reissued auth key")
+}
+
+func (p *process) hostname() string {
+	return cmp.Or(p.loaded.Prefs.Hostname, p.container.Pod.Spec.Hostname, p.container.Pod.Name)
+}
+
+// savePrefs tells the tailnet before the state Secret, so that a test that sees the echo sees its effect.
+func (p *process) savePrefs(ctx context.Context) error {
+	if err := p.advertise(); err != nil {
+		return err
+	}
+	return p.store.persist(ctx, entries{p.profile: p.loaded.Prefs.ToBytes()})
+}
+
+func (p *process) advertise() error {
+	id, prefs := p.loaded.DeviceID, p.loaded.Prefs
+	return errors.Join(
+		p.Tailnet.SetHostname(id, p.hostname()),
+		p.Tailnet.SetRoutes(id, prefs.AdvertiseRoutes),
+		p.Tailnet.SetServices(id, prefs.AdvertiseServices, p.configuredServices()))
+}
+
+func (p *process) configuredServices() []string {
+	if p.loaded.Serve == nil {
+		return nil
+	}
+	names := make([]string, 0, len(p.loaded.Serve.Services))
+	for _, name := range slices.Sorted(maps.Keys(p.loaded.Serve.Services)) {
+		names = append(names, string(name))
+	}
+	return names
+}

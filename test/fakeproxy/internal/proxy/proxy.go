@@ -1,0 +1,234 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package proxy plays the stock Tailscale image: containerboot and tailscaled, without any traffic.
+package proxy
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"tailscale.com/ipn"
+	"tailscale.com/kube/egressservices"
+	"tailscale.com/kube/ingressservices"
+	"tailscale.com/kube/kubetypes"
+
+	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy/internal/hold"
+	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy/internal/kubelet"
+	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
+)
+
+const shutdownTimeout = 5 * time.Second
+
+// Loaded is what a running proxy has in effect. Its contents are shared: do not modify them.
+type Loaded struct {
+	// Env is the container's environment, with references resolved.
+	Env map[string]string
+	// CapVer is the image's capability version, whether or not the image reports it.
+	CapVer int
+	// ConfigFile names the file that was chosen at start, and Config is its content as last loaded.
+	ConfigFile string
+	Config     *ipn.ConfigVAlpha
+	// Prefs is Config laid over what earlier runs saved.
+	Prefs *ipn.Prefs
+	// DeviceID is empty until the proxy has logged in.
+	DeviceID string
+	// Serve is the applied serve config, with the placeholder expanded.
+	Serve *ipn.ServeConfig
+	// Egress and Layer3 are the rules of an egress and an ingress group.
+	Egress egressservices.Configs
+	Layer3 ingressservices.Configs
+}
+
+// Image starts proxies, and knows the running ones.
+type Image struct {
+	// Admin is the API access from which each proxy impersonates its ServiceAccount.
+	Admin   *rest.Config
+	Tailnet *faketailnet.Tailnet
+	Holds   *hold.Set
+
+	mu           sync.Mutex
+	running      map[string]Loaded
+	certificates map[string]Issuance
+}
+
+// Loaded returns what a Pod's proxy has in effect, or the zero value if it is not running.
+func (i *Image) Loaded(pod string) Loaded {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.running[pod]
+}
+
+// process is one run of the image. A single goroutine brings it up to date whenever it is woken.
+type process struct {
+	*Image
+	container *kubelet.Container
+	env       settings
+	store     *store
+	loaded    Loaded
+
+	profile   string // the state key of the prefs
+	rawConfig []byte
+	fqdn      string // as last reported
+
+	configWatch, serveWatch, egressWatch, layer3Watch watch
+
+	certDomain   string
+	offeredServe *ipn.ServeConfig // as last read, even if it was skipped
+	certs        map[string]certificate
+	egressStatus map[string]*egressservices.ServiceStatus
+}
+
+// Run is the image's entry point, a kubelet.Program.
+func (i *Image) Run(ctx context.Context, c *kubelet.Container) error {
+	p := &process{
+		Image: i, container: c, env: c.Env,
+		loaded: Loaded{Env: c.Env, CapVer: capVerOf(c.Spec.Image)},
+	}
+	defer p.exit(ctx)
+	if err := p.boot(ctx); err != nil {
+		return err
+	}
+	for {
+		tailnetChanged := i.Tailnet.Changed()
+		if err := p.step(ctx); err != nil {
+			return err
+		}
+		p.publish()
+		retry := p.issueCertificates(ctx)
+		select {
+		case <-tailnetChanged:
+		case <-c.Changed():
+		case <-retry:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (p *process) boot(ctx context.Context) (err error) {
+	if err := p.env.check(); err != nil {
+		return err
+	}
+	if !p.env.userspace() && !mayUseTUN(p.container.Spec.SecurityContext) {
+		return errors.New("TS_USERSPACE=false needs a privileged container or NET_ADMIN")
+	}
+	if err := p.chooseConfig(); err != nil {
+		return err
+	}
+	if p.store, err = newStore(p.Admin, p.container.Pod, p.env.stateSecret()); err != nil {
+		return err
+	}
+	saved, err := p.store.open(ctx)
+	if err != nil {
+		return err
+	}
+	if err := p.announce(ctx, saved); err != nil {
+		return err
+	}
+	if err := p.logIn(ctx, saved); err != nil {
+		return err
+	}
+	if err := errors.Join(p.watchConfig(), p.advertise(), p.Tailnet.SetOnline(p.loaded.DeviceID, true)); err != nil {
+		return err
+	}
+	if p.env.has(envServeConfig) {
+		if err := p.applyServe(ctx, &ipn.ServeConfig{}); err != nil {
+			return err
+		}
+	}
+	if err := p.store.report(ctx, entries{kubetypes.KeyDeviceID: []byte(p.loaded.DeviceID)}); err != nil {
+		return err
+	}
+	if target := p.env[envTargetFQDN]; target != "" && p.resolve(target) == nil {
+		return kubelet.CleanExit(fmt.Sprintf("target %s is not on the tailnet", target))
+	}
+	if err := p.followDevice(ctx); err != nil {
+		return err
+	}
+	p.container.SetHealthy(p.env.healthPort(p.loaded.CapVer))
+	return nil
+}
+
+func (p *process) step(ctx context.Context) error {
+	if err := p.followDevice(ctx); err != nil {
+		return err
+	}
+	if !p.held(hold.Config) {
+		for _, load := range []func(context.Context) error{p.reloadConfig, p.syncServe, p.syncEgress, p.syncLayer3} {
+			if err := load(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// followDevice reports the device's name and addresses, and ends the process once the device is deleted.
+func (p *process) followDevice(ctx context.Context) error {
+	device, ok := p.Tailnet.Device(p.loaded.DeviceID)
+	if !ok {
+		return fmt.Errorf("logged out: device %s was deleted", p.loaded.DeviceID)
+	}
+	if device.FQDN == p.fqdn {
+		return nil
+	}
+	addresses, err := json.Marshal(device.Addresses)
+	if err != nil {
+		return err
+	}
+	p.fqdn = device.FQDN
+	return p.store.report(ctx, entries{
+		kubetypes.KeyDeviceFQDN: []byte(device.FQDN + "."),
+		kubetypes.KeyDeviceIPs:  addresses,
+	})
+}
+
+// exit takes the device offline. Only on SIGTERM are its Services withdrawn from the saved prefs.
+func (p *process) exit(ctx context.Context) {
+	if id := p.loaded.DeviceID; id != "" {
+		graceful := ctx.Err() != nil && !errors.Is(context.Cause(ctx), kubelet.ErrKilled)
+		if graceful && p.loaded.CapVer >= capWithdraw && len(p.loaded.Prefs.AdvertiseServices) > 0 {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+			defer cancel()
+			p.loaded.Prefs = p.loaded.Prefs.Clone()
+			p.loaded.Prefs.AdvertiseServices = nil
+			_ = p.savePrefs(ctx) // the Secret may be gone already
+		}
+		_ = p.Tailnet.SetOnline(id, false) // and so may the device
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.running, p.container.Pod.Name)
+}
+
+func (p *process) publish() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.running == nil {
+		p.running = map[string]Loaded{}
+	}
+	p.running[p.container.Pod.Name] = p.loaded
+}
+
+func (p *process) held(stage hold.Stage) bool { return p.Holds.Has(stage, p.container.Pod.Name) }
+
+// await blocks until a condition on the volumes or the holds is met.
+func (p *process) await(ctx context.Context, met func() bool) error {
+	p.publish()
+	for !met() {
+		select {
+		case <-p.container.Changed():
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package proxy
+
+import (
+	"regexp"
+	"strconv"
+
+	"tailscale.com/tailcfg"
+)
+
+// The capability version of the first release with each behaviour.
+const (
+	capAppConnector  = 107
+	capReportsItself = 109 // pod_uid, tailscale_capver and https_endpoint
+	capHealthCheck   = 109
+	capHotReload     = 113
+	capEgress        = 113
+	capServices      = 113
+	capCertShare     = 115
+	capLayer3        = 116
+	capWithdraw      = 122
+	capAutoAdvertise = 133
+	capReissue       = 138
+	capRelay         = 142
+	capEgressIPv6    = 142
+)
+
+// releases maps v1.<minor> to its capability version, newest first. Those between count as the older one.
+var releases = []struct{ minor, capVer int }{
+	{102, int(tailcfg.CurrentCapabilityVersion)},
+	{98, 138}, {96, 133}, {92, 131}, {86, 122}, {84, 116}, {82, 115}, {80, 113}, {78, 109}, {76, 106}, {0, 95},
+}
+
+var releaseTag = regexp.MustCompile(`:(?:unstable-)?v?1\.(\d+)[^/:]*(?:@.*)?$`)
+
+// capVerOf takes an image whose tag names no release for the current one.
+func capVerOf(image string) int {
+	if match := releaseTag.FindStringSubmatch(image); match != nil {
+		minor, _ := strconv.Atoi(match[1]) // digits, by the pattern
+		for _, release := range releases {
+			if minor >= release.minor {
+				return release.capVer
+			}
+		}
+	}
+	return releases[0].capVer
+}

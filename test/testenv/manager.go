@@ -1,0 +1,194 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package testenv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+const (
+	loopback     = "127.0.0.1"
+	pollInterval = 50 * time.Millisecond
+	stopTimeout  = 40 * time.Second // the manager allows itself 30 s
+)
+
+// manager is one run of the manager's binary.
+type manager struct {
+	process *os.Process
+	exited  chan struct{}
+	err     error // valid once exited is closed
+}
+
+// StartManager runs the manager with extra flags, and returns once it is ready and its webhooks answer.
+func (e *Env) StartManager(flags ...string) error {
+	if e.manager != nil {
+		return errors.New("the manager is already started")
+	}
+	binary, err := e.binary()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), setUpTimeout)
+	defer cancel()
+
+	// Ports are chosen afresh and late, to leave other processes little time to take them.
+	ports, err := freePorts(2)
+	if err != nil {
+		return err
+	}
+	webhookPort, probes := ports[0], net.JoinHostPort(loopback, strconv.Itoa(ports[1]))
+	if err := e.routeWebhooks(ctx, webhookPort); err != nil {
+		return err
+	}
+	logStart := len(e.ManagerLog())
+	err = e.launch(binary, slices.Concat([]string{
+		"--kubeconfig", e.managerKubeconfig(),
+		"--login-server", e.TailnetURL,
+		"--webhook-port", strconv.Itoa(webhookPort),
+		"--health-probe-bind-address", probes,
+		"--metrics-bind-address", "0",
+	}, e.options.ManagerFlags, flags))
+	if err != nil {
+		return err
+	}
+	err = e.manager.await(ctx, func() error {
+		if err := getOK(ctx, "http://"+probes+"/readyz"); err != nil {
+			return err
+		}
+		return e.probeWebhook(ctx)
+	})
+	if err != nil {
+		e.KillManager()
+		return fmt.Errorf("starting the manager: %w\n%s", err, e.ManagerLog()[logStart:])
+	}
+	return nil
+}
+
+// StopManager sends SIGTERM and waits. It fails unless the manager exits cleanly and in time.
+func (e *Env) StopManager() error {
+	m := e.manager
+	if m == nil {
+		return nil
+	}
+	defer e.KillManager()
+	_ = m.process.Signal(syscall.SIGTERM) // fails only if it has exited, which m.err then tells
+	select {
+	case <-m.exited:
+		return m.err
+	case <-time.After(stopTimeout):
+		return fmt.Errorf("the manager was still running %s after SIGTERM", stopTimeout)
+	}
+}
+
+// KillManager sends SIGKILL, if the manager is running, and waits.
+func (e *Env) KillManager() {
+	if m := e.manager; m != nil {
+		_ = m.process.Kill() // fails only if it has exited
+		<-m.exited
+		e.manager = nil
+	}
+}
+
+// ManagerLog returns the output of every run of the manager so far.
+func (e *Env) ManagerLog() string { return e.log.String() }
+
+func (e *Env) findManager() (string, error) {
+	if binary := os.Getenv("MANAGER_BIN"); filepath.IsAbs(binary) {
+		return binary, nil
+	} else if binary != "" {
+		return filepath.Join(e.cluster.Root, binary), nil
+	}
+	binary := e.cluster.Workspace.Path("manager")
+	build := exec.Command("go", "build", "-o", binary, "./cmd")
+	build.Dir = e.cluster.Root
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building the manager: %w\n%s", err, output)
+	}
+	return binary, nil
+}
+
+func (e *Env) launch(binary string, args []string) error {
+	guarded, err := e.cluster.Workspace.Guard(binary)
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(guarded, args...)
+	// Nothing is inherited: the manager takes flag defaults from its environment.
+	cmd.Env = append([]string{"POD_NAMESPACE=" + OperatorNamespace}, e.options.ManagerEnv...)
+	for _, name := range []string{"GOCOVERDIR", "GORACE"} {
+		if value, ok := os.LookupEnv(name); ok {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	cmd.Stdout, cmd.Stderr = &e.log, &e.log
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	m := &manager{process: cmd.Process, exited: make(chan struct{})}
+	go func() {
+		defer close(m.exited)
+		m.err = cmd.Wait()
+		e.cluster.Workspace.Release(binary)
+	}()
+	e.manager = m
+	return nil
+}
+
+// await polls until check passes, the manager exits or ctx ends.
+func (m *manager) await(ctx context.Context, check func() error) error {
+	for {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-m.exited:
+			return errors.Join(errors.New("it exited"), m.err)
+		case <-ctx.Done():
+			return fmt.Errorf("it is still not ready: %w", err)
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+func getOK(ctx context.Context, url string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answered %s", url, response.Status)
+	}
+	return nil
+}
+
+// freePorts holds each port until it has them all, so that they differ.
+func freePorts(count int) ([]int, error) {
+	ports := make([]int, count)
+	for i := range ports {
+		listener, err := net.Listen("tcp", loopback+":0")
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = listener.Close() }()
+		ports[i] = listener.Addr().(*net.TCPAddr).Port
+	}
+	return ports, nil
+}

@@ -1,0 +1,161 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package testenv sets up, in one call, the operator as it ships on a real API server: the manifests
+// of config/default, the manager's binary under its own RBAC, a fake tailnet and simulated proxies.
+package testenv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http/httptest"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy"
+	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
+	"github.com/tailnet-operator/tailnet-operator/test/testenv/controlplane"
+)
+
+// Where the shipped manifests put things, and the credentials that Start stores.
+const (
+	OperatorNamespace = "tailnet-operator-system"
+	ProxyNamespace    = "tailscale"
+	CredentialsSecret = "operator-oauth"
+	ClientID          = "operator"
+	ClientSecret      = "operator-secret"
+)
+
+// setUpTimeout bounds each wait. It is generous because suites start side by side on small machines.
+const setUpTimeout = 2 * time.Minute
+
+// Options configures an Env. The zero value is usable.
+type Options struct {
+	// Scheme is the client's, and gets client-go's kinds added.
+	Scheme *runtime.Scheme
+	// ManagerFlags and ManagerEnv ("NAME=value") are added at every start of the manager.
+	ManagerFlags, ManagerEnv []string
+	// ManagerOutput gets a copy of the manager's log.
+	ManagerOutput io.Writer
+	// SkipManager leaves it to StartManager. Until then, the webhooks that fail closed refuse everything.
+	SkipManager bool
+	// SkipCredentials leaves CredentialsSecret uncreated.
+	SkipCredentials bool
+	// IPFamilies are the families of each Pod's addresses. The default is IPv4 alone. Services can have either.
+	IPFamilies []corev1.IPFamily
+	// Logger gets the logs of envtest and the simulated proxies. The default discards them.
+	Logger logr.Logger
+}
+
+// Env is a running environment. Start and stop its manager from one goroutine at a time.
+type Env struct {
+	// Client reads from the API server with no cache. It, Config and the file Kubeconfig are a cluster admin's.
+	Client     client.WithWatch
+	Config     *rest.Config
+	Kubeconfig string
+	// Tailnet serves its admin API at TailnetURL, which is the manager's login server.
+	Tailnet    *faketailnet.Tailnet
+	TailnetURL string
+	Proxies    *fakeproxy.Proxies
+
+	options  Options
+	cluster  *controlplane.ControlPlane
+	adminAPI *httptest.Server
+	binary   func() (string, error)
+	manager  *manager
+	log      logBuffer
+}
+
+// Start returns once the manager is ready and its webhooks answer. The working directory must be
+// inside the repository. The manager is $MANAGER_BIN, or else is built from ./cmd.
+func Start(options Options) (*Env, error) {
+	logf.SetLogger(options.Logger) // has no effect if the caller has set one
+	cluster, err := controlplane.Start(auditPolicy)
+	if err != nil {
+		return nil, err
+	}
+	e := &Env{Config: cluster.Config, Kubeconfig: cluster.Kubeconfig, options: options, cluster: cluster}
+	e.binary, e.log.copy = sync.OnceValues(e.findManager), options.ManagerOutput
+	if err := e.setUp(); err != nil {
+		return nil, errors.Join(err, e.Stop())
+	}
+	return e, nil
+}
+
+func (e *Env) setUp() (err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), setUpTimeout)
+	defer cancel()
+
+	scheme := e.options.Scheme
+	if scheme == nil {
+		scheme = runtime.NewScheme()
+	}
+	if err := clientgoscheme.AddToScheme(scheme); err != nil {
+		return err
+	}
+	if e.Client, err = client.NewWithWatch(e.Config, client.Options{Scheme: scheme}); err != nil {
+		return err
+	}
+	if err := e.install(ctx); err != nil {
+		return fmt.Errorf("installing config/default: %w", err)
+	}
+
+	e.Tailnet = faketailnet.New(faketailnet.Options{Clients: []faketailnet.Client{
+		{ID: ClientID, Secret: ClientSecret, Tags: []string{"tag:k8s", "tag:test-*"}},
+	}})
+	e.adminAPI = httptest.NewServer(e.Tailnet)
+	e.TailnetURL = e.adminAPI.URL
+	if !e.options.SkipCredentials {
+		if err := e.Client.Create(ctx, Credentials()); err != nil {
+			return err
+		}
+	}
+
+	e.Proxies, err = fakeproxy.Start(e.Config, fakeproxy.Options{
+		Namespace:  ProxyNamespace,
+		Tailnet:    e.Tailnet,
+		IPFamilies: e.options.IPFamilies,
+		Logger:     e.options.Logger.WithName("fakeproxy"),
+	})
+	if err != nil || e.options.SkipManager {
+		return err
+	}
+	return e.StartManager()
+}
+
+// Credentials returns the Secret that gives the operator access to the tailnet.
+func Credentials() *corev1.Secret {
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: OperatorNamespace, Name: CredentialsSecret},
+		Data:       map[string][]byte{"client_id": []byte(ClientID), "client_secret": []byte(ClientSecret)},
+	}
+}
+
+// Kubectl runs kubectl as cluster admin. Relative paths start at the top of the repository.
+func (e *Env) Kubectl(stdin string, args ...string) (stdout, stderr string, err error) {
+	return e.cluster.Kubectl(stdin, args...)
+}
+
+// Stop ends every process and removes every file. The same happens if the calling process is killed.
+func (e *Env) Stop() error {
+	e.KillManager()
+	if e.Proxies != nil {
+		e.Proxies.Stop()
+	}
+	if e.adminAPI != nil {
+		e.Tailnet.ClearFaults() // a hanging call would block Close
+		e.adminAPI.Close()
+	}
+	return e.cluster.Stop()
+}
