@@ -1,0 +1,71 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package testenv_test
+
+import (
+	"log"
+	"net/http"
+	"os"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tailnet-operator/tailnet-operator/test/testenv"
+)
+
+const proxyClass = `{"apiVersion": "proxy.tailscale.com/v1alpha1", "kind": "ProxyClass",
+	"metadata": {"name": "sample"}, "spec": {}}`
+
+func TestMain(m *testing.M) {
+	if os.Getenv("STUB_MANAGER") == "" {
+		os.Exit(m.Run())
+	}
+	if err := runStubManager(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func TestEnv(t *testing.T) {
+	g := NewWithT(t)
+	self, err := os.Executable()
+	g.Expect(err).NotTo(HaveOccurred())
+	t.Setenv("MANAGER_BIN", self)
+	env, err := testenv.Start(testenv.Options{SkipManager: true, ManagerEnv: []string{"STUB_MANAGER=1"}})
+	g.Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() { g.Expect(env.Stop()).To(Succeed()) })
+	dryRun := func() (string, error) {
+		_, warnings, err := env.Kubectl(proxyClass, "create", "--dry-run=server", "--validate=false", "-f", "-")
+		return warnings, err
+	}
+
+	t.Run("installs without a manager", func(t *testing.T) {
+		g := NewWithT(t)
+		g.Expect(env.Client.Get(t.Context(), client.ObjectKeyFromObject(testenv.Credentials()), &corev1.Secret{})).To(Succeed())
+		g.Expect(env.ManagerWriteCount()).To(BeZero())
+		g.Expect(dryRun()).Error().To(MatchError(ContainSubstring("failed calling webhook")))
+	})
+	t.Run("runs the manager under its RBAC and routes webhooks to it", func(t *testing.T) {
+		g := NewWithT(t)
+		g.Expect(env.StartManager("--greeting", "hello")).To(Succeed())
+		g.Expect(dryRun()).To(ContainSubstring("seen by the stub"))
+		g.Expect(env.ManagerLog()).To(ContainSubstring("hello " + testenv.OperatorNamespace))
+		g.Expect(env.ManagerWrites()).To(HaveExactElements(
+			testenv.Write{Verb: "create", Resource: "nodes", Code: http.StatusForbidden},
+			And(HaveField("Resource", "validatingwebhookconfigurations"), HaveField("Code", http.StatusOK))))
+		g.Expect(env.ManagerWriteCount()).To(Equal(2))
+	})
+	t.Run("restarts the manager", func(t *testing.T) {
+		g := NewWithT(t)
+		env.KillManager()
+		g.Expect(dryRun()).Error().To(HaveOccurred())
+		g.Expect(env.StartManager()).To(Succeed())
+		g.Expect(dryRun()).To(ContainSubstring("seen by the stub"))
+		g.Expect(env.StopManager()).To(Succeed())
+	})
+	t.Run("says why the manager did not start", func(t *testing.T) {
+		NewWithT(t).Expect(env.StartManager("--no-such-flag")).To(MatchError(ContainSubstring("no-such-flag")))
+	})
+}
