@@ -23,22 +23,20 @@ func TestDeviceLifeCycle(t *testing.T) {
 	r.Expect(status.Self.Tags.AsSlice()).To(ConsistOf(proxyTag))
 	r.Expect(status.User[status.Self.UserID].LoginName).To(Equal("web.sandbox.ts.net"))
 
-	web.serveText("hello")
-	r.Eventually(laptop.fetch("http://web.sandbox.ts.net", nil)).Should(Equal("hello"))
-
+	// This comes before any traffic: a peer takes ten seconds to give up a path.
 	t.Log("a restart needs no key, and keeps the device")
 	r.Expect(web.Close()).To(Succeed())
 	r.Eventually(laptop.sees(web)).Should(HaveField("Online", false))
 	web = r.start(web.Dir, "web", "").up()
-	web.serveText("again")
+	web.serveText("hello")
 	r.Eventually(laptop.sees(web)).Should(HaveField("Online", true))
-	r.Eventually(laptop.fetch("http://web.sandbox.ts.net", nil)).Should(Equal("again"))
+	r.Eventually(laptop.fetch("http://web.sandbox.ts.net", nil)).Should(Equal("hello"))
 	r.Expect(r.tailnet.Devices()).To(HaveLen(2))
 
 	t.Log("a new hostname renames it")
 	web.edit(&ipn.MaskedPrefs{HostnameSet: true, Prefs: ipn.Prefs{Hostname: "laptop"}})
 	r.Eventually(web.status).Should(HaveField("Self.DNSName", "laptop-1.sandbox.ts.net."))
-	r.Eventually(laptop.fetch("http://laptop-1.sandbox.ts.net", nil)).Should(Equal("again"))
+	r.Eventually(laptop.fetch("http://laptop-1.sandbox.ts.net", nil)).Should(Equal("hello"))
 
 	t.Log("once deleted, it is nobody's peer and cannot come back")
 	r.Expect(r.tailnet.DeleteDevice(web.id)).To(Succeed())
