@@ -66,7 +66,7 @@ func TestScaleDownWithdrawsAndCanBeHeld(t *testing.T) {
 	f := newFleet(t, "shrink")
 	f.run(1)
 	f.configure(0, `AdvertiseServices: ["svc:shrink"]`)
-	f.stamp(0)
+	f.stamp()
 	f.Eventually(f.advertised).Should(ConsistOf("svc:shrink"))
 
 	resume := proxies.Hold(fakeproxy.Termination, f.podName(0))
@@ -116,9 +116,9 @@ func TestVolumesRefreshOnlyWhenPrompted(t *testing.T) {
 	proxies.SetStaleRefresh(true)
 	defer proxies.SetStaleRefresh(false)
 	f.configure(0, `AdvertiseServices: ["svc:two"]`)
-	f.stamp(0)
+	f.stamp()
 	f.Consistently(f.advertised).Should(ConsistOf("svc:one"))
-	f.Eventually(func() []string { f.stamp(0); return f.advertised() }).Should(ConsistOf("svc:two"))
+	f.Eventually(func() []string { f.stamp(); return f.advertised() }).Should(ConsistOf("svc:two"))
 	f.Expect(f.pod(0)).To(haveContainer("RestartCount", BeZero()))
 }
 

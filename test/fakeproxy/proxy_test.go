@@ -41,7 +41,7 @@ func TestDeletedDeviceAsksForAnotherKey(t *testing.T) {
 	f := newFleet(t, "reissue")
 	f.run(1)
 	f.configure(0, `Hostname: "renamed"`)
-	f.stamp(0)
+	f.stamp()
 	f.Eventually(f.state).WithArguments(0).Should(HaveKeyWithValue("device_fqdn", "renamed.sandbox.ts.net."))
 
 	old := f.state(0)["device_id"]
@@ -50,7 +50,7 @@ func TestDeletedDeviceAsksForAnotherKey(t *testing.T) {
 	f.Expect(f.state(0)).To(HaveKeyWithValue("device_id", old))
 
 	f.configure(0, f.newKey())
-	f.stamp(0)
+	f.stamp()
 	f.Eventually(f.state).WithArguments(0).Should(HaveKeyWithValue("device_id", Not(Equal(old))))
 	f.Expect(f.state(0)).NotTo(HaveKey("reissue_authkey"))
 	f.Expect(proxies.LastExit(f.podName(0))).To(HaveField("Code", BeZero()))
@@ -94,7 +94,7 @@ func TestUnknownConfigFieldCrashes(t *testing.T) {
 	f := newFleet(t, "unknown")
 	f.run(1)
 	f.configure(0, `Tags: []`)
-	f.stamp(0)
+	f.stamp()
 	f.Eventually(f.exitReason).Should(ContainSubstring(`unknown field "Tags"`))
 	f.Expect(api.Delete(t.Context(), f.set)).To(Succeed())
 }
@@ -105,7 +105,7 @@ func TestOldImageNeitherReportsNorReloads(t *testing.T) {
 	f.run(1)
 	f.Expect(f.state(0)).NotTo(Or(HaveKey("tailscale_capver"), HaveKey("pod_uid")))
 	f.configure(0, `Hostname: "older"`)
-	f.stamp(0)
+	f.stamp()
 	f.Consistently(f.state).WithArguments(0).Should(HaveKeyWithValue("device_fqdn", HavePrefix("old-0.")))
 	f.Expect(api.Delete(t.Context(), f.pod(0))).To(Succeed())
 	f.Eventually(f.state).WithArguments(0).Should(HaveKeyWithValue("device_fqdn", HavePrefix("older.")))
@@ -117,11 +117,11 @@ func TestChangeDuringBootIsMissed(t *testing.T) {
 	f.start(1)
 	f.Eventually(f.loaded).Should(HaveField("ConfigFile", configFile))
 	f.configure(0, `AdvertiseServices: ["svc:missed"]`)
-	f.stamp(0)
+	f.stamp()
 	f.Consistently(f.state).WithArguments(0).ShouldNot(HaveKey("device_id"))
 	resume()
 	f.Eventually(f.state).WithArguments(0).Should(HaveKey("device_fqdn"))
-	f.stamp(0)
+	f.stamp()
 	f.Consistently(f.advertised).Should(BeEmpty())
 }
 
@@ -138,7 +138,7 @@ func TestServeConfig(t *testing.T) {
 	f.Expect(f.serveEcho()).To(ContainSubstring("serve-0.sandbox.ts.net:443"))
 
 	f.share("serve", `{"TCP": {"443": {"TCPForward": "10.96.0.9:443"}}}`)
-	f.stamp(0)
+	f.stamp()
 	f.Eventually(f.exitReason).Should(ContainSubstring("cannot change from HTTPS to TCP"))
 	f.Eventually(f.serveEcho).Should(ContainSubstring("TCPForward"), "the restart accepts it")
 }
@@ -181,14 +181,14 @@ func TestEgressLooksAgainOnlyWhenTouched(t *testing.T) {
 		Equal([]corev1.PodIP{{IP: status().PodIPv4}, {IP: status().PodIPv6}})))
 
 	target := tailnet.PutDevice("db")
-	f.stamp(0)
+	f.stamp()
 	f.Consistently(status).Should(HaveField("Services", HaveEach(HaveField("TailnetTargetIPs", BeEmpty()))))
 	f.share("hep-pings", "3")
-	f.stamp(0)
+	f.stamp()
 	f.Eventually(status).Should(HaveField("Services", HaveEach(HaveField("TailnetTargetIPs", target.Addresses))))
 
 	f.share("egress-services", `{"bad": {}}`)
-	f.stamp(0)
+	f.stamp()
 	f.Eventually(f.exitReason).Should(Equal("egress entry bad: no target"))
 	f.Expect(api.Delete(t.Context(), f.set)).To(Succeed())
 }
@@ -197,7 +197,7 @@ func TestLayer3Status(t *testing.T) {
 	f := newFleet(t, "layer3", kernelMode, "TS_INGRESS_PROXIES_CONFIG_PATH=/etc/shared/l3")
 	f.run(1)
 	f.share("l3", `{"svc:dns": {"IPv4Mapping": {"TailscaleServiceIP": "100.64.9.9", "ClusterIP": "10.96.0.9"}}}`)
-	f.stamp(0)
+	f.stamp()
 	f.Eventually(f.loaded).Should(HaveField("Layer3", HaveKey("svc:dns")))
 	f.Expect(f.state(0)).To(HaveKeyWithValue("ingress-config.json",
 		And(ContainSubstring("10.96.0.9"), ContainSubstring(`"podIPv4":"198.18.`))))

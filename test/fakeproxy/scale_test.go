@@ -45,7 +45,7 @@ func BenchmarkReload3000Services(b *testing.B) {
 		raw, err := json.Marshal(config)
 		f.Expect(err).NotTo(HaveOccurred())
 		f.share("serve", string(raw))
-		f.stamp(0)
+		f.stamp()
 		f.Eventually(f.serveEcho).Should(ContainSubstring(backend))
 	}
 }

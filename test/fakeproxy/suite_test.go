@@ -182,8 +182,9 @@ func (f *fleet) share(file, content string) {
 	f.patch(&corev1.ConfigMap{ObjectMeta: meta(f.name)}, `{"data": {%q: %q}}`, file, content)
 }
 
-func (f *fleet) stamp(i int) {
-	f.patch(&corev1.Pod{ObjectMeta: meta(f.podName(i))}, `{"metadata": {"annotations": {"stamp": "%s"}}}`, time.Now())
+// stamp changes an annotation on replica 0, which refreshes its volumes.
+func (f *fleet) stamp() {
+	f.patch(&corev1.Pod{ObjectMeta: meta(f.podName(0))}, `{"metadata": {"annotations": {"stamp": "%s"}}}`, time.Now())
 }
 
 func (f *fleet) patch(obj client.Object, format string, args ...any) {

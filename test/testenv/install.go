@@ -5,6 +5,8 @@ package testenv
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -12,6 +14,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/retry"
@@ -31,8 +36,8 @@ func (e *Env) install(ctx context.Context) error {
 	if _, _, err := e.Kubectl("", "apply", "--server-side", "-k", "config/default"); err != nil {
 		return err
 	}
-	if _, _, err := e.Kubectl("", "wait", "crd", "--all", "--for=condition=Established", "--timeout=1m"); err != nil {
-		return err
+	if err := e.awaitCustomKinds(ctx); err != nil {
+		return fmt.Errorf("waiting for the CRDs: %w", err)
 	}
 	// The API server dials an ExternalName directly, and still checks the certificate against the Service's name.
 	service := &corev1.Service{}
@@ -52,6 +57,32 @@ func (e *Env) install(ctx context.Context) error {
 		return err
 	}
 	return e.writeManagerKubeconfig(ctx)
+}
+
+// awaitCustomKinds waits on discovery, which lags behind a CRD's Established condition.
+// The garbage collector and the manager each consult it only once.
+func (e *Env) awaitCustomKinds(ctx context.Context) error {
+	crds := &metav1.PartialObjectMetadataList{
+		TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinitionList"},
+	}
+	if err := e.Client.List(ctx, crds); err != nil {
+		return err
+	}
+	server, err := discovery.NewDiscoveryClientForConfig(e.Config)
+	if err != nil {
+		return err
+	}
+	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(context.Context) (bool, error) {
+		lists, _ := server.ServerPreferredResources() // a failure shows as missing kinds
+		resources, err := discovery.GroupVersionResources(lists)
+		served := sets.New[string]()
+		for resource := range resources {
+			served.Insert(resource.GroupResource().String())
+		}
+		return !slices.ContainsFunc(crds.Items, func(crd metav1.PartialObjectMetadata) bool {
+			return !served.Has(crd.Name)
+		}), err
+	})
 }
 
 func (e *Env) routeWebhooks(ctx context.Context, port int) error {

@@ -11,7 +11,11 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
 )
@@ -38,7 +42,10 @@ func TestEnv(t *testing.T) {
 	t.Cleanup(func() { g.Expect(env.Stop()).To(Succeed()) })
 	dryRun := func() (string, error) {
 		_, warnings, err := env.Kubectl(proxyClass, "create", "--dry-run=server", "--validate=false", "-f", "-")
-		return warnings, err
+		if err != nil {
+			return "", err
+		}
+		return warnings, nil
 	}
 
 	t.Run("installs without a manager", func(t *testing.T) {
@@ -56,6 +63,18 @@ func TestEnv(t *testing.T) {
 			testenv.Write{Verb: "create", Resource: "nodes", Code: http.StatusForbidden},
 			And(HaveField("Resource", "validatingwebhookconfigurations"), HaveField("Code", http.StatusOK))))
 		g.Expect(env.ManagerWriteCount()).To(Equal(2))
+	})
+	t.Run("collects what a custom kind owned", func(t *testing.T) {
+		g := NewWithT(t)
+		owner := &unstructured.Unstructured{}
+		g.Expect(owner.UnmarshalJSON([]byte(proxyClass))).To(Succeed())
+		g.Expect(env.Client.Create(t.Context(), owner)).To(Succeed())
+		child := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ProxyNamespace, Name: "child"}}
+		g.Expect(controllerutil.SetControllerReference(owner, child, env.Client.Scheme())).To(Succeed())
+		g.Expect(env.Client.Create(t.Context(), child)).To(Succeed())
+		g.Expect(env.Client.Delete(t.Context(), owner)).To(Succeed())
+		g.Eventually(func() error { return env.Client.Get(t.Context(), client.ObjectKeyFromObject(child), child) }, "30s").
+			Should(Satisfy(apierrors.IsNotFound))
 	})
 	t.Run("restarts the manager", func(t *testing.T) {
 		g := NewWithT(t)

@@ -215,7 +215,7 @@ func awaitsDependents(obj *object) bool {
 }
 
 func (c *Collector) cached(k key) *object {
-	obj, exists, _ := c.kinds[k.Kind].informer.GetStore().GetByKey(k.ObjectName.String()) // never fails
+	obj, exists, _ := c.kinds[k.Kind].informer.GetStore().GetByKey(k.String()) // never fails
 	if !exists {
 		return nil
 	}
