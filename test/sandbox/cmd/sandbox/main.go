@@ -58,6 +58,11 @@ func run(r request) error {
 		return target.Node().Exec(target.Shell(), r.args)
 	case laptopCommand:
 		return laptop.Exec(laptop.Shell(), r.args)
+	case upCommand:
+		if err := lifecycle.Check(checkout); err != nil {
+			return err
+		}
+		return change(checkout, r)
 	default:
 		return change(checkout, r)
 	}

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"embed"
 	"encoding/base64"
-	"fmt"
 	"net"
 	"path"
 	"strings"
@@ -18,7 +17,6 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/images"
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
-	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/machine"
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/tools"
 )
 
@@ -79,7 +77,9 @@ func configFiles(c layout.Cluster) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range []string{containerdFile, kubeletFile, kubeProxyFile, coreDNSFile, cniFile, layout.KubeconfigFile} {
+	for _, name := range []string{
+		containerdFile, cniFile, kubeletFile, kubeProxyFile, coreDNSFile, layout.KubeconfigFile,
+	} {
 		var text strings.Builder
 		if err := parsed.ExecuteTemplate(&text, path.Base(name), v); err != nil {
 			return nil, err
@@ -87,59 +87,4 @@ func configFiles(c layout.Cluster) (map[string]string, error) {
 		files[name] = text.String()
 	}
 	return files, nil
-}
-
-const (
-	apiServer = "kube-apiserver"
-	kubelet   = "kubelet"
-	etcdURL   = "http://127.0.0.1:2379"
-)
-
-// firstDaemons need no API server.
-func firstDaemons(c layout.Cluster) []machine.Daemon {
-	return []machine.Daemon{
-		{Name: "etcd", Args: []string{
-			"--data-dir=/var/lib/etcd", "--logger=zap",
-			"--listen-client-urls=" + etcdURL, "--advertise-client-urls=" + etcdURL,
-			// A lone member waits out an election before it serves.
-			"--heartbeat-interval=20", "--election-timeout=100",
-		}},
-		{Name: apiServer, Args: []string{
-			"--etcd-servers=" + etcdURL,
-			"--advertise-address=" + c.IPv4.Addr().String(),
-			"--service-cluster-ip-range=" + c.Services.String(),
-			"--tls-cert-file=" + layout.InState(servingCertFile),
-			"--tls-private-key-file=" + layout.InState(servingKeyFile),
-			"--token-auth-file=" + layout.InState(tokensFile),
-			"--authorization-mode=RBAC",
-			"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
-			"--service-account-key-file=" + layout.InState(serviceAccountKeyFile),
-			"--service-account-signing-key-file=" + layout.InState(serviceAccountKeyFile),
-			"--kubelet-preferred-address-types=InternalIP",
-			"--allow-privileged",
-		}},
-		{Name: "containerd", Args: []string{"--config=" + layout.InState(containerdFile)}},
-	}
-}
-
-// laterDaemons are the API server's clients, some of which give up if it is slow to start.
-func laterDaemons(c layout.Cluster) []machine.Daemon {
-	kubeconfig := "--kubeconfig=" + layout.InState(layout.KubeconfigFile)
-	controller := func(args ...string) []string {
-		return append(args, kubeconfig, "--leader-elect=false", "--secure-port=0",
-			fmt.Sprint("--kube-api-qps=", clientQPS), fmt.Sprint("--kube-api-burst=", clientQPS))
-	}
-	return []machine.Daemon{
-		{Name: kubelet, Args: []string{
-			kubeconfig, "--config=" + layout.InState(kubeletFile),
-			"--node-ip=" + c.IPv4.Addr().String() + "," + c.IPv6.Addr().String(),
-		}},
-		{Name: "kube-controller-manager", Args: controller(
-			"--root-ca-file="+layout.InState(servingCertFile),
-			"--service-account-private-key-file="+layout.InState(serviceAccountKeyFile),
-			"--flex-volume-plugin-dir=/var/lib/kubelet/volume-plugins",
-		)},
-		{Name: "kube-scheduler", Args: controller()},
-		{Name: "kube-proxy", Args: []string{"--config=" + layout.InState(kubeProxyFile)}},
-	}
 }

@@ -76,11 +76,8 @@ func (s *Session) cluster(c layout.Cluster) cluster.Cluster {
 	return cluster.Cluster{Checkout: s.checkout, Cluster: c}
 }
 
-// Up boots whatever a cluster needs that is not already running well.
+// Up boots whatever a cluster needs that is not already running well. The host must have passed Check.
 func (s *Session) Up(ctx context.Context, c layout.Cluster) error {
-	if err := Check(s.checkout); err != nil {
-		return err
-	}
 	if err := tools.Install(ctx, s.checkout, s.announce); err != nil {
 		return err
 	}
@@ -89,8 +86,11 @@ func (s *Session) Up(ctx context.Context, c layout.Cluster) error {
 		return err
 	}
 	if err := s.boot(ctx, s.cluster(c)); err != nil {
-		// Leave nothing half-made. The logs stay.
-		return errors.Join(err, s.Remove(context.WithoutCancel(ctx), c))
+		// Leave nothing half-made but the logs, and spare a cluster that was already running.
+		if !s.inUse() || !s.cluster(c).Node().Healthy() {
+			err = errors.Join(err, s.Remove(context.WithoutCancel(ctx), c))
+		}
+		return err
 	}
 	s.announce(fmt.Sprintf("Cluster %s is up; logs are in %s", c.Name, s.checkout.Logs()))
 	return nil

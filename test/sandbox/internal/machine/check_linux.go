@@ -19,7 +19,7 @@ import (
 // Check says in one line why this host cannot run machines, or returns nil.
 func Check() error {
 	if os.Geteuid() != 0 {
-		return errors.New("the sandbox needs root to make namespaces: run it with `sudo -E env PATH=\"$PATH\"`")
+		return errors.New("the sandbox needs root to make namespaces: run it with `sudo env PATH=\"$PATH\"`")
 	}
 	probe := exec.Command("/bin/sh", "-c", ":")
 	probe.SysProcAttr = &syscall.SysProcAttr{Cloneflags: namespaces | unix.CLONE_NEWCGROUP}

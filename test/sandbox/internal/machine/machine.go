@@ -138,10 +138,18 @@ func (m Machine) logPath(daemon string) string { return m.Checkout.Logs(m.Name, 
 func (m Machine) blame(daemon string, cause error) error {
 	output, _ := os.ReadFile(m.logPath(daemon))
 	return fmt.Errorf("%s on machine %q %w\n--- end of %s\n%s",
-		daemon, m.Name, cause, m.logPath(daemon), lastLines(string(output), 20))
+		daemon, m.Name, cause, m.logPath(daemon), tail(string(output)))
 }
 
-func lastLines(text string, count int) string {
-	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
-	return strings.Join(lines[max(0, len(lines)-count):], "\n")
+// tail returns about a screenful from the end of a log.
+func tail(log string) string {
+	const height, width = 15, 400
+	lines := strings.Split(strings.TrimRight(log, "\n"), "\n")
+	lines = lines[max(0, len(lines)-height):]
+	for i, line := range lines {
+		if len(line) > width {
+			lines[i] = line[:width] + "..."
+		}
+	}
+	return strings.Join(lines, "\n")
 }

@@ -16,7 +16,6 @@ failSwapOn: false
 failCgroupV1: false
 
 # The node's disk is memory.
-localStorageCapacityIsolation: false
 imageGCHighThresholdPercent: 100
 evictionHard: {memory.available: 100Mi}
 

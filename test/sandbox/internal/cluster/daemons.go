@@ -1,0 +1,67 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package cluster
+
+import (
+	"fmt"
+
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/machine"
+)
+
+const (
+	apiServer = "kube-apiserver"
+	kubelet   = "kubelet"
+	etcdURL   = "http://127.0.0.1:2379"
+)
+
+// firstDaemons need no API server.
+func firstDaemons(c layout.Cluster) []machine.Daemon {
+	return []machine.Daemon{
+		{Name: "etcd", Args: []string{
+			"--data-dir=/var/lib/etcd", "--logger=zap",
+			"--listen-client-urls=" + etcdURL, "--advertise-client-urls=" + etcdURL,
+			// A lone member waits out an election before it serves.
+			"--heartbeat-interval=20", "--election-timeout=100",
+		}},
+		{Name: apiServer, Args: []string{
+			"--etcd-servers=" + etcdURL,
+			"--advertise-address=" + c.IPv4.Addr().String(),
+			"--service-cluster-ip-range=" + c.Services.String(),
+			"--tls-cert-file=" + layout.InState(servingCertFile),
+			"--tls-private-key-file=" + layout.InState(servingKeyFile),
+			"--token-auth-file=" + layout.InState(tokensFile),
+			"--authorization-mode=RBAC",
+			"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
+			"--service-account-key-file=" + layout.InState(serviceAccountKeyFile),
+			"--service-account-signing-key-file=" + layout.InState(serviceAccountKeyFile),
+			"--kubelet-preferred-address-types=InternalIP",
+			"--allow-privileged",
+		}},
+		{Name: "containerd", Args: []string{"--config=" + layout.InState(containerdFile)}},
+	}
+}
+
+// laterDaemons are the API server's clients, some of which give up if it is slow to start.
+func laterDaemons(c layout.Cluster) []machine.Daemon {
+	kubeconfig := "--kubeconfig=" + layout.InState(layout.KubeconfigFile)
+	controller := func(args ...string) []string {
+		return append(args, kubeconfig, "--leader-elect=false", "--secure-port=0",
+			fmt.Sprint("--kube-api-qps=", clientQPS), fmt.Sprint("--kube-api-burst=", clientQPS))
+	}
+	return []machine.Daemon{
+		{Name: kubelet, Args: []string{
+			kubeconfig, "--config=" + layout.InState(kubeletFile),
+			"--node-ip=" + c.IPv4.Addr().String() + "," + c.IPv6.Addr().String(),
+		}},
+		{Name: "kube-controller-manager", Args: controller(
+			"--root-ca-file="+layout.InState(servingCertFile),
+			"--service-account-private-key-file="+layout.InState(serviceAccountKeyFile),
+			"--flex-volume-plugin-dir=/var/lib/kubelet/volume-plugins",
+			"--feature-gates=WatchListClient=false", // This etcd is too old to stream lists.
+		)},
+		{Name: "kube-scheduler", Args: controller()},
+		{Name: "kube-proxy", Args: []string{"--config=" + layout.InState(kubeProxyFile)}},
+	}
+}

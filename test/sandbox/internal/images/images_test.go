@@ -1,0 +1,69 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package images
+
+import (
+	"bytes"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	. "github.com/onsi/gomega"
+)
+
+func textImage(text string) Recipe {
+	return Recipe{Layers: []Layer{{Texts: map[string]string{"/a/b": text, "/a/c": "", "/d": ""}}}}
+}
+
+func get(store Store, url string) *httptest.ResponseRecorder {
+	response := httptest.NewRecorder()
+	store.ServeHTTP(response, httptest.NewRequest(http.MethodGet, url, nil))
+	return response
+}
+
+func TestRegistryMirrorsKnownRepositories(t *testing.T) {
+	g := NewWithT(t)
+	store := Store(t.TempDir())
+	proxy, err := store.Build(Proxy, textImage("proxy"))
+	g.Expect(err).NotTo(HaveOccurred())
+	busybox, err := store.Build(Busybox, textImage("busybox"))
+	g.Expect(err).NotTo(HaveOccurred())
+
+	for url, want := range map[string]v1.Hash{
+		"/v2/tailscale/tailscale/manifests/v1.102.5?ns=docker.io":             proxy,
+		"/v2/team/mirror/tailscale/manifests/x?ns=registry.example:5000":      proxy,
+		"/v2/tailscale/tailscale/manifests/" + proxy.String() + "?ns=ghcr.io": proxy,
+		"/v2/library/busybox/manifests/1.37?ns=docker.io":                     busybox,
+	} {
+		response := get(store, url)
+		g.Expect(response).To(HaveHTTPHeaderWithValue("Docker-Content-Digest", want.String()), url)
+		manifest, err := v1.ParseManifest(response.Body)
+		g.Expect(err).NotTo(HaveOccurred())
+
+		layer := manifest.Layers[0].Digest
+		served, _, err := v1.SHA256(bytes.NewReader(get(store, "/v2/tailscale/blobs/"+layer.String()).Body.Bytes()))
+		g.Expect(served, err).To(Equal(layer))
+	}
+	for _, url := range []string{
+		"/v2/library/nginx/manifests/latest?ns=docker.io",
+		"/v2/library/busybox/manifests/latest?ns=ghcr.io",
+		"/v2/tailscale/tailscale-typo/manifests/latest?ns=docker.io",
+		"/v2/tailscale/tailscale/manifests/sha256:short?ns=docker.io",
+		"/v2/tailscale/tailscale/blobs/proxy?ns=docker.io",
+		"/v2/echo/manifests/sandbox?ns=localhost", // Known, but not built.
+	} {
+		g.Expect(get(store, url)).To(HaveHTTPStatus(http.StatusNotFound), url)
+	}
+}
+
+func TestAnImageChangesOnlyWithItsContents(t *testing.T) {
+	g := NewWithT(t)
+	store := Store(t.TempDir())
+	first, err := store.Build(Operator, textImage("one"))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(store.Build(Operator, textImage("one"))).To(Equal(first))
+	g.Expect(store.Build(Operator, textImage("two"))).NotTo(Equal(first))
+	g.Expect(store.current(Operator)).NotTo(Equal(first))
+}

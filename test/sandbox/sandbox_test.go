@@ -1,0 +1,85 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package sandbox_test
+
+import (
+	"net/netip"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
+
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/echo"
+)
+
+// running returns the sandbox and its first cluster. These tests only read, so they may share it.
+func running(t *testing.T) (*sandbox.Sandbox, sandbox.Cluster) {
+	t.Helper()
+	box, err := sandbox.Open()
+	if err != nil {
+		t.Skip(err)
+	}
+	cluster, err := box.Cluster("a")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return box, cluster
+}
+
+func TestLaptopAnswersByNameAndInBothFamilies(t *testing.T) {
+	g := NewWithT(t)
+	box, _ := running(t)
+	devices, err := box.AdminAPI().Devices().List(t.Context())
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(devices[0].Name).To(Equal(sandbox.LaptopFQDN))
+
+	for _, host := range []string{"laptop", sandbox.LaptopFQDN, "[" + devices[0].Addresses[1] + "]"} {
+		for _, network := range []string{"tcp", "udp"} {
+			conn, err := box.Laptop().DialContext(t.Context(), network, host+":9000")
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(echo.Probe(conn, "hello", 5*time.Second)).To(Equal("laptop"))
+			g.Expect(conn.Close()).To(Succeed())
+		}
+		g.Expect(echo.Get(t.Context(), box.Laptop().HTTPClient(), "http://"+host+":8080")).To(ContainSubstring("laptop"))
+	}
+	_, err = box.Laptop().Lookup(t.Context(), "no-such-device")
+	g.Expect(err).To(MatchError(ContainSubstring("no such host")))
+}
+
+func TestLaptopReachesNoServiceWithoutTailscale(t *testing.T) {
+	g := NewWithT(t)
+	box, cluster := running(t)
+	apiServer := netip.AddrPortFrom(cluster.ServiceRanges()[0].Addr().Next(), 443).String()
+
+	conn, err := cluster.DialContext(t.Context(), "tcp", apiServer)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(conn.Close()).To(Succeed())
+
+	_, err = box.Laptop().DialContext(t.Context(), "tcp", apiServer)
+	g.Expect(err).To(MatchError(syscall.EHOSTUNREACH))
+}
+
+func TestRESTConfigReachesTheAPIServer(t *testing.T) {
+	g := NewWithT(t)
+	_, cluster := running(t)
+	config, err := cluster.RESTConfig()
+	g.Expect(err).NotTo(HaveOccurred())
+	client, err := rest.HTTPClientFor(config)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(echo.Get(t.Context(), client, config.Host+"/api/v1/nodes")).To(ContainSubstring("sandbox-a"))
+}
+
+func TestCommandsKeepTheirInputDirectoryAndExitCode(t *testing.T) {
+	g := NewWithT(t)
+	_, cluster := running(t)
+	// From the node to the laptop, as a test that runs under `bin/sandbox node` does.
+	cmd := cluster.Command(t.Context(), "sh", "-c",
+		`"$SANDBOX_ROOT/bin/sandbox" laptop sh -c "cat; pwd -P; exit 7"`)
+	cmd.Dir, cmd.Stdin = "/usr", strings.NewReader("input\n")
+	output, _ := cmd.CombinedOutput()
+	g.Expect(string(output)).To(Equal("input\n/usr\n"))
+	g.Expect(cmd.ProcessState.ExitCode()).To(Equal(7))
+}
