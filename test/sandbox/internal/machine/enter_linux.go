@@ -68,7 +68,10 @@ func (m Machine) Exec(shell Shell, argv []string) error {
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
 		return err
 	}
-	if err := errors.Join(cover("/etc/resolv.conf", shell.resolvConf()), cover("/etc/nsswitch.conf", nsswitch)); err != nil {
+	if err := errors.Join(
+		cover("/etc/resolv.conf", shell.resolvConf()),
+		cover("/etc/nsswitch.conf", nsswitch),
+	); err != nil {
 		return err
 	}
 	env := shell.Environ(os.Environ())
