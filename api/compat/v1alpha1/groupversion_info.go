@@ -1,7 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package v1alpha1 contains API Schema definitions for the  v1alpha1 API group.
+// Package v1alpha1 holds the kinds of the tailscale.com group, for manifests written for Tailscale's own operator.
+// Each is a second name for a native kind, and shares its spec and status.
 // +kubebuilder:object:generate=true
 // +groupName=tailscale.com
 package v1alpha1
@@ -14,10 +15,9 @@ import (
 
 var (
 	// SchemeGroupVersion is group version used to register these objects.
-	// This name is used by applyconfiguration generators (e.g. controller-gen).
 	SchemeGroupVersion = schema.GroupVersion{Group: "tailscale.com", Version: "v1alpha1"}
 
-	// GroupVersion is an alias for SchemeGroupVersion, for backward compatibility.
+	// GroupVersion is an alias for SchemeGroupVersion.
 	GroupVersion = SchemeGroupVersion
 
 	// SchemeBuilder is used to add go types to the GroupVersionKind scheme.

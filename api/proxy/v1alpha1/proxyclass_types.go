@@ -4,72 +4,261 @@
 package v1alpha1
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 )
 
-// EDIT THIS FILE!  THIS IS SCAFFOLDING FOR YOU TO OWN!
-// NOTE: json tags are required.  Any new fields you add must have json tags for the fields to be serialized.
+// The condition that Tailscale's own operator sets on a ProxyClass, and its reasons. It follows Ready.
+const (
+	ConditionProxyClassReady = "ProxyClassReady"
 
-// ProxyClassSpec defines the desired state of ProxyClass
+	ReasonProxyClassValid meta.Reason = "ProxyClassValid"
+)
+
+// ProxyClassSpec customises the proxies that use the class. What it leaves unset keeps the operator's default.
 type ProxyClassSpec struct {
-	// INSERT ADDITIONAL SPEC FIELDS - desired state of cluster
-	// Important: Run "make" to regenerate code after modifying this file
-	// The following markers will use OpenAPI v3 schema to validate the value
-	// More info: https://book.kubebuilder.io/reference/markers/crd-validation.html
-
-	// foo is an example field of ProxyClass. Edit proxyclass_types.go to remove/update
+	// StatefulSet customises the proxies' StatefulSets and Pods. A change here restarts them.
 	// +optional
-	Foo *string `json:"foo,omitempty"`
+	StatefulSet *StatefulSet `json:"statefulSet,omitempty"`
+
+	// Tailscale holds settings of the Tailscale client. They change without a restart.
+	// +optional
+	Tailscale *TailscaleConfig `json:"tailscale,omitempty"`
+
+	// UseLetsEncryptStagingEnvironment takes HTTPS certificates from Let's Encrypt's staging service,
+	// which has far higher rate limits but is trusted by no client.
+	// +optional
+	UseLetsEncryptStagingEnvironment bool `json:"useLetsEncryptStagingEnvironment,omitempty"`
+
+	// Metrics publishes the proxies' Prometheus metrics.
+	// +optional
+	Metrics *Metrics `json:"metrics,omitempty"`
+
+	// StaticEndpoints gives proxies fixed addresses at which peers can reach them directly.
+	// +optional
+	StaticEndpoints *StaticEndpoints `json:"staticEndpoints,omitempty"`
 }
 
-// ProxyClassStatus defines the observed state of ProxyClass.
-type ProxyClassStatus struct {
-	// INSERT ADDITIONAL STATUS FIELD - define observed state of cluster
-	// Important: Run "make" to regenerate code after modifying this file
-
-	// For Kubernetes API conventions, see:
-	// https://github.com/kubernetes/community/blob/master/contributors/devel/sig-architecture/api-conventions.md#typical-status-properties
-
-	// conditions represent the current state of the ProxyClass resource.
-	// Each condition has a unique type and reflects the status of a specific aspect of the resource.
-	//
-	// Standard condition types include:
-	// - "Available": the resource is fully functional
-	// - "Progressing": the resource is being created or updated
-	// - "Degraded": the resource failed to reach or maintain its desired state
-	//
-	// The status of each condition is one of True, False, or Unknown.
-	// +listType=map
-	// +listMapKey=type
+// StatefulSet customises a proxy's StatefulSet.
+type StatefulSet struct {
+	// Labels are added to the StatefulSet. They cannot replace the operator's own.
 	// +optional
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// Annotations are added to the StatefulSet.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+
+	// Pod customises the Pod template.
+	// +optional
+	Pod *Pod `json:"pod,omitempty"`
+}
+
+// Pod customises a proxy's Pod. Fields that a Pod's spec also has mean the same here.
+type Pod struct {
+	// Labels are added to the Pod. They cannot replace the operator's own.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// Annotations are added to the Pod.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+
+	// TailscaleContainer customises the container that runs the proxy.
+	// +optional
+	TailscaleContainer *Container `json:"tailscaleContainer,omitempty"`
+
+	// TailscaleInitContainer customises the container that turns on IP forwarding. Userspace proxies have none.
+	// +optional
+	TailscaleInitContainer *Container `json:"tailscaleInitContainer,omitempty"`
+
+	// Affinity constrains where the Pod is scheduled.
+	// +optional
+	Affinity *corev1.Affinity `json:"affinity,omitempty"`
+
+	// Tolerations let the Pod run on tainted nodes.
+	// +listType=atomic
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+
+	// TopologySpreadConstraints replace the operator's own.
+	// +listType=atomic
+	// +optional
+	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
+
+	// NodeName pins the Pod to one node.
+	// +optional
+	NodeName string `json:"nodeName,omitempty"`
+
+	// NodeSelector limits the Pod to nodes with these labels.
+	// +optional
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+
+	// PriorityClassName names the Pod's PriorityClass.
+	// +optional
+	PriorityClassName string `json:"priorityClassName,omitempty"`
+
+	// SecurityContext is the Pod-level security context.
+	// +optional
+	SecurityContext *corev1.PodSecurityContext `json:"securityContext,omitempty"`
+
+	// ImagePullSecrets name Secrets in the proxies' namespace that hold registry credentials.
+	// +listType=atomic
+	// +optional
+	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+
+	// DNSPolicy chooses the Pod's resolver.
+	// +kubebuilder:validation:Enum=ClusterFirstWithHostNet;ClusterFirst;Default;None
+	// +optional
+	DNSPolicy corev1.DNSPolicy `json:"dnsPolicy,omitempty"`
+
+	// DNSConfig adds to the Pod's resolver settings.
+	// +optional
+	DNSConfig *corev1.PodDNSConfig `json:"dnsConfig,omitempty"`
+}
+
+// Container customises one container of a proxy's Pod.
+type Container struct {
+	// Image replaces the operator's default proxy image, for example ghcr.io/tailscale/tailscale:v1.102.5.
+	// +optional
+	Image string `json:"image,omitempty"`
+
+	// ImagePullPolicy replaces the default, Always.
+	// +kubebuilder:validation:Enum=Always;Never;IfNotPresent
+	// +optional
+	ImagePullPolicy corev1.PullPolicy `json:"imagePullPolicy,omitempty"`
+
+	// Env adds variables, and replaces the operator's where the names are equal.
+	// +listType=atomic
+	// +optional
+	Env []EnvVar `json:"env,omitempty"`
+
+	// Resources sets requests and limits. Requests given here replace all of the default ones.
+	// +optional
+	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
+
+	// SecurityContext replaces the operator's as a whole; nothing is merged. A proxy that forwards packets
+	// still needs NET_ADMIN and /dev/net/tun.
+	// +optional
+	SecurityContext *corev1.SecurityContext `json:"securityContext,omitempty"`
+
+	// Debug opens the Tailscale client's debug endpoints. It is not valid on the init container.
+	// +optional
+	Debug *Debug `json:"debug,omitempty"`
+}
+
+// EnvVar is an environment variable.
+type EnvVar struct {
+	// Name is the variable's name.
+	// +required
+	Name string `json:"name"`
+
+	// Value may refer to other variables as $(NAME).
+	// +optional
+	Value string `json:"value,omitempty"`
+}
+
+// Debug configures the debug endpoints.
+type Debug struct {
+	// Enable serves profiles and internal metrics on port 9001 of the Pod, without authentication.
+	// +optional
+	Enable bool `json:"enable,omitempty"`
+}
+
+// TailscaleConfig holds settings of the Tailscale client.
+type TailscaleConfig struct {
+	// AcceptRoutes lets the proxy reach addresses behind the tailnet's subnet routers.
+	// +optional
+	AcceptRoutes bool `json:"acceptRoutes,omitempty"`
+}
+
+// Metrics configures the proxies' Prometheus metrics.
+// +kubebuilder:validation:XValidation:rule="self.enable || !self.?serviceMonitor.enable.orValue(false)",message="a ServiceMonitor needs metrics: set spec.metrics.enable to true"
+type Metrics struct {
+	// Enable serves metrics on port 9002 of each Pod, behind a Service.
+	// +required
+	Enable bool `json:"enable"`
+
+	// ServiceMonitor has the Prometheus operator scrape that Service.
+	// +optional
+	ServiceMonitor *ServiceMonitor `json:"serviceMonitor,omitempty"`
+}
+
+// ServiceMonitor configures a proxy's ServiceMonitor.
+type ServiceMonitor struct {
+	// Enable creates the ServiceMonitor.
+	// +required
+	Enable bool `json:"enable"`
+
+	// Labels are added to it, so that a Prometheus can select it.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// StaticEndpoints configures fixed addresses for proxies.
+type StaticEndpoints struct {
+	// NodePort gives each replica a NodePort, which it advertises with the external addresses of nodes.
+	// +required
+	NodePort NodePortEndpoints `json:"nodePort"`
+}
+
+// NodePortEndpoints says which ports and nodes to use.
+type NodePortEndpoints struct {
+	// Ports lists the NodePorts that replicas may take.
+	// +kubebuilder:validation:MinItems=1
+	// +listType=atomic
+	// +required
+	Ports []PortRange `json:"ports"`
+
+	// Selector limits the nodes, by their labels.
+	// +optional
+	Selector map[string]string `json:"selector,omitempty"`
+}
+
+// PortRange is one port, or several in a row.
+type PortRange struct {
+	// Port is the first port.
+	// +required
+	Port int32 `json:"port"`
+
+	// EndPort is the last port. It defaults to the first.
+	// +optional
+	EndPort int32 `json:"endPort,omitempty"`
+}
+
+// ProxyClassStatus says whether a class can be used.
+type ProxyClassStatus struct {
+	meta.Status `json:",inline"`
 }
 
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:resource:scope=Cluster,categories=tailscale
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="ProxyClassReady")].reason`
+// +kubebuilder:printcolumn:name="Image",type=string,JSONPath=`.spec.statefulSet.pod.tailscaleContainer.image`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// ProxyClass is the Schema for the proxyclasses API
+// ProxyClass is a reusable set of proxy settings. A Service or Ingress chooses one with the
+// tailscale.com/proxy-class label or annotation.
 type ProxyClass struct {
 	metav1.TypeMeta `json:",inline"`
-
-	// metadata is a standard object metadata
 	// +optional
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 
-	// spec defines the desired state of ProxyClass
 	// +required
 	Spec ProxyClassSpec `json:"spec"`
-
-	// status defines the observed state of ProxyClass
+	// +kubebuilder:default={"observedGeneration":-1}
 	// +optional
 	Status ProxyClassStatus `json:"status,omitzero"`
 }
 
 // +kubebuilder:object:root=true
 
-// ProxyClassList contains a list of ProxyClass
+// ProxyClassList is a list of ProxyClasses.
 type ProxyClassList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitzero"`

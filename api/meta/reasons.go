@@ -1,0 +1,71 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package meta
+
+// Reason is the reason of a condition or an Event. docs/status.md says what to do about each.
+type Reason string
+
+// Reasons that an object is ready.
+const (
+	// ReasonServing means that traffic flows.
+	ReasonServing Reason = "Serving"
+	// ReasonValid means that an object which runs nothing itself can be used.
+	ReasonValid Reason = "Valid"
+)
+
+// Reasons found in what the user wrote.
+const (
+	// ReasonInvalid means that the spec or an annotation can never work as written.
+	ReasonInvalid Reason = "Invalid"
+	// ReasonSettingIgnored means that part of the object has no effect, or not the one it seems to ask for.
+	ReasonSettingIgnored Reason = "SettingIgnored"
+	// ReasonProxyClassNotFound means that the ProxyClass does not exist.
+	ReasonProxyClassNotFound Reason = "ProxyClassNotFound"
+	// ReasonProxyClassInvalid means that the ProxyClass fails validation.
+	ReasonProxyClassInvalid Reason = "ProxyClassInvalid"
+	// ReasonBackendUnavailable means that a backend Service or port cannot be used.
+	ReasonBackendUnavailable Reason = "BackendUnavailable"
+	// ReasonNameTaken means that an object which we did not make has a name that we need.
+	ReasonNameTaken Reason = "NameTaken"
+	// ReasonRejected means that the Kubernetes API server refused an object that we generated.
+	ReasonRejected Reason = "Rejected"
+)
+
+// Reasons found in a proxy.
+const (
+	// ReasonProxyStarting means that the proxy is on its way up.
+	ReasonProxyStarting Reason = "ProxyStarting"
+	// ReasonProxyStopping means that clean-up is waiting for the proxy's Pod to end.
+	ReasonProxyStopping Reason = "ProxyStopping"
+	// ReasonConfigPending means that the proxy has not yet confirmed its latest config.
+	ReasonConfigPending Reason = "ConfigPending"
+	// ReasonPodFailing means that the proxy's Pod cannot be created, scheduled, pulled or kept running.
+	ReasonPodFailing Reason = "PodFailing"
+	// ReasonProxyTooOld means that the proxy's image is older than we support.
+	ReasonProxyTooOld Reason = "ProxyTooOld"
+	// ReasonLoginFailed means that the control plane turned the proxy away.
+	ReasonLoginFailed Reason = "LoginFailed"
+	// ReasonTargetUnresolved means that the proxy cannot see the tailnet host that it should forward to.
+	ReasonTargetUnresolved Reason = "TargetUnresolved"
+)
+
+// Reasons found in the tailnet or the installation.
+const (
+	// ReasonCredentialsMissing means that the credentials Secret is absent or incomplete.
+	ReasonCredentialsMissing Reason = "CredentialsMissing"
+	// ReasonTailnetRefused means that the admin API refused the credentials or the request.
+	ReasonTailnetRefused Reason = "TailnetRefused"
+	// ReasonTailnetUnavailable means that the admin API failed or did not answer.
+	ReasonTailnetUnavailable Reason = "TailnetUnavailable"
+	// ReasonRateLimited means that the admin API asked us to wait.
+	ReasonRateLimited Reason = "RateLimited"
+	// ReasonHTTPSNotEnabled means that the tailnet issues no certificates.
+	ReasonHTTPSNotEnabled Reason = "HTTPSNotEnabled"
+	// ReasonHostnameTaken means that something else on the tailnet has the hostname.
+	ReasonHostnameTaken Reason = "HostnameTaken"
+	// ReasonRivalOperator means that Tailscale's own operator runs in this cluster, so we change nothing.
+	ReasonRivalOperator Reason = "RivalOperator"
+	// ReasonRetrying means that a call to Kubernetes failed and will be tried again.
+	ReasonRetrying Reason = "Retrying"
+)
