@@ -1,0 +1,144 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package intent
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// Backend is a port of a Service in the same namespace. The zero Backend serves nothing.
+type Backend struct {
+	Service string
+	Port    intstr.IntOrString
+}
+
+// Backends finds where the backends of one object are.
+type Backends struct {
+	Namespace     string
+	ClusterDomain string
+	// Services holds, by name, those of the backend Services that exist.
+	Services map[string]*corev1.Service
+
+	// Usable counts the backends that were found, and Warnings has an entry for each that was not.
+	Usable   int
+	Warnings verdict.Warnings
+}
+
+// Handlers returns the proxy's handlers for routes. A backend that cannot be used fails its own route alone.
+func (b *Backends) Handlers(routes []Route) proxyconfig.Handlers {
+	resolved := make([]proxyconfig.Route, len(routes))
+	for i, route := range routes {
+		resolved[i] = proxyconfig.Route{Path: route.Path, Exact: route.Exact, Target: b.Target(route.Backend)}
+	}
+	return proxyconfig.Mount(resolved)
+}
+
+// Target returns where a backend is, or the zero Target.
+func (b *Backends) Target(backend Backend) proxyconfig.Target {
+	if backend == (Backend{}) {
+		return proxyconfig.Target{}
+	}
+	target, err := b.resolve(backend)
+	if err != nil {
+		b.unavailable(backend.Service, err)
+		return proxyconfig.Target{}
+	}
+	b.Usable++
+	return target
+}
+
+func (b *Backends) unavailable(service string, err error) {
+	warning := verdict.Warning{
+		Reason:  meta.ReasonBackendUnavailable,
+		Message: fmt.Sprintf(`backend Service "%s/%s" %v`, b.Namespace, service, err),
+	}
+	if !slices.Contains(b.Warnings, warning) {
+		b.Warnings = append(b.Warnings, warning)
+	}
+}
+
+var errNoService = errors.New("does not exist; create it, or correct the name")
+
+func (b *Backends) resolve(backend Backend) (proxyconfig.Target, error) {
+	svc := b.Services[backend.Service]
+	if svc == nil {
+		return proxyconfig.Target{}, errNoService
+	}
+	port, err := findPort(svc, backend.Port)
+	if err != nil {
+		return proxyconfig.Target{}, err
+	}
+
+	target := proxyconfig.Target{Host: svc.Spec.ClusterIP, Port: uint16(port.Port), TLS: speaksTLS(port)}
+	switch {
+	case svc.Spec.Type == corev1.ServiceTypeExternalName:
+		host, err := externalHost(svc)
+		target.Host = host.String()
+		return target, err
+	case svc.Spec.ClusterIP == corev1.ClusterIPNone:
+		// The name leads straight to the Pods, so nothing translates the port.
+		if port.TargetPort.Type == intstr.String {
+			return target, fmt.Errorf("is headless, so its targetPort %q must be a number", port.TargetPort.StrVal)
+		}
+		target.Host = ServiceDNSName(svc.Namespace, svc.Name, b.ClusterDomain)
+		if port.TargetPort.IntVal != 0 {
+			target.Port = uint16(port.TargetPort.IntVal)
+		}
+	}
+	return target, nil
+}
+
+// ServiceDNSName returns a Service's name in cluster DNS.
+func ServiceDNSName(namespace, name, clusterDomain string) string {
+	return fmt.Sprintf("%s.%s.svc.%s", name, namespace, clusterDomain)
+}
+
+func findPort(svc *corev1.Service, ref intstr.IntOrString) (corev1.ServicePort, error) {
+	for _, port := range svc.Spec.Ports {
+		named := ref == intstr.FromString(port.Name) || ref == intstr.FromInt32(port.Port)
+		if named && (port.Protocol == corev1.ProtocolTCP || port.Protocol == "") {
+			return port, nil
+		}
+	}
+	if svc.Spec.Type == corev1.ServiceTypeExternalName && ref.Type == intstr.Int {
+		return corev1.ServicePort{Port: ref.IntVal}, nil // These need not list their ports.
+	}
+	return corev1.ServicePort{}, fmt.Errorf("has no TCP port %s; add it, or refer to one that it has", ref.String())
+}
+
+func speaksTLS(port corev1.ServicePort) bool {
+	switch strings.ToLower(ptr.Deref(port.AppProtocol, "")) {
+	case "https", "kubernetes.io/wss":
+		return true
+	case "http", "kubernetes.io/h2c", "kubernetes.io/ws":
+		return false
+	}
+	return port.Port == 443 || port.Name == "https" || strings.HasPrefix(port.Name, "https-")
+}
+
+// externalHost returns where an ExternalName Service leads. It refuses what would reach the proxy itself, or the
+// metadata service of its node.
+func externalHost(svc *corev1.Service) (Host, error) {
+	name := dnsName(svc.Spec.ExternalName)
+	ip, err := netip.ParseAddr(name)
+	if name == "localhost" || strings.HasSuffix(name, ".localhost") || (err == nil && !ip.IsGlobalUnicast()) {
+		return Host{}, errors.New("leads to a loopback or link-local address, which a proxy does not forward to")
+	}
+	if err == nil {
+		return Host{IP: ip}, nil
+	}
+	return Host{Name: name}, nil
+}

@@ -1,0 +1,79 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package intent reads what a Service or an Ingress asks of the operator: its annotations, labels and spec
+// become a typed value, errors and warnings. The webhook and the reconcilers call the same functions.
+package intent
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Key is an annotation that users put on a Service or an Ingress.
+type Key string
+
+const keyPrefix = "tailscale.com/"
+
+// The annotations. KeyProxyClass may also be a label.
+const (
+	KeyExpose         Key = keyPrefix + "expose"
+	KeyHostname       Key = keyPrefix + "hostname"
+	KeyTags           Key = keyPrefix + "tags"
+	KeyProxyClass     Key = keyPrefix + "proxy-class"
+	KeyProxyGroup     Key = keyPrefix + "proxy-group"
+	KeyTailnetFQDN    Key = keyPrefix + "tailnet-fqdn"
+	KeyTailnetIP      Key = keyPrefix + "tailnet-ip"
+	KeyTailnetIPOld   Key = keyPrefix + "ts-tailnet-target-ip"
+	KeyFunnel         Key = keyPrefix + "funnel"
+	KeyHTTPRedirect   Key = keyPrefix + "http-redirect"
+	KeyHTTPEndpoint   Key = keyPrefix + "http-endpoint"
+	KeyForwardCluster Key = keyPrefix + "experimental-forward-cluster-traffic-via-ingress"
+)
+
+var (
+	proxyKeys   = []Key{KeyHostname, KeyTags, KeyProxyClass, KeyProxyGroup}
+	serviceKeys = append([]Key{KeyExpose, KeyTailnetFQDN, KeyTailnetIP, KeyTailnetIPOld}, proxyKeys...)
+	ingressKeys = append([]Key{KeyFunnel, KeyHTTPRedirect, KeyHTTPEndpoint, KeyForwardCluster}, proxyKeys...)
+	allKeys     = slices.Concat(serviceKeys, ingressKeys)
+)
+
+// Options are the operator's settings that decide which objects are ours.
+type Options struct {
+	IngressClass string
+	// DefaultLoadBalancer claims LoadBalancer Services that have no class.
+	DefaultLoadBalancer bool
+}
+
+// Mentions reports whether an object has an annotation or label that is, or was probably meant to be, one of ours.
+func Mentions(obj metav1.Object) bool {
+	return !isGenerated(obj) && (len(ourKeys(obj.GetAnnotations())) > 0 || len(ourKeys(obj.GetLabels())) > 0)
+}
+
+// isGenerated reports whether an operator made the object, in which case its keys are not requests.
+func isGenerated(obj metav1.Object) bool {
+	_, generated := obj.GetLabels()[keyPrefix+"managed"]
+	return generated
+}
+
+// ourKeys returns the keys under our prefix or a near miss of it, such as tailscale.io/, in order.
+func ourKeys(metadata map[string]string) []Key {
+	var keys []Key
+	for key := range maps.Keys(metadata) {
+		if strings.HasPrefix(key, "tailscale.") {
+			keys = append(keys, Key(key))
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// nearest returns the valid key that is fewest edits from key.
+func nearest(key Key, valid []Key) Key {
+	distance := func(k Key) int { return levenshtein.ComputeDistance(strings.ToLower(string(key)), string(k)) }
+	return slices.MinFunc(valid, func(a, b Key) int { return distance(a) - distance(b) })
+}

@@ -1,0 +1,168 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package intent
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+var (
+	specPath        = field.NewPath("spec")
+	annotationsPath = field.NewPath("metadata", "annotations")
+	labelsPath      = field.NewPath("metadata", "labels")
+)
+
+// Findings is what is wrong with an object.
+type Findings struct {
+	// Errors stop the object from being acted on. A proxy that it already has is left as it is.
+	Errors   field.ErrorList
+	Warnings verdict.Warnings
+}
+
+// Err returns the errors as a verdict, or nil.
+func (f Findings) Err() error {
+	if len(f.Errors) == 0 {
+		return nil
+	}
+	return verdict.Stall(meta.ReasonInvalid, "%v", f.Errors.ToAggregate())
+}
+
+// Messages returns the text of every error and warning.
+func (f Findings) Messages() []string {
+	var messages []string
+	for _, err := range f.Errors {
+		messages = append(messages, err.Error())
+	}
+	return append(messages, f.Warnings.Messages()...)
+}
+
+// Proxy is what every object says about the proxy that carries it.
+type Proxy struct {
+	Hostname string
+	// Tags are empty for the operator's default.
+	Tags []string
+	// Class is empty for the operator's default.
+	Class string
+	// Group names the ProxyGroup that carries the object. It is empty for a proxy of the object's own.
+	Group string
+}
+
+// reader reads an object's keys, and collects what is wrong with them.
+type reader struct {
+	obj metav1.Object
+	Findings
+}
+
+func (k Key) path() *field.Path { return annotationsPath.Key(string(k)) }
+
+// value returns an annotation in lower case, without the spaces around it.
+func (r *reader) value(key Key) string { return normalize(r.obj.GetAnnotations()[string(key)]) }
+
+func normalize(value string) string { return strings.ToLower(strings.TrimSpace(value)) }
+
+func (r *reader) invalid(key Key, detail string) {
+	r.Errors = append(r.Errors, field.Invalid(key.path(), r.obj.GetAnnotations()[string(key)], detail))
+}
+
+func (r *reader) warn(path *field.Path, format string, args ...any) {
+	r.Warnings.Add(meta.ReasonSettingIgnored, "%s: "+format, append([]any{path}, args...)...)
+}
+
+// noEffect warns about each of keys that is set, and says why it does nothing.
+func (r *reader) noEffect(why string, keys ...Key) {
+	for _, key := range keys {
+		if _, set := r.obj.GetAnnotations()[string(key)]; set {
+			r.warn(key.path(), "has no effect: %s", why)
+		}
+		if _, set := r.obj.GetLabels()[string(key)]; set && key == KeyProxyClass {
+			r.warn(labelsPath.Key(string(key)), "has no effect: %s", why)
+		}
+	}
+}
+
+// checkKeys warns about keys that an object of this kind does not take.
+func (r *reader) checkKeys(kind string, valid []Key) {
+	for _, key := range ourKeys(r.obj.GetAnnotations()) {
+		switch {
+		case slices.Contains(valid, key):
+		case slices.Contains(allKeys, key):
+			r.warn(key.path(), "has no effect on %s", kind)
+		default:
+			r.warn(key.path(), "is not a known annotation; the nearest is %s", nearest(key, valid))
+		}
+	}
+	for _, key := range ourKeys(r.obj.GetLabels()) {
+		switch path := labelsPath.Key(string(key)); {
+		case key == KeyProxyClass:
+		case slices.Contains(valid, key):
+			r.warn(path, "has no effect as a label; make it an annotation")
+		default:
+			r.warn(path, "is not a known label; the only one is %s", KeyProxyClass)
+		}
+	}
+}
+
+func (r *reader) flag(key Key) bool {
+	switch r.value(key) {
+	case "true", "enabled", "yes", "on", "1":
+		return true
+	case "", "false", "disabled", "no", "off", "0":
+	default:
+		r.invalid(key, `must be "true" or "false"`)
+	}
+	return false
+}
+
+// objectName reads a key that names a cluster-scoped object.
+func (r *reader) objectName(key Key, kind string) string {
+	name := r.value(key)
+	if name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
+		r.invalid(key, "must be the name of a "+kind)
+	}
+	return name
+}
+
+// hostname reads KeyHostname. It is empty if the key is not set.
+func (r *reader) hostname() string {
+	value := r.value(KeyHostname)
+	if value == "" {
+		return ""
+	}
+	hostname, err := ParseHostname(value)
+	if err != nil {
+		r.invalid(KeyHostname, err.Error())
+	}
+	return hostname
+}
+
+// proxy reads the keys that Services and Ingresses share.
+func (r *reader) proxy(hostname string) Proxy {
+	proxy := Proxy{Hostname: hostname, Group: r.objectName(KeyProxyGroup, "ProxyGroup")}
+
+	var err error
+	if proxy.Tags, err = ParseTags(r.value(KeyTags)); err != nil {
+		r.invalid(KeyTags, err.Error())
+	}
+	if proxy.Group != "" {
+		r.noEffect("the ProxyGroup's own spec.proxyClass applies", KeyProxyClass)
+		return proxy
+	}
+
+	byLabel := normalize(r.obj.GetLabels()[string(KeyProxyClass)])
+	byAnnotation := r.objectName(KeyProxyClass, "ProxyClass")
+	if byLabel != "" && byAnnotation != "" && byLabel != byAnnotation {
+		r.warn(KeyProxyClass.path(), "has no effect: the label of the same name wins, and says %q", byLabel)
+	}
+	proxy.Class = cmp.Or(byLabel, byAnnotation)
+	return proxy
+}

@@ -1,0 +1,85 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package intent
+
+import (
+	"cmp"
+	"slices"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+)
+
+// Route sends a path to a backend.
+type Route struct {
+	Path    string
+	Exact   bool
+	Backend Backend
+}
+
+// routes translates an Ingress's rules. The default backend comes first, so that a rule for "/" replaces it.
+func (r *reader) routes(ing *networkingv1.Ingress, site site) []Route {
+	var routes []Route
+	if backend := ing.Spec.DefaultBackend; backend != nil {
+		routes = append(routes, Route{Path: "/", Backend: r.backend(*backend, specPath.Child("defaultBackend"))})
+	}
+	defaults := len(routes)
+
+	for i, rule := range ing.Spec.Rules {
+		rulePath := specPath.Child("rules").Index(i)
+		if !site.serves(rule.Host) {
+			r.warn(rulePath.Child("host"), "%q is not served: an Ingress has one name, here %q", rule.Host, site.hostname)
+			continue
+		}
+		if rule.HTTP == nil {
+			continue
+		}
+		for j, entry := range rule.HTTP.Paths {
+			path := rulePath.Child("http", "paths").Index(j)
+			route := Route{
+				Path:    cmp.Or(entry.Path, "/"),
+				Exact:   ptr.Deref(entry.PathType, "") == networkingv1.PathTypeExact,
+				Backend: r.backend(entry.Backend, path.Child("backend")),
+			}
+			r.checkRoute(route, routes[defaults:], path)
+			routes = append(routes, route)
+		}
+	}
+	if len(routes) == 0 {
+		r.Errors = append(r.Errors, field.Required(specPath.Child("rules"),
+			"nothing is routed; add a defaultBackend, or a rule with paths for "+site.hostname))
+	}
+	return routes
+}
+
+// checkRoute warns about what the proxy cannot do as written.
+func (r *reader) checkRoute(route Route, earlier []Route, path *field.Path) {
+	if route.Exact && !proxyconfig.CanBeExact(route.Path) {
+		r.warn(path.Child("pathType"),
+			"%q ends in a slash, so it cannot be Exact: it acts as a Prefix, and gives way to a Prefix route for the same path",
+			route.Path)
+	}
+	if slices.ContainsFunc(earlier, func(other Route) bool {
+		return other.Exact == route.Exact && other.Backend != route.Backend &&
+			proxyconfig.CleanPath(other.Path) == proxyconfig.CleanPath(route.Path)
+	}) {
+		r.warn(path.Child("path"), "%q is routed more than once, and the last route wins", route.Path)
+	}
+}
+
+func (r *reader) backend(backend networkingv1.IngressBackend, path *field.Path) Backend {
+	if backend.Service == nil {
+		r.warn(path.Child("resource"), "only a Service can be a backend, so this path answers 502")
+		return Backend{}
+	}
+	port := intstr.FromInt32(backend.Service.Port.Number)
+	if name := backend.Service.Port.Name; name != "" {
+		port = intstr.FromString(name)
+	}
+	return Backend{Service: backend.Service.Name, Port: port}
+}

@@ -1,0 +1,156 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package intent
+
+import (
+	"cmp"
+	"net/netip"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/names"
+)
+
+// LoadBalancerClass is the class of the LoadBalancer Services that we serve.
+const LoadBalancerClass = "tailscale"
+
+// Direction is which way a Service's traffic crosses between the cluster and the tailnet.
+type Direction int
+
+const (
+	// Neither is a Service that asks for nothing.
+	Neither Direction = iota
+	// Expose lets the tailnet reach the Service.
+	Expose
+	// Egress lets the cluster reach a tailnet host through the Service.
+	Egress
+)
+
+// Service is what a Service asks for.
+type Service struct {
+	Direction Direction
+	Proxy
+	// LoadBalancer is set if the Service's load balancer status is ours to write.
+	LoadBalancer bool
+	// Destination is where traffic goes: the Service's own address for Expose, a tailnet host for Egress.
+	Destination Host
+}
+
+// Host is a name or an address, never both.
+type Host struct {
+	Name string
+	IP   netip.Addr
+}
+
+func (h Host) String() string {
+	if h.IP.IsValid() {
+		return h.IP.String()
+	}
+	return h.Name
+}
+
+// ParseService reads a Service.
+func ParseService(svc *corev1.Service, opts Options) (Service, Findings) {
+	if isGenerated(svc) {
+		return Service{}, Findings{}
+	}
+	r := &reader{obj: svc}
+	r.checkKeys("a Service", serviceKeys)
+
+	want := Service{LoadBalancer: r.isOurLoadBalancer(svc, opts)}
+	annotated := r.flag(KeyExpose)
+	switch {
+	case want.LoadBalancer || annotated:
+		want.Direction, want.Destination = Expose, r.exposedHost(svc)
+		r.noEffect("the Service is exposed to the tailnet, so it cannot also lead out to it",
+			KeyTailnetFQDN, KeyTailnetIP, KeyTailnetIPOld)
+		if !annotated {
+			r.noEffect("the Service is exposed because it is a Tailscale load balancer", KeyExpose)
+		}
+	case len(r.Errors) > 0:
+		// Whether the Service should be exposed is unknown, and that is not the same as no.
+		want.Direction = Expose
+	case cmp.Or(r.value(KeyTailnetFQDN), r.value(KeyTailnetIP), r.value(KeyTailnetIPOld)) != "":
+		want.Direction, want.Destination = Egress, r.tailnetHost()
+	default:
+		r.noEffect(`the Service is not on the tailnet; add the annotation `+string(KeyExpose)+`: "true"`, proxyKeys...)
+		r.noEffect("it is empty", KeyTailnetFQDN, KeyTailnetIP, KeyTailnetIPOld)
+		return want, r.Findings
+	}
+
+	want.Proxy = r.proxy(cmp.Or(r.hostname(), names.Hostname(svc.Namespace+"-"+svc.Name)))
+	if want.Direction == Egress && want.Group == "" && svc.Spec.Type != corev1.ServiceTypeExternalName {
+		r.warn(specPath.Child("type"), "the operator changes it to ExternalName, and removes the selector")
+	}
+	return want, r.Findings
+}
+
+func (r *reader) isOurLoadBalancer(svc *corev1.Service, opts Options) bool {
+	if svc.Spec.Type != corev1.ServiceTypeLoadBalancer {
+		return false
+	}
+	class := ptr.Deref(svc.Spec.LoadBalancerClass, "")
+	if class != LoadBalancerClass && strings.Contains(class, LoadBalancerClass) {
+		r.warn(specPath.Child("loadBalancerClass"), "%q is not this operator's class, which is %q", class, LoadBalancerClass)
+	}
+	return class == LoadBalancerClass || (class == "" && opts.DefaultLoadBalancer)
+}
+
+func (r *reader) exposedHost(svc *corev1.Service) Host {
+	if svc.Spec.ClusterIP == corev1.ClusterIPNone {
+		r.Errors = append(r.Errors, field.Invalid(specPath.Child("clusterIP"), svc.Spec.ClusterIP,
+			"a headless Service has no address to forward to; expose a ClusterIP Service with the same selector"))
+		return Host{}
+	}
+	if svc.Spec.Type != corev1.ServiceTypeExternalName {
+		return Host{IP: preferredClusterIP(svc)}
+	}
+	host, err := externalHost(svc)
+	if err != nil {
+		r.Errors = append(r.Errors, field.Invalid(specPath.Child("externalName"), svc.Spec.ExternalName, err.Error()))
+	}
+	return host
+}
+
+// preferredClusterIP picks IPv4 on a dual-stack Service: a single proxy forwards one family, and IPv4 is the one
+// that MagicDNS gives every client.
+func preferredClusterIP(svc *corev1.Service) netip.Addr {
+	preferred, _ := netip.ParseAddr(svc.Spec.ClusterIP)
+	for _, address := range svc.Spec.ClusterIPs {
+		if ip, err := netip.ParseAddr(address); err == nil && ip.Is4() {
+			preferred = ip
+		}
+	}
+	return preferred
+}
+
+func (r *reader) tailnetHost() Host {
+	ipKey := KeyTailnetIP
+	if r.value(KeyTailnetIP) == "" {
+		ipKey = KeyTailnetIPOld
+	} else {
+		r.noEffect(string(KeyTailnetIP)+" replaces it", KeyTailnetIPOld)
+	}
+
+	switch name, address := r.value(KeyTailnetFQDN), r.value(ipKey); {
+	case name != "" && address != "":
+		r.invalid(ipKey, "cannot be combined with "+string(KeyTailnetFQDN)+"; remove one of them")
+		return Host{}
+	case name != "":
+		fqdn, err := parseFQDN(name)
+		if err != nil {
+			r.invalid(KeyTailnetFQDN, err.Error())
+		}
+		return Host{Name: fqdn}
+	default:
+		ip, err := parseIP(address)
+		if err != nil {
+			r.invalid(ipKey, err.Error())
+		}
+		return Host{IP: ip}
+	}
+}

@@ -1,0 +1,143 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package proxyclass
+
+import (
+	_ "crypto/sha256" // The reference parser accepts only digests whose algorithm is linked in.
+	_ "crypto/sha512"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/distribution/reference"
+)
+
+// DefaultImage is the stock proxy that this operator is tested with.
+const DefaultImage = "tailscale/tailscale:v1.102.5"
+
+// Release is the minor number of a Tailscale 1.x release.
+type Release int
+
+// The oldest releases that have what we rely on.
+const (
+	OldestForSingleProxies Release = 76
+	OldestWithHealthCheck  Release = 78
+	OldestForGroups        Release = 86
+)
+
+func (r Release) String() string { return fmt.Sprintf("v1.%d", int(r)) }
+
+var (
+	releaseTag = regexp.MustCompile(`^(?:unstable-)?v?1\.(\d{1,4})(\.\d+)?(?:[-_+].*)?$`)
+	movingTags = []string{"", "latest", "stable", "unstable", "main", "v1", "1"}
+	// otherImages are Tailscale's images that are not the proxy.
+	otherImages = []string{"k8s-operator", "k8s-nameserver", "k8s-proxy", "tsrecorder", "tsidp", "alpine-base"}
+)
+
+// Image is a valid image reference.
+type Image struct {
+	named reference.Named
+}
+
+// ParseImage parses a reference as kubelet would. Its errors say how to mend the common mistakes.
+func ParseImage(image string) (Image, error) {
+	named, err := reference.ParseNormalizedNamed(image)
+	if err == nil {
+		return Image{named: named}, nil
+	}
+	_, afterScheme, hasScheme := strings.Cut(image, "://")
+	_, lowerErr := reference.ParseNormalizedNamed(strings.ToLower(image))
+	name, _, hasDigest := strings.Cut(image, "@")
+	_, nameErr := reference.ParseNormalizedNamed(name)
+	switch {
+	case hasScheme:
+		return Image{}, fmt.Errorf("must not have a URL scheme; write %q", afterScheme)
+	case strings.ContainsAny(image, " \t\r\n"):
+		return Image{}, errors.New("must not contain spaces")
+	case lowerErr == nil:
+		return Image{}, fmt.Errorf("must be lower case; write %q", strings.ToLower(image))
+	case hasDigest && nameErr == nil:
+		return Image{}, errors.New(`must have a full digest: "sha256:" and 64 hex digits`)
+	}
+	return Image{}, fmt.Errorf("must be an image reference such as %q: %w", DefaultImage, err)
+}
+
+func (i Image) tag() string {
+	if tagged, ok := i.named.(reference.Tagged); ok {
+		return tagged.Tag()
+	}
+	return ""
+}
+
+// moves reports whether the reference is known to name other content as releases come out.
+func (i Image) moves() bool {
+	if _, pinned := i.named.(reference.Digested); pinned {
+		return false
+	}
+	release := releaseTag.FindStringSubmatch(i.tag())
+	return slices.Contains(movingTags, i.tag()) || (release != nil && release[2] == "")
+}
+
+// isOtherProduct reports whether this is a Tailscale image that cannot run as a proxy.
+func (i Image) isOtherProduct() bool {
+	repository := reference.Path(i.named)
+	return strings.Contains(repository, "tailscale") && slices.Contains(otherImages, path.Base(repository))
+}
+
+// within reports whether the image is in a registry, or under a path of one such as ghcr.io/tailscale.
+func (i Image) within(prefix string) bool {
+	return strings.HasPrefix(strings.ToLower(i.named.Name())+"/", prefix+"/")
+}
+
+// OlderThan reports whether the tag of image names a release before oldest. A tag that names no release
+// is taken to be recent.
+func OlderThan(image string, oldest Release) bool {
+	parsed, err := ParseImage(image)
+	if err != nil {
+		return false
+	}
+	match := releaseTag.FindStringSubmatch(parsed.tag())
+	if match == nil {
+		return false
+	}
+	minor, err := strconv.Atoi(match[1])
+	return err == nil && Release(minor) < oldest
+}
+
+// Registries lists where proxy images may come from. An empty list allows all. It is a flag.Value.
+type Registries []string
+
+// Set parses a comma-separated list of registries, each with an optional path.
+func (r *Registries) Set(list string) error {
+	for entry := range strings.FieldsFuncSeq(strings.ToLower(list), func(c rune) bool { return c == ',' || c == ' ' }) {
+		prefix := strings.TrimRight(strings.TrimPrefix(entry, "https://"), "/*")
+		if rest, ok := strings.CutPrefix(prefix, "index.docker.io"); ok {
+			prefix = "docker.io" + rest
+		}
+		if _, err := reference.ParseNamed(prefix + "/a/b"); err != nil {
+			return fmt.Errorf("%q is not a registry such as ghcr.io, or a path in one such as docker.io/tailscale", entry)
+		}
+		*r = append(*r, prefix)
+	}
+	return nil
+}
+
+func (r *Registries) String() string { return strings.Join(*r, ",") }
+
+// Check returns an error if image is malformed or comes from elsewhere.
+func (r *Registries) Check(image string) error {
+	parsed, err := ParseImage(image)
+	if err != nil {
+		return err
+	}
+	if len(*r) > 0 && !slices.ContainsFunc(*r, parsed.within) {
+		return fmt.Errorf("must come from one of %s (the operator's --allowed-proxy-registries), but is %s",
+			strings.Join(*r, ", "), parsed.named.Name())
+	}
+	return nil
+}

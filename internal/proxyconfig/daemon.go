@@ -1,0 +1,57 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package proxyconfig holds the formats of the stock proxy: the files that it reads, and the report that it
+// writes to its state Secret.
+package proxyconfig
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
+// DaemonFile is the file that tailscaled is configured from. Its number is the oldest capability version
+// that understands it (v1.76). A running proxy exits if the file is renamed.
+const DaemonFile = "cap-106.hujson"
+
+// Daemon is the config of one tailscaled. A field that a proxy does not know is fatal to it, so fields newer
+// than DaemonFile stay out of the file until they are used.
+type Daemon struct {
+	ServerURL    string `json:"ServerURL,omitempty"`
+	AuthKey      string `json:"AuthKey,omitempty"`
+	Hostname     string `json:"Hostname"`
+	AcceptRoutes bool   `json:"acceptRoutes"`
+	// NoStatefulFiltering lets forwarded connections start on the cluster's side.
+	NoStatefulFiltering bool `json:"NoStatefulFiltering,omitempty"`
+}
+
+// Marshal returns the content of DaemonFile.
+func (d Daemon) Marshal() []byte {
+	return mustMarshal(struct {
+		Version string
+		// Locked defaults to true, which would make the proxy refuse its serve config.
+		Locked bool
+		// AcceptDNS would replace the Pod's resolver, and with it cluster DNS.
+		AcceptDNS bool `json:"acceptDNS"`
+		Daemon
+	}{Version: "alpha0", Daemon: d})
+}
+
+// ParseDaemon reads what Marshal wrote.
+func ParseDaemon(data []byte) (Daemon, error) {
+	var d Daemon
+	if err := json.Unmarshal(data, &d); err != nil {
+		return Daemon{}, fmt.Errorf("parse %s: %w", DaemonFile, err)
+	}
+	return d, nil
+}
+
+// mustMarshal is for this package's own types, which hold nothing that JSON cannot express.
+func mustMarshal[T any](value T) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return slices.Clip(data)
+}

@@ -1,0 +1,95 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package proxyconfig
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"net"
+	"strconv"
+)
+
+const (
+	// ServeFile is the file that holds a Serve.
+	ServeFile = "serve-config.json"
+	// OwnDomain stands for the proxy's own MagicDNS name, which it fills in itself.
+	OwnDomain = "${TS_CERT_DOMAIN}"
+)
+
+// Serve says what a proxy listens for on the tailnet, and where it sends it.
+type Serve struct {
+	Site
+	AllowFunnel map[HostPort]bool `json:",omitempty"`
+}
+
+// Site is the listeners of one tailnet name.
+type Site struct {
+	TCP map[uint16]Listener `json:",omitempty"`
+	Web map[HostPort]Web    `json:",omitempty"`
+}
+
+// HostPort is a MagicDNS name and a port.
+type HostPort string
+
+// JoinHostPort returns "host:port".
+func JoinHostPort(host string, port uint16) HostPort {
+	return HostPort(net.JoinHostPort(host, strconv.Itoa(int(port))))
+}
+
+// Listener says how one port is served. HTTP and HTTPS hand it to the Web of that port.
+type Listener struct {
+	HTTP  bool `json:",omitempty"`
+	HTTPS bool `json:",omitempty"`
+}
+
+// Web is the handlers of one port.
+type Web struct {
+	Handlers Handlers
+}
+
+// Handlers maps a mount point to the handler of its subtree.
+type Handlers map[string]Handler
+
+// Handler proxies or redirects.
+type Handler struct {
+	Proxy    string `json:",omitempty"`
+	Redirect string `json:",omitempty"`
+}
+
+// MarshalJSON keeps a user's path as text: the proxy replaces OwnDomain in the raw file, before parsing it.
+func (h Handlers) MarshalJSON() ([]byte, error) {
+	data, err := json.Marshal(map[string]Handler(h))
+	return bytes.ReplaceAll(data, []byte(OwnDomain), []byte(`\u0024`+OwnDomain[1:])), err
+}
+
+// RedirectToHTTPS returns handlers that send every request to the same URL over HTTPS.
+func RedirectToHTTPS() Handlers {
+	return Handlers{"/": {Redirect: "301:https://${HOST}${REQUEST_URI}"}}
+}
+
+// AddWeb serves handlers on a port of host.
+func (s *Site) AddWeb(host string, port uint16, https bool, handlers Handlers) {
+	s.listen(port, Listener{HTTP: !https, HTTPS: https})
+	if s.Web == nil {
+		s.Web = map[HostPort]Web{}
+	}
+	s.Web[JoinHostPort(host, port)] = Web{Handlers: handlers}
+}
+
+func (s *Site) listen(port uint16, listener Listener) {
+	if s.TCP == nil {
+		s.TCP = map[uint16]Listener{}
+	}
+	s.TCP[port] = listener
+}
+
+// Equal reports whether two sites serve the same.
+func (s Site) Equal(other Site) bool {
+	return maps.Equal(s.TCP, other.TCP) &&
+		maps.EqualFunc(s.Web, other.Web, func(a, b Web) bool { return maps.Equal(a.Handlers, b.Handlers) })
+}
+
+// Marshal returns the content of ServeFile.
+func (s Serve) Marshal() []byte { return mustMarshal(s) }

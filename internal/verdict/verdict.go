@@ -1,0 +1,108 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package verdict is how every layer says how things stand: one value that becomes conditions, an Event and
+// the decision to try again.
+package verdict
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+)
+
+// State is the kind of a Verdict.
+type State int
+
+const (
+	// Progressing needs only time.
+	Progressing State = iota
+	// Failing is an unexpected fault that may pass.
+	Failing
+	// Stalled needs someone to act.
+	Stalled
+	// Ready means that the object works.
+	Ready
+)
+
+// Verdict says how an object stands and why. Messages name the thing at fault and the fix.
+type Verdict struct {
+	State   State
+	Reason  meta.Reason
+	Message string
+	// RetryAfter is when to look again, for causes that no watch reports. Zero means never.
+	RetryAfter time.Duration
+}
+
+// OK returns a Ready verdict.
+func OK(reason meta.Reason, format string, args ...any) Verdict {
+	return Verdict{State: Ready, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Wait returns a Progressing verdict.
+func Wait(reason meta.Reason, format string, args ...any) Verdict {
+	return Verdict{State: Progressing, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Fail returns a Failing verdict. Unless it is given a RetryAfter, it is retried with backoff.
+func Fail(reason meta.Reason, format string, args ...any) Verdict {
+	return Verdict{State: Failing, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Stall returns a Stalled verdict.
+func Stall(reason meta.Reason, format string, args ...any) Verdict {
+	return Verdict{State: Stalled, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Of returns the verdict that err wraps. Any other error is a fault to retry.
+func Of(err error) Verdict {
+	if v, ok := errors.AsType[Verdict](err); ok {
+		return v
+	}
+	return Fail(meta.ReasonRetrying, "%v", err)
+}
+
+// Error lets a verdict travel up the stack from where its cause is best understood.
+func (v Verdict) Error() string { return v.Message }
+
+// IsReady reports whether the object works.
+func (v Verdict) IsReady() bool { return v.State == Ready }
+
+// Retry returns v, to be looked at again after d at the latest. A zero d changes nothing.
+func (v Verdict) Retry(d time.Duration) Verdict {
+	v.RetryAfter = Sooner(v.RetryAfter, d)
+	return v
+}
+
+// Sooner returns the shorter of two retry delays, where zero means never.
+func Sooner(a, b time.Duration) time.Duration {
+	if a <= 0 || (b > 0 && b < a) {
+		return max(b, 0)
+	}
+	return a
+}
+
+// Warning is a problem that does not stop the object from working.
+type Warning struct {
+	Reason  meta.Reason
+	Message string
+}
+
+// Warnings is a list of them.
+type Warnings []Warning
+
+// Add appends a warning.
+func (w *Warnings) Add(reason meta.Reason, format string, args ...any) {
+	*w = append(*w, Warning{Reason: reason, Message: fmt.Sprintf(format, args...)})
+}
+
+// Messages returns the text of each warning.
+func (w Warnings) Messages() []string {
+	var messages []string
+	for _, warning := range w {
+		messages = append(messages, warning.Message)
+	}
+	return messages
+}

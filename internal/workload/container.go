@@ -1,0 +1,164 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+)
+
+const (
+	// ProxyContainer is the name of the container that runs the proxy.
+	ProxyContainer = "tailscale"
+	// HealthPort serves /healthz.
+	HealthPort = 9002
+
+	debugPort        = 9001
+	nonRootUser      = 65532
+	envLocalAddr     = "TS_LOCAL_ADDR_PORT"
+	envHealthCheck   = "TS_ENABLE_HEALTH_CHECK"
+	stagingDirectory = "https://acme-staging-v02.api.letsencrypt.org/directory"
+
+	// enableForwarding runs in the Pod's network namespace, where IPv6 may be absent.
+	enableForwarding = `echo 1 > /proc/sys/net/ipv4/ip_forward && ` +
+		`if [ -e /proc/sys/net/ipv6/conf/all/forwarding ]; then echo 1 > /proc/sys/net/ipv6/conf/all/forwarding; fi`
+)
+
+// ProxyImage returns the image that the fleet's proxies run.
+func (f Fleet) ProxyImage() string {
+	if image := f.containerClass().Image; image != "" {
+		return image
+	}
+	return f.Image
+}
+
+func (f Fleet) containerClass() *proxyv1alpha1.Container {
+	if container := proxyclass.PodOf(&f.Class).TailscaleContainer; container != nil {
+		return container
+	}
+	return &proxyv1alpha1.Container{}
+}
+
+// ServesHealth reports whether the proxy's local endpoints are where we put them. A class can move them.
+func (f Fleet) ServesHealth() bool {
+	return !proxyclass.OlderThan(f.ProxyImage(), proxyclass.OldestWithHealthCheck) &&
+		!slices.ContainsFunc(f.containerClass().Env, func(env proxyv1alpha1.EnvVar) bool {
+			enabled, _ := strconv.ParseBool(env.Value)
+			return env.Name == envLocalAddr || (env.Name == envHealthCheck && !enabled)
+		})
+}
+
+func (f Fleet) proxyContainer() corev1.Container {
+	container := corev1.Container{
+		Name:            ProxyContainer,
+		Image:           f.Image,
+		ImagePullPolicy: corev1.PullAlways,
+		Env:             f.env(),
+		Resources:       defaultResources(),
+		SecurityContext: f.securityContext(),
+	}
+	if f.ServesHealth() {
+		container.StartupProbe, container.ReadinessProbe = f.probes()
+	}
+	if debug := f.containerClass().Debug; debug != nil && debug.Enable {
+		// The flag takes either address family in brackets, which TS_DEBUG_ADDR_PORT does not.
+		container.Env = append(container.Env,
+			corev1.EnvVar{Name: "TS_TAILSCALED_EXTRA_ARGS", Value: fmt.Sprintf("--debug=[$(POD_IP)]:%d", debugPort)})
+		container.Ports = append(container.Ports, corev1.ContainerPort{Name: "debug", ContainerPort: debugPort, Protocol: corev1.ProtocolTCP})
+	}
+	return container
+}
+
+func (f Fleet) forwardingContainer() corev1.Container {
+	return corev1.Container{
+		Name:            "sysctler",
+		Image:           f.Image,
+		ImagePullPolicy: corev1.PullAlways,
+		Command:         []string{"/bin/sh", "-c", enableForwarding},
+		Resources:       defaultResources(),
+		SecurityContext: &corev1.SecurityContext{Privileged: new(true)},
+	}
+}
+
+// defaultResources requests what an idle proxy uses. There is no limit, because the rest depends on its traffic.
+func defaultResources() corev1.ResourceRequirements {
+	return corev1.ResourceRequirements{Requests: corev1.ResourceList{
+		corev1.ResourceCPU:    resource.MustParse("10m"),
+		corev1.ResourceMemory: resource.MustParse("64Mi"),
+	}}
+}
+
+func (f Fleet) env() []corev1.EnvVar {
+	fromPod := func(name, fieldPath string) corev1.EnvVar {
+		return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: fieldPath}}}
+	}
+	// In userspace, a port on loopback would be open to the tailnet. The proxy adds the brackets that IPv6 needs.
+	localAddr := fmt.Sprintf("$(POD_IP):%d", HealthPort)
+	if f.Role.capturesPodIP {
+		localAddr = fmt.Sprintf("127.0.0.1:%d", HealthPort)
+	}
+	env := []corev1.EnvVar{
+		fromPod("POD_NAME", "metadata.name"),
+		fromPod("POD_UID", "metadata.uid"),
+		fromPod("POD_IP", "status.podIP"),
+		fromPod("POD_IPS", "status.podIPs"),
+		{Name: "TS_INTERNAL_APP", Value: f.Role.app},
+		{Name: "TS_USERSPACE", Value: strconv.FormatBool(!f.Role.tun)},
+		{Name: "TS_KUBE_SECRET", Value: "$(POD_NAME)"},
+		{Name: "TS_EXPERIMENTAL_VERSIONED_CONFIG_DIR", Value: configDir},
+		// Left on, this overrides the config file and stalls every change.
+		{Name: "TS_EXPERIMENTAL_SERVICE_AUTO_ADVERTISEMENT", Value: "false"},
+		{Name: envHealthCheck, Value: "true"},
+		{Name: envLocalAddr, Value: localAddr},
+	}
+	if f.Role.tun && f.FirewallMode != "" {
+		env = append(env, corev1.EnvVar{Name: "TS_DEBUG_FIREWALL_MODE", Value: f.FirewallMode})
+	}
+	if f.Role.getsCertificates && f.Class.UseLetsEncryptStagingEnvironment {
+		env = append(env, corev1.EnvVar{Name: "TS_DEBUG_ACME_DIRECTORY_URL", Value: stagingDirectory})
+	}
+	return append(env, f.Role.env...)
+}
+
+// probes returns a quick startup probe, so that a Pod is ready within a second of working, and a slow readiness
+// probe. The startup probe outlasts the ten minutes that a proxy may wait for a new auth key.
+func (f Fleet) probes() (startup, readiness *corev1.Probe) {
+	startup = &corev1.Probe{PeriodSeconds: 1, TimeoutSeconds: 3, FailureThreshold: 900}
+	if f.Role.capturesPodIP {
+		url := fmt.Sprintf("http://127.0.0.1:%d/healthz", HealthPort)
+		startup.Exec = &corev1.ExecAction{Command: []string{"wget", "-q", "-Y", "off", "-O", "/dev/null", url}}
+		return startup, nil
+	}
+	startup.HTTPGet = &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(HealthPort)}
+	return startup, &corev1.Probe{ProbeHandler: startup.ProbeHandler, PeriodSeconds: 10, TimeoutSeconds: 3}
+}
+
+func (f Fleet) securityContext() *corev1.SecurityContext {
+	if f.Role.tun {
+		// Since runc 1.2, NET_ADMIN alone no longer gives a container /dev/net/tun.
+		return &corev1.SecurityContext{Privileged: new(true)}
+	}
+	context := &corev1.SecurityContext{
+		AllowPrivilegeEscalation: new(false),
+		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		ReadOnlyRootFilesystem:   new(true),
+	}
+	// A container's settings beat the Pod's, so these two step aside for a class that has its own.
+	pod := proxyclass.PodOf(&f.Class).SecurityContext
+	if pod == nil || pod.RunAsUser == nil {
+		context.RunAsUser, context.RunAsNonRoot = new(int64(nonRootUser)), new(true)
+	}
+	if pod == nil || pod.SeccompProfile == nil {
+		context.SeccompProfile = &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}
+	}
+	return context
+}

@@ -1,0 +1,112 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package workload builds the Kubernetes objects that run proxies. It holds no client and reads no clock.
+package workload
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+)
+
+// SecretType is the value of LabelSecretType.
+type SecretType string
+
+// A replica's two Secrets. The proxy writes its state, and can only read its config.
+const (
+	StateSecret  SecretType = "state"
+	ConfigSecret SecretType = "config"
+)
+
+// Settings are the operator's defaults for every proxy.
+type Settings struct {
+	Namespace         string
+	Image             string
+	FirewallMode      string
+	PriorityClassName string
+}
+
+// Fleet is a number of replicas that do the same job, each as its own tailnet device.
+type Fleet struct {
+	Settings
+	Owner    Owner
+	OwnerUID types.UID
+	Role     Role
+	Replicas int32
+	Class    proxyv1alpha1.ProxyClassSpec
+}
+
+// Name returns the name of the StatefulSet.
+func (f Fleet) Name() string { return f.Owner.FleetName() }
+
+// ReplicaName returns the name of a replica's Pod, and of its state Secret.
+func (f Fleet) ReplicaName(ordinal int32) string { return fmt.Sprintf("%s-%d", f.Name(), ordinal) }
+
+// ConfigSecretName returns the name of the config Secret of the replica called replica.
+func ConfigSecretName(replica string) string { return replica + "-config" }
+
+// Secret returns one of a replica's Secrets, with no data.
+func (f Fleet) Secret(ordinal int32, secretType SecretType) *corev1.Secret {
+	name := f.ReplicaName(ordinal)
+	if secretType == ConfigSecret {
+		name = ConfigSecretName(name)
+	}
+	secret := &corev1.Secret{ObjectMeta: f.objectMeta(name)}
+	secret.Labels[LabelSecretType] = string(secretType)
+	secret.Annotations[AnnotationParentUID] = string(f.OwnerUID)
+	return secret
+}
+
+// Objects returns all that the fleet needs besides its Secrets, in the order to create it.
+func (f Fleet) Objects() []client.Object {
+	objects := []client.Object{&corev1.ServiceAccount{ObjectMeta: f.objectMeta(f.Name())}, f.role(), f.roleBinding()}
+	if f.Role.headless != nil {
+		objects = append(objects, f.headlessService())
+	}
+	return append(objects, f.statefulSet())
+}
+
+func (f Fleet) objectMeta(name string) metav1.ObjectMeta {
+	return f.Owner.ObjectMeta(f.Namespace, name)
+}
+
+// role lets the proxies keep their state, and nothing else of any Secret.
+func (f Fleet) role() *rbacv1.Role {
+	var states []string
+	for ordinal := range f.slots() {
+		states = append(states, f.ReplicaName(ordinal))
+	}
+	return &rbacv1.Role{
+		ObjectMeta: f.objectMeta(f.Name()),
+		Rules: []rbacv1.PolicyRule{
+			{APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: states, Verbs: []string{"get", "patch", "update"}},
+			{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"get", "create", "patch"}},
+		},
+	}
+}
+
+func (f Fleet) roleBinding() *rbacv1.RoleBinding {
+	return &rbacv1.RoleBinding{
+		ObjectMeta: f.objectMeta(f.Name()),
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: f.Name()},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: f.Namespace, Name: f.Name()}},
+	}
+}
+
+// headlessService gives the ready Pods a name in cluster DNS.
+func (f Fleet) headlessService() *corev1.Service {
+	spec := *f.Role.headless.DeepCopy()
+	spec.ClusterIP = corev1.ClusterIPNone
+	spec.Selector = f.Owner.Labels()
+	return &corev1.Service{ObjectMeta: f.objectMeta(f.Name()), Spec: spec}
+}
+
+// slots is how many replicas the Pod template has config volumes for.
+func (f Fleet) slots() int32 { return f.Replicas }

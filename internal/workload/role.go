@@ -1,0 +1,89 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package workload
+
+import (
+	"net/netip"
+	"path"
+
+	corev1 "k8s.io/api/core/v1"
+	"tailscale.com/kube/kubetypes"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+)
+
+// Role is the job of a fleet, as far as it shapes the Pod.
+type Role struct {
+	// app is how the proxy describes itself to the control plane.
+	app string
+	env []corev1.EnvVar
+	// tun is set if the kernel forwards the proxy's packets. Otherwise it runs in userspace, unprivileged.
+	tun bool
+	// capturesPodIP is set if every connection to the Pod's address is forwarded, kubelet's probes included.
+	capturesPodIP bool
+	// getsCertificates is set if the proxy speaks ACME.
+	getsCertificates bool
+	// headless is the start of a headless Service's spec, if the cluster finds the Pods by name.
+	headless *corev1.ServiceSpec
+	// targetFQDN is a tailnet name without which the proxy exits.
+	targetFQDN string
+}
+
+// TargetFQDN returns the tailnet name that the proxy must see in order to run, if there is one.
+func (r Role) TargetFQDN() string { return r.targetFQDN }
+
+// OldestRelease returns the oldest proxy that can do the job.
+func (r Role) OldestRelease() proxyclass.Release { return proxyclass.OldestForSingleProxies }
+
+// ExposeIP forwards all tailnet traffic to an address in the cluster.
+func ExposeIP(ip netip.Addr) Role {
+	return Role{app: kubetypes.AppIngressProxy, tun: true, env: []corev1.EnvVar{{Name: "TS_DEST_IP", Value: ip.String()}}}
+}
+
+// ExposeName forwards all tailnet traffic to a DNS name.
+func ExposeName(name string) Role {
+	return Role{app: kubetypes.AppIngressProxy, tun: true, env: []corev1.EnvVar{{Name: "TS_EXPERIMENTAL_DEST_DNS_NAME", Value: name}}}
+}
+
+// EgressIP forwards all cluster traffic to an address on the tailnet.
+func EgressIP(ip netip.Addr) Role {
+	// Only connections of the target's family are forwarded, so cluster DNS must not offer the other.
+	family := corev1.IPv6Protocol
+	if ip.Is4() {
+		family = corev1.IPv4Protocol
+	}
+	return egress(corev1.EnvVar{Name: "TS_TAILNET_TARGET_IP", Value: ip.String()}, corev1.ServiceSpec{
+		IPFamilyPolicy: new(corev1.IPFamilyPolicySingleStack),
+		IPFamilies:     []corev1.IPFamily{family},
+	})
+}
+
+// EgressFQDN forwards all cluster traffic to a name on the tailnet.
+func EgressFQDN(fqdn string) Role {
+	role := egress(corev1.EnvVar{Name: "TS_TAILNET_TARGET_FQDN", Value: fqdn + "."}, corev1.ServiceSpec{
+		IPFamilyPolicy: new(corev1.IPFamilyPolicyPreferDualStack),
+	})
+	role.targetFQDN = fqdn
+	return role
+}
+
+func egress(target corev1.EnvVar, headless corev1.ServiceSpec) Role {
+	return Role{app: kubetypes.AppEgressProxy, tun: true, capturesPodIP: true, env: []corev1.EnvVar{target}, headless: &headless}
+}
+
+// Ingress serves HTTP from the serve config in the replica's config Secret. With forwardCluster, it also serves
+// Pods that connect to its own Pod's address, which takes the kernel.
+func Ingress(forwardCluster bool) Role {
+	role := Role{
+		app:              kubetypes.AppIngressResource,
+		getsCertificates: true,
+		env:              []corev1.EnvVar{{Name: "TS_SERVE_CONFIG", Value: path.Join(configDir, proxyconfig.ServeFile)}},
+	}
+	if forwardCluster {
+		role.tun, role.capturesPodIP = true, true
+		role.env = append(role.env, corev1.EnvVar{Name: "EXPERIMENTAL_ALLOW_PROXYING_CLUSTER_TRAFFIC_VIA_INGRESS", Value: "true"})
+	}
+	return role
+}
