@@ -1,0 +1,121 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package fleet
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// configure brings a replica's identity and Secrets up to date. It returns when to call again.
+func (e *Engine) configure(ctx context.Context, p plan, r *Replica) (time.Duration, error) {
+	if !r.settled(p) {
+		// Minting a key or deleting a device cannot be taken back, so neither is decided from the cache.
+		if err := e.refresh(ctx, p.Fleet, r); err != nil {
+			return 0, err
+		}
+	}
+	retry, err := e.identify(ctx, p, r)
+	if err != nil && r.config == nil {
+		return 0, err
+	}
+	return retry, cmp.Or(e.writeConfig(ctx, p, r), err)
+}
+
+// writeConfig stores the replica's config and record. It is an update and not an apply, so that it fails if the
+// Secret has changed since it was read.
+func (e *Engine) writeConfig(ctx context.Context, p plan, r *Replica) error {
+	before := r.daemon
+	r.daemon.ServerURL = e.tailnet.LoginServer
+	r.daemon.Hostname = p.hostname(r.Ordinal)
+	r.daemon.AcceptRoutes = p.Class.Tailscale != nil && p.Class.Tailscale.AcceptRoutes
+	r.daemon.NoStatefulFiltering = true
+	if r.Pod != nil && (before.Hostname != r.daemon.Hostname || before.AcceptRoutes != r.daemon.AcceptRoutes) {
+		r.record.StalePod = r.Pod.UID
+	}
+	encodedRecord, err := json.Marshal(r.record)
+	if err != nil {
+		return err
+	}
+
+	desired := p.Secret(r.Ordinal, workload.ConfigSecret)
+	desired.Annotations[annotationRecord] = string(encodedRecord)
+	desired.Data = map[string][]byte{proxyconfig.DaemonFile: r.daemonFile()}
+	if p.serve != nil {
+		desired.Data[proxyconfig.ServeFile] = p.serve.Marshal()
+	}
+	if r.config == nil {
+		if err := e.client.Create(ctx, desired); err != nil {
+			return e.client.WriteFailed(desired, err)
+		}
+		r.config = desired
+		return nil
+	}
+	return e.updateConfig(ctx, r, func(secret *corev1.Secret) {
+		maps.Copy(secret.Annotations, desired.Annotations)
+		secret.Data = desired.Data
+	})
+}
+
+func (e *Engine) updateConfig(ctx context.Context, r *Replica, change func(*corev1.Secret)) error {
+	updated := r.config.DeepCopy()
+	change(updated)
+	if equality.Semantic.DeepEqual(updated, r.config) {
+		return nil
+	}
+	if err := e.client.Update(ctx, updated); err != nil {
+		return e.client.WriteFailed(updated, err)
+	}
+	r.config = updated
+	return nil
+}
+
+// daemonFile returns the content of the replica's tailscaled config. A proxy misses a change that lands while it
+// boots, and looks again only when the bytes differ. So the padding grows while pushes go unanswered.
+func (r *Replica) daemonFile() []byte {
+	const pushesPerNewline, maxNewlines = 4, 8
+	newlines := 0
+	if r.Pod != nil {
+		newlines = lastStamp(r.Pod, topicConfig).attempt / pushesPerNewline % maxNewlines
+	}
+	return append(r.daemon.Marshal(), bytes.Repeat([]byte("\n"), newlines)...)
+}
+
+// confirm sees to it that a replica's Pod runs on its latest config. It returns when to call again.
+func (e *Engine) confirm(ctx context.Context, p plan, fleet *Fleet, r *Replica) (time.Duration, error) {
+	switch {
+	case r.Pod == nil || r.config == nil:
+		return 0, nil
+	case fleet.outdated(r) && podProblem(r.Pod) != nil:
+		// Some versions of the StatefulSet controller wait for a broken Pod to recover before they replace it.
+		return 0, e.client.Remove(ctx, r.Pod)
+	case r.Up() && !r.Report.Loaded(r.daemon) && r.Report.Capability < proxyconfig.CanReload:
+		if r.record.StalePod == r.Pod.UID {
+			return 0, e.client.Remove(ctx, r.Pod)
+		}
+		return 0, nil
+	case r.Up() && !r.confirmed(p), r.Report.LoginFailed && !r.wantsNewKey():
+		var serve []byte
+		if p.serve != nil {
+			serve = p.serve.Marshal()
+		}
+		return e.Push(ctx, r.Pod, topicConfig, r.daemon.Marshal(), serve)
+	}
+	return 0, nil
+}
+
+// confirmed reports whether the proxy has echoed all of its config Secret.
+func (r *Replica) confirmed(p plan) bool {
+	return r.Report.Loaded(r.daemon) && (p.serve == nil || r.Report.NoHTTPS() || r.Report.Serves(*p.serve))
+}

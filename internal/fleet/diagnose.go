@@ -1,0 +1,117 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package fleet
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// podPatience is how long a new StatefulSet may have no Pod before that is worth mentioning.
+const podPatience = 15 * time.Second
+
+// stuckWaiting are the reasons for which a container waits that time alone does not cure.
+var stuckWaiting = []string{
+	"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName",
+	"CreateContainerConfigError", "CreateContainerError", "RunContainerError",
+}
+
+// diagnose returns the verdict of the replica that is worst off.
+func (f *Fleet) diagnose(p plan) verdict.Verdict {
+	worst := verdict.OK(meta.ReasonServing, "%d of %d replicas are running", p.Replicas, p.Replicas)
+	for _, r := range f.Replicas {
+		v := f.diagnoseReplica(p, r)
+		if v.State == verdict.Stalled {
+			return v
+		}
+		if worst.IsReady() && !v.IsReady() {
+			worst = v
+		}
+	}
+	return worst
+}
+
+func (f *Fleet) diagnoseReplica(p plan, r *Replica) verdict.Verdict {
+	pod := client.ObjectKey{Namespace: p.Namespace, Name: r.Name}
+	starting := verdict.Wait(meta.ReasonProxyStarting, "waiting for Pod %q to start and log in", pod)
+	switch {
+	case r.Ordinal >= p.Replicas:
+		return verdict.Wait(meta.ReasonProxyStopping, "waiting for Pod %q to end before its device is removed", pod)
+	case r.Pod == nil && f.StatefulSet != nil && time.Since(f.StatefulSet.CreationTimestamp.Time) > podPatience:
+		starting.Message += fmt.Sprintf("; if it is not created, `kubectl -n %s describe statefulset %s` says why", p.Namespace, p.Name())
+		return starting
+	case r.Pod == nil:
+		return starting.Retry(podPatience)
+	case !r.Pod.DeletionTimestamp.IsZero() || f.outdated(r):
+		return starting
+	case r.Up() && !r.confirmed(p):
+		return verdict.Wait(meta.ReasonConfigPending, "waiting for Pod %q to load its new config", pod)
+	case r.Up():
+		return verdict.OK(meta.ReasonServing, "Pod %q is running", pod)
+	case r.Report.LoginFailed:
+		return verdict.Wait(meta.ReasonLoginFailed,
+			"Pod %q could not log in, and will try again; if this lasts, check that it can reach the control plane", pod)
+	}
+
+	problem := podProblem(r.Pod)
+	if problem == nil {
+		return starting
+	}
+	if image := proxyImage(r.Pod); problem.exitCode != nil && proxyclass.OlderThan(image, p.Role.OldestRelease()) {
+		return tooOld(image, p.Role.OldestRelease())
+	}
+	if target := p.Role.TargetFQDN(); target != "" && problem.exitCode != nil && *problem.exitCode == 0 && r.Report.DeviceID != "" {
+		return verdict.Stall(meta.ReasonTargetUnresolved,
+			"the proxy cannot see %q on the tailnet; check the name, and that the tailnet policy lets the proxy's tags reach it", target)
+	}
+	return verdict.Stall(meta.ReasonPodFailing, "Pod %q %s", pod, problem.description)
+}
+
+func tooOld(image string, oldest proxyclass.Release) verdict.Verdict {
+	return verdict.Stall(meta.ReasonProxyTooOld,
+		"image %q is too old: this proxy needs %s or later; change it in the ProxyClass or with --proxy-image", image, oldest)
+}
+
+// outdated reports whether the StatefulSet is about to replace a replica's Pod.
+func (f *Fleet) outdated(r *Replica) bool {
+	set := f.StatefulSet
+	return set != nil && set.Status.ObservedGeneration == set.Generation && set.Status.UpdateRevision != "" &&
+		r.Pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision
+}
+
+// problem is why a Pod does not run.
+type problem struct {
+	description string
+	// exitCode is set if a container started and then ended.
+	exitCode *int32
+}
+
+func podProblem(pod *corev1.Pod) *problem {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
+			return &problem{description: "cannot be scheduled: " + condition.Message}
+		}
+	}
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		waiting, last := container.State.Waiting, container.LastTerminationState.Terminated
+		switch {
+		case waiting != nil && slices.Contains(stuckWaiting, waiting.Reason):
+			return &problem{description: fmt.Sprintf("cannot start image %q: %s: %s", container.Image, waiting.Reason, waiting.Message)}
+		case !container.Ready && last != nil && (waiting != nil || container.RestartCount > 1):
+			return &problem{exitCode: &last.ExitCode, description: fmt.Sprintf(
+				"keeps exiting with code %d (%s); see `kubectl -n %s logs --previous %s -c %s`",
+				last.ExitCode, last.Reason, pod.Namespace, pod.Name, container.Name)}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package fleet is the life cycle of every proxy. A fleet is a number of replicas, each with its own auth key,
+// config, state and tailnet device.
+//
+// The process may be killed between any two writes. So a replica's state Secret is the first thing made and the
+// last removed, and its config Secret records what it holds on the tailnet.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// +kubebuilder:rbac:groups=apps,namespace=tailscale,resources=statefulsets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",namespace=tailscale,resources=secrets,verbs=get;list;watch;create;update;patch;delete
+// +kubebuilder:rbac:groups="",namespace=tailscale,resources=serviceaccounts;services,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",namespace=tailscale,resources=pods,verbs=get;list;watch;patch;delete
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,namespace=tailscale,resources=roles;rolebindings,verbs=get;list;watch;create;patch;delete
+// The operator can grant its proxies only what it holds itself.
+// +kubebuilder:rbac:groups="",namespace=tailscale,resources=events,verbs=get;create;patch
+
+// Indexes of the cache.
+const (
+	ownerIndex    = "owner"
+	hostnameIndex = "hostname"
+)
+
+// accessories are the kinds that a fleet has besides its StatefulSet, Pods and Secrets.
+var accessories = []struct {
+	object client.Object
+	list   client.ObjectList
+}{
+	{&corev1.Service{}, &corev1.ServiceList{}},
+	{&rbacv1.RoleBinding{}, &rbacv1.RoleBindingList{}},
+	{&rbacv1.Role{}, &rbacv1.RoleList{}},
+	{&corev1.ServiceAccount{}, &corev1.ServiceAccountList{}},
+}
+
+// Config is the operator's settings for all fleets.
+type Config struct {
+	workload.Settings
+	DefaultTags       []string
+	DefaultClass      string
+	AllowedRegistries proxyclass.Registries
+	// ClusterID keeps this cluster's auth keys apart from another's.
+	ClusterID string
+}
+
+// Engine runs fleets.
+type Engine struct {
+	Config
+	client  kube.Client
+	tailnet *tailnet.Tailnet
+}
+
+// NewEngine returns an Engine, and indexes the manager's cache for it.
+func NewEngine(mgr manager.Manager, config Config, net *tailnet.Tailnet) (*Engine, error) {
+	e := &Engine{Config: config, client: kube.NewClient(mgr), tailnet: net}
+	for _, kind := range childKinds() {
+		err := mgr.GetFieldIndexer().IndexField(context.Background(), kind, ownerIndex, func(obj client.Object) []string {
+			if owner, ok := e.ownerOf(obj); ok {
+				return []string{owner.String()}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, fmt.Errorf("index %T by owner: %w", kind, err)
+		}
+	}
+	err := mgr.GetFieldIndexer().IndexField(context.Background(), &corev1.Secret{}, hostnameIndex, func(obj client.Object) []string {
+		if hostname := proxyconfig.ReportedHostname(obj.(*corev1.Secret).Data); hostname != "" {
+			return []string{hostname}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("index Secrets by hostname: %w", err)
+	}
+	return e, nil
+}
+
+func childKinds() []client.Object {
+	kinds := []client.Object{&appsv1.StatefulSet{}, &corev1.Pod{}, &corev1.Secret{}}
+	for _, accessory := range accessories {
+		kinds = append(kinds, accessory.object)
+	}
+	return kinds
+}
+
+// ownerOf returns the owner of the fleet that obj is part of.
+func (e *Engine) ownerOf(obj client.Object) (workload.Owner, bool) {
+	owner, generated := workload.OwnerOf(obj)
+	return owner, generated && obj.GetNamespace() == e.Namespace
+}
+
+// Watch has a controller watch all that its fleets are made of, and all that Needs returns. At start-up this also
+// queues owners that vanished while the operator was down, so that what they left is released.
+func (e *Engine) Watch(b *builder.Builder, ownerType workload.OwnerType, dependents kube.Dependents) *builder.Builder {
+	for _, kind := range childKinds() {
+		b = b.Watches(kind, e.EnqueueOwner(ownerType))
+	}
+	return b.Watches(&corev1.Secret{}, dependents.Enqueue()).
+		Watches(&proxyv1alpha1.ProxyClass{}, dependents.Enqueue(), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
+}
+
+// EnqueueOwner returns a handler that queues the owner of a fleet's object.
+func (e *Engine) EnqueueOwner(ownerType workload.OwnerType) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+		if owner, ok := e.ownerOf(obj); ok && owner.Type == ownerType {
+			return []reconcile.Request{{NamespacedName: owner.NamespacedName}}
+		}
+		return nil
+	})
+}
+
+// Needs returns what a fleet with a class depends on.
+func (e *Engine) Needs(class string) []kube.Ref {
+	return []kube.Ref{
+		kube.RefTo[corev1.Secret](e.tailnet.Credentials.Namespace, e.tailnet.Credentials.Name),
+		kube.RefTo[proxyv1alpha1.ProxyClass]("", cmp.Or(class, e.DefaultClass)),
+	}
+}

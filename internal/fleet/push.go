@@ -1,0 +1,66 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package fleet
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Topic is a set of files with one writer. It is also the Pod annotation that holds that writer's stamp.
+type Topic string
+
+const topicConfig Topic = "proxy.tailscale.com/config-stamp"
+
+const (
+	firstPushDelay = 500 * time.Millisecond
+	maxPushDelay   = 30 * time.Second
+)
+
+// stamp says which content was pushed to a Pod, how often, and when last.
+type stamp struct {
+	digest  string
+	attempt int
+	at      int64 // Unix milliseconds
+}
+
+const stampFormat = "%s %d %d"
+
+func lastStamp(pod *corev1.Pod, topic Topic) stamp {
+	var s stamp
+	if _, err := fmt.Sscanf(pod.Annotations[string(topic)], stampFormat, &s.digest, &s.attempt, &s.at); err != nil || s.attempt < 0 {
+		return stamp{}
+	}
+	return s
+}
+
+// delay is how long to wait for the proxy's echo before the next attempt.
+func (s stamp) delay() time.Duration { return min(firstPushDelay<<min(s.attempt, 10), maxPushDelay) }
+
+// Push has kubelet refresh a Pod's volumes now, rather than within a minute or so, by changing an annotation.
+// Kubelet's own copy may still be the old one, so call it again, after the delay that it returns, until the proxy
+// has echoed the files. Calling it early does nothing.
+func (e *Engine) Push(ctx context.Context, pod *corev1.Pod, topic Topic, files ...[]byte) (time.Duration, error) {
+	hash := sha256.New()
+	for _, file := range files {
+		hash.Write(file)
+	}
+	next := stamp{digest: fmt.Sprintf("%.6x", hash.Sum(nil)), at: time.Now().UnixMilli()}
+	if last := lastStamp(pod, topic); last.digest == next.digest {
+		if wait := time.Until(time.UnixMilli(last.at).Add(last.delay())); wait > 0 {
+			return min(wait, maxPushDelay), nil
+		}
+		next.attempt = last.attempt + 1
+	}
+
+	patch := client.MergeFrom(pod.DeepCopy())
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, string(topic), fmt.Sprintf(stampFormat, next.digest, next.attempt, next.at))
+	return next.delay(), e.client.WriteFailed(pod, client.IgnoreNotFound(e.client.Patch(ctx, pod, patch)))
+}

@@ -1,0 +1,187 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// Spec is a fleet as its owner wants it.
+type Spec struct {
+	Owner workload.Owner
+	// OwnerUID, if set, has a fleet that was made for an earlier owner of the same name released first.
+	OwnerUID types.UID
+	Role     workload.Role
+	Replicas int32
+	Hostname func(ordinal int32) string
+	// Tags and Class are empty for the operator's defaults.
+	Tags  []string
+	Class string
+	// Serve is the serve config of a fleet that keeps one in each replica's config Secret.
+	Serve *proxyconfig.Serve
+}
+
+// plan is a Spec with its defaults and its class resolved.
+type plan struct {
+	workload.Fleet
+	hostname func(ordinal int32) string
+	tags     []string
+	serve    *proxyconfig.Serve
+}
+
+// Sync moves a fleet towards spec. It returns the fleet as it now is, even on failure, and an error that is nil or a
+// verdict. Every replica works once the verdict is Ready; the verdict also says when to call again.
+func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, error) {
+	fleet, err := e.Observe(ctx, spec.Owner)
+	if err != nil {
+		return fleet, err
+	}
+	p, err := e.plan(ctx, spec)
+	if err != nil {
+		return fleet, err
+	}
+	if fleet.madeForOtherThan(spec.OwnerUID) {
+		if err := e.Release(ctx, spec.Owner); err != nil {
+			return &Fleet{}, err
+		}
+		fleet = &Fleet{}
+	}
+
+	// A replica that fails does not hold up the others, and the first failure is the one reported.
+	var retry time.Duration
+	var failure error
+	note := func(after time.Duration, err error) {
+		retry, failure = verdict.Sooner(retry, after), cmp.Or(failure, err)
+	}
+	for ordinal := range p.Replicas {
+		note(e.configure(ctx, p, fleet.replica(p.ReplicaName(ordinal))))
+	}
+	note(0, e.converge(ctx, p, fleet))
+	for _, r := range fleet.Replicas[:p.Replicas] {
+		note(e.confirm(ctx, p, fleet, r))
+	}
+	note(0, e.trim(ctx, p, fleet))
+
+	if failure == nil {
+		failure = fleet.diagnose(p)
+	} else if kube.IsStale(failure) {
+		return fleet, failure
+	}
+	if v := verdict.Of(failure); v.State != verdict.Failing {
+		return fleet, v.Retry(retry)
+	}
+	return fleet, failure
+}
+
+func (e *Engine) plan(ctx context.Context, spec Spec) (plan, error) {
+	class, err := e.class(ctx, cmp.Or(spec.Class, e.DefaultClass))
+	p := plan{
+		Fleet: workload.Fleet{
+			Settings: e.Settings, Owner: spec.Owner, OwnerUID: spec.OwnerUID, Role: spec.Role, Replicas: spec.Replicas, Class: class,
+		},
+		hostname: spec.Hostname,
+		tags:     spec.Tags,
+		serve:    spec.Serve,
+	}
+	if len(p.tags) == 0 {
+		p.tags = e.DefaultTags
+	}
+	return p, err
+}
+
+func (e *Engine) class(ctx context.Context, name string) (proxyv1alpha1.ProxyClassSpec, error) {
+	var none proxyv1alpha1.ProxyClassSpec
+	if name == "" {
+		return none, nil
+	}
+	const meanwhile = "Proxies that already run are left as they are"
+	class, err := kube.Find[proxyv1alpha1.ProxyClass](ctx, e.client, "", name)
+	if err != nil {
+		return none, err
+	}
+	if class == nil {
+		return none, verdict.Stall(meta.ReasonProxyClassNotFound,
+			"ProxyClass %q does not exist; create it, or choose another. %s", name, meanwhile)
+	}
+	if errs := proxyclass.Validate(&class.Spec, e.AllowedRegistries); len(errs) > 0 {
+		return none, verdict.Stall(meta.ReasonProxyClassInvalid, "ProxyClass %q is invalid: %v. %s", name, errs.ToAggregate(), meanwhile)
+	}
+	return class.Spec, nil
+}
+
+func (f *Fleet) madeForOtherThan(uid types.UID) bool {
+	return uid != "" && slices.ContainsFunc(f.Replicas, func(r *Replica) bool {
+		return r.config != nil && r.config.Annotations[workload.AnnotationParentUID] != string(uid)
+	})
+}
+
+// converge applies the StatefulSet and its accessories, and removes those that the fleet no longer needs.
+func (e *Engine) converge(ctx context.Context, p plan, fleet *Fleet) error {
+	// A Pod that starts before its config exists would crash, and then sit out kubelet's backoff.
+	if unconfigured := slices.IndexFunc(fleet.Replicas[:p.Replicas], func(r *Replica) bool { return r.config == nil }); unconfigured >= 0 {
+		var running int32
+		if fleet.StatefulSet != nil {
+			running = ptr.Deref(fleet.StatefulSet.Spec.Replicas, 1)
+		}
+		if p.Replicas = min(p.Replicas, max(int32(unconfigured), running)); p.Replicas == 0 {
+			return nil
+		}
+	}
+
+	objects := p.Objects()
+	for _, obj := range objects {
+		err := e.client.Converge(ctx, obj)
+		if _, isService := obj.(*corev1.Service); isService && apierrors.IsInvalid(err) {
+			// A Service's address family cannot be changed, so the old one has to go first.
+			return cmp.Or(e.prune(ctx, p.Owner, &corev1.ServiceList{}, cached, nil), err)
+		}
+		if err != nil {
+			return err
+		}
+		if set, ok := obj.(*appsv1.StatefulSet); ok {
+			fleet.StatefulSet = set
+		}
+	}
+	for _, accessory := range accessories {
+		if err := e.prune(ctx, p.Owner, accessory.list, cached, objects); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prune deletes a fleet's objects of one kind, other than those in keep.
+func (e *Engine) prune(ctx context.Context, owner workload.Owner, kind client.ObjectList, from source, keep []client.Object) error {
+	children, err := e.children(ctx, owner, kind, from)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		if slices.ContainsFunc(keep, func(kept client.Object) bool { return kept.GetUID() == child.GetUID() }) {
+			continue
+		}
+		if err := e.client.Remove(ctx, child); err != nil {
+			return err
+		}
+	}
+	return nil
+}

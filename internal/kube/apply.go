@@ -1,0 +1,129 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// annotationDigest records what we last applied, which is how we notice a field that we no longer want.
+const annotationDigest = "proxy.tailscale.com/applied-digest"
+
+// obstacleRetry is how often to try a write that something we do not watch has refused.
+const obstacleRetry = 10 * time.Second
+
+// Converge makes a generated object as desired by server-side apply, and then fills desired with the result.
+// It writes nothing if the object is already so, and never touches one that belongs to someone else.
+func (c Client) Converge(ctx context.Context, desired client.Object) error {
+	config, err := c.applyConfiguration(desired)
+	if err != nil {
+		return err
+	}
+	// The cache may lag behind our last write, and holds only objects with our label.
+	for _, from := range []client.Reader{c, c.Live} {
+		current := reflect.New(reflect.TypeOf(desired).Elem()).Interface().(client.Object)
+		if err := from.Get(ctx, client.ObjectKeyFromObject(desired), current); apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return fmt.Errorf("read %s: %w", c.Describe(desired), err)
+		}
+		if err := c.CheckOwner(current, desired); err != nil {
+			return err
+		}
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(current)
+		if err != nil {
+			return err
+		}
+		fields["apiVersion"], fields["kind"] = config.GetAPIVersion(), config.GetKind()
+		if includes(fields, config.Object) {
+			reflect.ValueOf(desired).Elem().Set(reflect.ValueOf(current).Elem())
+			return nil
+		}
+	}
+
+	if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(config), client.ForceOwnership); err != nil {
+		return c.WriteFailed(desired, err)
+	}
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(config.Object, desired)
+}
+
+// CheckOwner returns a verdict unless current was generated for the same owner as desired.
+func (c Client) CheckOwner(current, desired client.Object) error {
+	if owner, _ := workload.OwnerOf(desired); owner.Owns(current) {
+		return nil
+	}
+	return verdict.Stall(meta.ReasonNameTaken,
+		"%s exists and was not made for this object, so it is left alone; delete it, or choose another name",
+		c.Describe(current)).Retry(obstacleRetry)
+}
+
+// WriteFailed explains why obj could not be written. It returns nil for a nil err.
+func (c Client) WriteFailed(obj client.Object, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsInvalid(err) || apierrors.IsForbidden(err):
+		refusal := verdict.Stall(meta.ReasonRejected, "the API server refused %s: %v", c.Describe(obj), err)
+		return fmt.Errorf("%w: %w", refusal.Retry(obstacleRetry), err)
+	}
+	return fmt.Errorf("write %s: %w", c.Describe(obj), err)
+}
+
+// applyConfiguration returns the fields that desired sets. Our builders use the API's own types, which a
+// ProxyClass embeds; they rely on omitempty, and set nothing whose zero value would be sent by accident.
+func (c Client) applyConfiguration(desired client.Object) (*unstructured.Unstructured, error) {
+	gvk, err := c.GroupVersionKindFor(desired)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(desired)
+	if err != nil {
+		return nil, err
+	}
+	delete(fields, "status")
+	config := &unstructured.Unstructured{Object: fields}
+	config.SetGroupVersionKind(gvk)
+	encoded, err := json.Marshal(fields)
+	if err != nil {
+		return nil, err
+	}
+	err = unstructured.SetNestedField(fields, names.Digest(string(encoded)), "metadata", "annotations", annotationDigest)
+	return config, err
+}
+
+// includes reports whether the JSON value have holds all of want. Fields that only have sets are defaults, or
+// someone else's.
+func includes(have, want any) bool {
+	switch want := want.(type) {
+	case nil:
+		return true
+	case map[string]any:
+		have, _ := have.(map[string]any)
+		for key, value := range want {
+			if !includes(have[key], value) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		have, _ := have.([]any)
+		return slices.EqualFunc(have, want, includes)
+	}
+	return have == want
+}

@@ -1,0 +1,85 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package kube is how our controllers read and write Kubernetes objects: only what is ours, and only on a change.
+package kube
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+// FieldOwner is the field manager of our writes.
+const FieldOwner = "tailnet-operator"
+
+// Client reads from the manager's cache.
+type Client struct {
+	client.Client
+	// Live reads from the API server, for decisions that must not be made twice.
+	Live client.Reader
+}
+
+// NewClient returns the Client of a manager.
+func NewClient(mgr manager.Manager) Client {
+	return Client{Client: client.WithFieldOwner(mgr.GetClient(), FieldOwner), Live: mgr.GetAPIReader()}
+}
+
+// Pointer is a pointer to the Kubernetes object T.
+type Pointer[T any] interface {
+	*T
+	client.Object
+}
+
+// Find returns an object, or nil if it does not exist.
+func Find[T any, P Pointer[T]](ctx context.Context, from client.Reader, namespace, name string) (P, error) {
+	obj := P(new(T))
+	key := client.ObjectKey{Namespace: namespace, Name: name}
+	switch err := from.Get(ctx, key, obj); {
+	case apierrors.IsNotFound(err):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("read %T %q: %w", obj, key, err)
+	}
+	return obj, nil
+}
+
+// Items lists objects of a kind that is not known until run time. It does not change kind.
+func Items(ctx context.Context, from client.Reader, kind client.ObjectList, opts ...client.ListOption) ([]client.Object, error) {
+	list := kind.DeepCopyObject().(client.ObjectList)
+	if err := from.List(ctx, list, opts...); err != nil {
+		return nil, fmt.Errorf("list %T: %w", list, err)
+	}
+	var items []client.Object
+	err := apimeta.EachListItem(list, func(item runtime.Object) error {
+		items = append(items, item.(client.Object))
+		return nil
+	})
+	return items, err
+}
+
+// Remove deletes obj, but not a later object of the same name. One that is gone or going counts as deleted.
+func (c Client) Remove(ctx context.Context, obj client.Object) error {
+	if !obj.GetDeletionTimestamp().IsZero() {
+		return nil
+	}
+	err := c.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())})
+	if err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+		return nil
+	}
+	return fmt.Errorf("delete %s: %w", c.Describe(obj), err)
+}
+
+// Describe names an object for a message, as in `Secret "tailscale/web-0"`.
+func (c Client) Describe(obj client.Object) string {
+	gvk, _ := c.GroupVersionKindFor(obj)
+	if obj.GetNamespace() == "" {
+		return fmt.Sprintf("%s %q", gvk.Kind, obj.GetName())
+	}
+	return fmt.Sprintf("%s %q", gvk.Kind, client.ObjectKeyFromObject(obj))
+}

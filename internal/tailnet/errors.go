@@ -1,0 +1,103 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package tailnet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// refusalRetry is how often to repeat a refused call. Its fix is in the admin console, which cannot be watched.
+const refusalRetry = 20 * time.Second
+
+// scope is the OAuth scope that a call needs.
+type scope string
+
+const (
+	scopeKeys    scope = "auth_keys"
+	scopeDevices scope = "devices:core"
+)
+
+// statusError is an answer of 400 or above.
+type statusError struct {
+	code    int
+	message string
+	// retryAt is set if the server asked for no calls before then.
+	retryAt time.Time
+}
+
+func (e *statusError) Error() string {
+	return fmt.Sprintf("%s (HTTP %d)", cmp.Or(e.message, http.StatusText(e.code)), e.code)
+}
+
+// isRefusal reports whether the same call would get the same answer.
+func (e *statusError) isRefusal() bool {
+	return e.code < http.StatusInternalServerError && e.retryAt.IsZero() &&
+		e.code != http.StatusRequestTimeout && e.code != http.StatusConflict
+}
+
+func isNotFound(err error) bool {
+	failure, ok := errors.AsType[*statusError](err)
+	return ok && failure.code == http.StatusNotFound
+}
+
+// ignoreNotFound treats deleting what is already gone as success.
+func ignoreNotFound(err error) error {
+	if isNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// explain turns the failure of a call into a verdict. action completes "cannot ...".
+func (c *Client) explain(err error, needs scope, action string) error {
+	if err == nil {
+		return nil
+	}
+	failure, answered := errors.AsType[*statusError](err)
+	switch {
+	case !answered:
+		return verdict.Fail(meta.ReasonTailnetUnavailable, "cannot %s: %s", action, describeOutage(err))
+	case !failure.retryAt.IsZero():
+		return verdict.Wait(meta.ReasonRateLimited, "cannot %s yet: the admin API asked us to wait: %v", action, failure).
+			Retry(wait.Jitter(max(time.Until(failure.retryAt), time.Second), 0.1))
+	case !failure.isRefusal():
+		return verdict.Fail(meta.ReasonTailnetUnavailable, "cannot %s: the admin API answered: %v", action, failure)
+	}
+
+	fix := fmt.Sprintf("check that the OAuth client has write access to %s, and that its tags own the requested ones "+
+		"in the tailnet policy's tagOwners", needs)
+	if failure.code == http.StatusUnauthorized {
+		fix = fmt.Sprintf("check the credentials in Secret %q", c.secret)
+	}
+	return verdict.Stall(meta.ReasonTailnetRefused, "cannot %s: %v; %s", action, failure, fix).Retry(wait.Jitter(refusalRetry, 0.5))
+}
+
+// describeOutage leaves out what differs between attempts, such as the local port, so that status settles.
+func describeOutage(err error) string {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Sprintf("the admin API did not answer within %s", callTimeout)
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		return fmt.Sprintf("the admin API's name %s does not resolve", dns.Name)
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return fmt.Sprintf("the admin API at %v cannot be reached: %v", op.Addr, op.Err)
+	}
+	if call, ok := errors.AsType[*url.Error](err); ok {
+		return call.Err.Error()
+	}
+	return err.Error()
+}

@@ -1,0 +1,54 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package tailnet
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"tailscale.com/client/tailscale/v2"
+)
+
+// KeyLifetime bounds how long an unused auth key can let a device in.
+const KeyLifetime = time.Hour
+
+// Key is an auth key. Its Secret is known only when it is minted.
+type Key struct {
+	ID     string
+	Secret string
+}
+
+// MintKey creates a single-use, pre-authorised key for one device with tags. RevokeKeys can find it by description.
+func (c *Client) MintKey(ctx context.Context, description string, tags []string) (Key, error) {
+	request := tailscale.CreateKeyRequest{Description: description, ExpirySeconds: int64(KeyLifetime.Seconds())}
+	request.Capabilities.Devices.Create.Preauthorized = true
+	request.Capabilities.Devices.Create.Tags = tags
+	key, err := c.api.Keys().CreateAuthKey(ctx, request)
+	if err != nil {
+		return Key{}, c.explain(err, scopeKeys, "create an auth key for "+strings.Join(tags, ", "))
+	}
+	return Key{ID: key.ID, Secret: key.Key}, nil
+}
+
+// RevokeKey revokes a key, unless it is already gone.
+func (c *Client) RevokeKey(ctx context.Context, id string) error {
+	return c.explain(ignoreNotFound(c.api.Keys().Delete(ctx, id)), scopeKeys, "revoke an auth key")
+}
+
+// RevokeKeys revokes every usable key with a description.
+func (c *Client) RevokeKeys(ctx context.Context, description string) error {
+	keys, err := c.api.Keys().List(ctx, true)
+	if err != nil {
+		return c.explain(err, scopeKeys, "list auth keys")
+	}
+	for _, key := range keys {
+		if key.Description == description && !key.Invalid {
+			if err := c.RevokeKey(ctx, key.ID); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

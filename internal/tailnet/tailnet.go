@@ -1,0 +1,97 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package tailnet talks to the Tailscale admin API. Its errors are verdicts that name the cause and the fix.
+package tailnet
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"tailscale.com/client/tailscale/v2"
+)
+
+const defaultAPI = "https://api.tailscale.com"
+
+// Config says how to reach a tailnet.
+type Config struct {
+	// LoginServer is the URL of both the control plane and the admin API. Empty means Tailscale's.
+	LoginServer string
+	// Credentials is the Secret that holds the OAuth client.
+	Credentials types.NamespacedName
+	// ServiceAccount is the operator's own, which vouches for it under workload identity.
+	ServiceAccount types.NamespacedName
+}
+
+// Tailnet hands out clients of one tailnet's admin API. They share one rate limit.
+type Tailnet struct {
+	Config
+	kube      client.Client
+	api       *url.URL
+	transport http.RoundTripper
+
+	mu      sync.Mutex
+	current *Client
+}
+
+// New returns a Tailnet that reads its credentials through kube.
+func New(config Config, kube client.Client) (*Tailnet, error) {
+	api, err := parseServer(config.LoginServer)
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(config.LoginServer) != "" {
+		config.LoginServer = api.String()
+	}
+	return &Tailnet{Config: config, kube: kube, api: api, transport: newThrottle()}, nil
+}
+
+func parseServer(server string) (*url.URL, error) {
+	server = strings.TrimRight(strings.TrimSpace(server), "/")
+	switch {
+	case server == "":
+		server = defaultAPI
+	case !strings.Contains(server, "://"):
+		server = "https://" + server
+	}
+	parsed, err := url.Parse(server)
+	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return nil, fmt.Errorf("login server %q is not a URL such as https://headscale.example.com", server)
+	}
+	return parsed, nil
+}
+
+// Client returns a client with the credentials that the Secret holds now.
+func (t *Tailnet) Client(ctx context.Context) (*Client, error) {
+	credentials, err := t.readCredentials(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.current == nil || t.current.credentials != credentials {
+		t.current = &Client{
+			credentials: credentials,
+			secret:      t.Credentials,
+			api: &tailscale.Client{
+				BaseURL:   t.api,
+				UserAgent: "tailnet-operator",
+				HTTP:      &http.Client{Transport: newAuthorizer(t.transport, t.tokenSource(credentials))},
+			},
+		}
+	}
+	return t.current, nil
+}
+
+// Client calls the admin API with one set of credentials.
+type Client struct {
+	api         *tailscale.Client
+	credentials credentials
+	secret      types.NamespacedName
+}
