@@ -6,45 +6,58 @@ package proxy
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// ProxyClassReconciler reconciles a ProxyClass object
+// +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses,verbs=get;list;watch
+// +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses/status,verbs=patch
+
+var proxyClassReady = verdict.Alias{
+	Type:    proxyv1alpha1.ConditionProxyClassReady,
+	Ready:   proxyv1alpha1.ReasonProxyClassValid,
+	Invalid: meta.ReasonProxyClassInvalid,
+}
+
+// ProxyClassReconciler reports whether a class can be used. The webhook refuses invalid ones, but a class may
+// predate it, or a change of the allowed registries.
 type ProxyClassReconciler struct {
-	client.Client
-	Scheme *runtime.Scheme
+	Client            kube.Client
+	DefaultImage      string
+	AllowedRegistries proxyclass.Registries
+
+	events *kube.Announcer
 }
 
-// +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses,verbs=get;list;watch;create;update;patch;delete
-// +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses/status,verbs=get;update;patch
-// +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses/finalizers,verbs=update
-
-// Reconcile is part of the main kubernetes reconciliation loop which aims to
-// move the current state of the cluster closer to the desired state.
-// TODO(user): Modify the Reconcile function to compare the state specified by
-// the ProxyClass object against the actual cluster state, and then
-// perform operations to make the cluster state reflect the state specified by
-// the user.
-//
-// For more details, check Reconcile and its Result here:
-// - https://pkg.go.dev/sigs.k8s.io/controller-runtime@v0.25.0/pkg/reconcile
-func (r *ProxyClassReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	_ = logf.FromContext(ctx)
-
-	// TODO(user): your logic here
-
-	return ctrl.Result{}, nil
-}
-
-// SetupWithManager sets up the controller with the Manager.
+// SetupWithManager registers the controller.
 func (r *ProxyClassReconciler) SetupWithManager(mgr ctrl.Manager) error {
+	r.events = kube.NewAnnouncer(r.Client)
 	return ctrl.NewControllerManagedBy(mgr).
+		Named("proxyclass").
+		WithOptions(kube.ControllerOptions()).
 		For(&proxyv1alpha1.ProxyClass{}).
-		Named("proxy-proxyclass").
-		Complete(r)
+		Complete(kube.Pass(r.reconcile))
+}
+
+func (r *ProxyClassReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
+	class, err := kube.Find[proxyv1alpha1.ProxyClass](ctx, r.Client, "", req.Name)
+	if class == nil {
+		r.events.Forget(req.NamespacedName)
+		return err
+	}
+
+	v := verdict.OK(meta.ReasonValid, "the class is valid")
+	if errs := proxyclass.Validate(&class.Spec, r.AllowedRegistries); len(errs) > 0 {
+		v = verdict.Stall(meta.ReasonInvalid, "%v", errs.ToAggregate())
+	}
+	r.events.Announce(ctx, class, v, proxyclass.Warn(&class.Spec, r.DefaultImage))
+	return r.Client.UpdateStatus(ctx, class, func() {
+		v.Record(&class.Status.Status, class.Generation)
+		proxyClassReady.Set(&class.Status.Conditions, v, class.Generation)
+	})
 }

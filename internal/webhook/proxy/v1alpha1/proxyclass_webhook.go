@@ -1,67 +1,43 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
+// Package v1alpha1 validates the kinds of the proxy.tailscale.com group, under both of their names.
 package v1alpha1
 
 import (
 	"context"
+	"errors"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	ctrl "sigs.k8s.io/controller-runtime"
-	logf "sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/webhook"
 )
 
-// nolint:unused
-// log is for logging in this package.
-var proxyclasslog = logf.Log.WithName("proxyclass-resource")
+// +kubebuilder:webhook:name=proxyclass.proxy.tailscale.com,path=/validate-proxy-tailscale-com-v1alpha1-proxyclass,groups=proxy.tailscale.com,versions=v1alpha1,resources=proxyclasses,mutating=false,failurePolicy=fail,sideEffects=None,verbs=create;update,admissionReviewVersions=v1,serviceName=tailnet-operator-webhook-service,serviceNamespace=tailnet-operator-system
+// +kubebuilder:webhook:name=proxyclass.tailscale.com,path=/validate-tailscale-com-v1alpha1-proxyclass,groups=tailscale.com,versions=v1alpha1,resources=proxyclasses,mutating=false,failurePolicy=fail,sideEffects=None,verbs=create;update,admissionReviewVersions=v1,serviceName=tailnet-operator-webhook-service,serviceNamespace=tailnet-operator-system
 
-// SetupProxyClassWebhookWithManager registers the webhook for ProxyClass in the manager.
-func SetupProxyClassWebhookWithManager(mgr ctrl.Manager) error {
-	return ctrl.NewWebhookManagedBy(mgr, &proxyv1alpha1.ProxyClass{}).
-		WithValidator(&ProxyClassValidator{}).
-		Complete()
+// SetupProxyClassWebhookWithManager registers the webhooks of ProxyClass.
+func SetupProxyClassWebhookWithManager(mgr ctrl.Manager, defaultImage string, allowed proxyclass.Registries) error {
+	return errors.Join(
+		classValidator(defaultImage, allowed, func(c *proxyv1alpha1.ProxyClass) *proxyv1alpha1.ProxyClassSpec { return &c.Spec }).
+			Register(mgr, &proxyv1alpha1.ProxyClass{}),
+		classValidator(defaultImage, allowed, func(c *compatv1alpha1.ProxyClass) *proxyv1alpha1.ProxyClassSpec { return &c.Spec }).
+			Register(mgr, &compatv1alpha1.ProxyClass{}),
+	)
 }
 
-// TODO(user): EDIT THIS FILE!  THIS IS SCAFFOLDING FOR YOU TO OWN!
-
-// TODO(user): change verbs to "verbs=create;update;delete" if you want to enable deletion validation.
-// NOTE: If you want to customise the 'path', use the flags '--defaulting-path' or '--validation-path'.
-// +kubebuilder:webhook:path=/validate-proxy-tailscale-com-v1alpha1-proxyclass,mutating=false,failurePolicy=fail,sideEffects=None,groups=proxy.tailscale.com,resources=proxyclasses,verbs=create;update,versions=v1alpha1,name=vproxyclass-v1alpha1.kb.io,admissionReviewVersions=v1
-
-// ProxyClassValidator struct is responsible for validating the ProxyClass resource
-// when it is created, updated, or deleted.
-//
-// NOTE: The +kubebuilder:object:generate=false marker prevents controller-gen from generating DeepCopy methods,
-// as this struct is used only for temporary operations and does not need to be deeply copied.
-type ProxyClassValidator struct {
-	// TODO(user): Add more fields as needed for validation
-}
-
-// ValidateCreate implements admission.Validator so a webhook will be registered for the type ProxyClass.
-func (v *ProxyClassValidator) ValidateCreate(_ context.Context, obj *proxyv1alpha1.ProxyClass) (admission.Warnings, error) {
-	proxyclasslog.Info("Validation for ProxyClass upon creation", "name", obj.GetName())
-
-	// TODO(user): fill in your validation logic upon object creation.
-
-	return nil, nil
-}
-
-// ValidateUpdate implements admission.Validator so a webhook will be registered for the type ProxyClass.
-func (v *ProxyClassValidator) ValidateUpdate(_ context.Context, oldObj, newObj *proxyv1alpha1.ProxyClass) (admission.Warnings, error) {
-	proxyclasslog.Info("Validation for ProxyClass upon update", "name", newObj.GetName())
-
-	// TODO(user): fill in your validation logic upon object update.
-
-	return nil, nil
-}
-
-// ValidateDelete implements admission.Validator so a webhook will be registered for the type ProxyClass.
-func (v *ProxyClassValidator) ValidateDelete(_ context.Context, obj *proxyv1alpha1.ProxyClass) (admission.Warnings, error) {
-	proxyclasslog.Info("Validation for ProxyClass upon deletion", "name", obj.GetName())
-
-	// TODO(user): fill in your validation logic upon object deletion.
-
-	return nil, nil
+func classValidator[T client.Object](
+	defaultImage string, allowed proxyclass.Registries, spec func(T) *proxyv1alpha1.ProxyClassSpec,
+) webhook.Validator[T, *proxyv1alpha1.ProxyClassSpec] {
+	return webhook.Validator[T, *proxyv1alpha1.ProxyClassSpec]{
+		Part: spec,
+		Check: func(_ context.Context, class T) ([]string, field.ErrorList) {
+			return proxyclass.Warn(spec(class), defaultImage).Messages(), proxyclass.Validate(spec(class), allowed)
+		},
+	}
 }

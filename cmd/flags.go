@@ -1,0 +1,119 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+)
+
+// settings is everything that flags and the environment decide.
+type settings struct {
+	namespace     string
+	clusterDomain string
+	fleet         fleet.Config
+	tailnet       tailnet.Config
+	intent        intent.Options
+	serving       serving
+	log           zap.Options
+}
+
+// parseSettings reads the command line. The variables of Tailscale's own operator supply the defaults.
+func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
+	env := func(name, fallback string) string { return cmp.Or(strings.TrimSpace(os.Getenv(name)), fallback) }
+	s := &settings{namespace: env("POD_NAMESPACE", "tailnet-operator-system")}
+	s.fleet.PriorityClassName = env("PROXY_PRIORITY_CLASS_NAME", "")
+	s.tailnet.ServiceAccount = types.NamespacedName{
+		Namespace: s.namespace, Name: env("OPERATOR_SERVICE_ACCOUNT_NAME", "tailnet-operator-controller-manager"),
+	}
+	defaultLoadBalancer, err := strconv.ParseBool(env("OPERATOR_DEFAULT_LOAD_BALANCER", "false"))
+	if err != nil {
+		return nil, errors.New("OPERATOR_DEFAULT_LOAD_BALANCER must be true or false")
+	}
+	s.log.Development = slices.Contains([]string{"debug", "dev"}, env("OPERATOR_LOGGING", ""))
+
+	flags.StringVar(&s.fleet.Namespace, "proxy-namespace", env("OPERATOR_NAMESPACE", "tailscale"), "The namespace that proxies run in.")
+	flags.StringVar(&s.fleet.Image, "proxy-image", env("PROXY_IMAGE", proxyclass.DefaultImage),
+		"The image of proxies whose class sets none.")
+	tags := flags.String("proxy-tags", env("PROXY_TAGS", "tag:k8s"), "Comma-separated tags of proxies that set none.")
+	flags.StringVar(&s.fleet.DefaultClass, "proxy-default-class", env("PROXY_DEFAULT_CLASS", ""),
+		"The ProxyClass of proxies that name none.")
+	flags.StringVar(&s.fleet.FirewallMode, "proxy-firewall-mode", env("PROXY_FIREWALL_MODE", "auto"),
+		"How proxies program the kernel: auto, iptables or nftables.")
+	flags.Var(&s.fleet.AllowedRegistries, "allowed-proxy-registries",
+		"Comma-separated registries, each with an optional path, that proxy images must come from. Empty allows all.")
+	flags.StringVar(&s.intent.IngressClass, "ingress-class", env("OPERATOR_INGRESS_CLASS_NAME", "tailscale"),
+		"The class of the Ingresses to serve.")
+	flags.BoolVar(&s.intent.DefaultLoadBalancer, "default-load-balancer", defaultLoadBalancer,
+		"Also expose LoadBalancer Services that have no class.")
+	flags.StringVar(&s.tailnet.LoginServer, "login-server", env("OPERATOR_LOGIN_SERVER", ""),
+		"The URL of the control plane and its admin API. Empty means Tailscale's.")
+	credentials := flags.String("credentials-secret", "operator-oauth",
+		"The Secret with the OAuth client, as NAME in the operator's namespace or as NAMESPACE/NAME.")
+	flags.StringVar(&s.fleet.ClusterID, "cluster-id", "", "Identifies this cluster on the tailnet. Empty means the UID of kube-system.")
+	flags.StringVar(&s.clusterDomain, "cluster-domain", "", "The cluster's DNS domain. Empty means the one in resolv.conf.")
+	s.serving.bind(flags)
+	s.log.BindFlags(flags)
+	if err := flags.Parse(args); err != nil {
+		return nil, err
+	}
+
+	s.tailnet.Credentials = types.NamespacedName{Namespace: s.namespace, Name: *credentials}
+	if namespace, name, ok := strings.Cut(*credentials, "/"); ok {
+		s.tailnet.Credentials = types.NamespacedName{Namespace: namespace, Name: name}
+	}
+	if s.clusterDomain = strings.Trim(s.clusterDomain, ". "); s.clusterDomain == "" {
+		resolvConf, _ := os.ReadFile("/etc/resolv.conf") // Outside a Pod there may be none.
+		s.clusterDomain = clusterDomain(string(resolvConf))
+	}
+	if s.fleet.DefaultTags, err = intent.ParseTags(*tags); err != nil {
+		return nil, fmt.Errorf("--proxy-tags: %w", err)
+	}
+	return s, s.validate()
+}
+
+func (s *settings) validate() error {
+	var errs []error
+	if len(s.fleet.DefaultTags) == 0 {
+		errs = append(errs, errors.New("--proxy-tags needs at least one tag"))
+	}
+	if err := s.fleet.AllowedRegistries.Check(s.fleet.Image); err != nil {
+		errs = append(errs, fmt.Errorf("--proxy-image %q %w", s.fleet.Image, err))
+	}
+	if !slices.Contains([]string{"", "auto", "iptables", "nftables"}, s.fleet.FirewallMode) {
+		errs = append(errs, fmt.Errorf("--proxy-firewall-mode %q must be auto, iptables or nftables", s.fleet.FirewallMode))
+	}
+	if s.intent.IngressClass == "" {
+		errs = append(errs, errors.New("--ingress-class must not be empty"))
+	}
+	return errors.Join(errs...)
+}
+
+// clusterDomain finds the cluster's domain in a Pod's resolv.conf, which searches svc.<domain>.
+func clusterDomain(resolvConf string) string {
+	for line := range strings.Lines(resolvConf) {
+		if fields := strings.Fields(line); len(fields) > 0 && fields[0] == "search" {
+			for i := len(fields) - 1; i > 0; i-- {
+				if domain, ok := strings.CutPrefix(fields[i], "svc."); ok {
+					return strings.TrimSuffix(domain, ".")
+				}
+			}
+		}
+	}
+	return "cluster.local"
+}

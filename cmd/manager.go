@@ -1,0 +1,112 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package main
+
+import (
+	"crypto/tls"
+	"flag"
+	"fmt"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/webhook/servingcert"
+)
+
+// For leader election, and to check who reads the metrics.
+// +kubebuilder:rbac:groups=coordination.k8s.io,namespace=tailnet-operator-system,resources=leases,verbs=get;create;update
+// +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
+// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
+
+// serving holds the flags that every Kubebuilder manager has.
+type serving struct {
+	metrics      metricsserver.Options
+	webhook      webhook.Options
+	probeAddress string
+	leaderElect  bool
+	http2        bool
+}
+
+func (s *serving) bind(flags *flag.FlagSet) {
+	flags.StringVar(&s.metrics.BindAddress, "metrics-bind-address", "0", "Where to serve metrics, such as :8443. 0 turns them off.")
+	flags.BoolVar(&s.metrics.SecureServing, "metrics-secure", true, "Serve metrics over HTTPS, to authorised clients only.")
+	flags.StringVar(&s.metrics.CertDir, "metrics-cert-path", "", "A directory with the metrics certificate. Empty means self-signed.")
+	flags.StringVar(&s.metrics.CertName, "metrics-cert-name", "tls.crt", "The certificate's file in that directory.")
+	flags.StringVar(&s.metrics.KeyName, "metrics-cert-key", "tls.key", "The key's file in that directory.")
+	flags.IntVar(&s.webhook.Port, "webhook-port", 9443, "The port of the webhook server. -1 turns it off.")
+	flags.StringVar(&s.webhook.CertDir, "webhook-cert-path", "",
+		"A directory with the webhook certificate. Empty means that the operator issues and rotates its own.")
+	flags.StringVar(&s.webhook.CertName, "webhook-cert-name", "tls.crt", "The certificate's file in that directory.")
+	flags.StringVar(&s.webhook.KeyName, "webhook-cert-key", "tls.key", "The key's file in that directory.")
+	flags.StringVar(&s.probeAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz.")
+	flags.BoolVar(&s.leaderElect, "leader-elect", false, "Elect a leader, so that several replicas can run.")
+	flags.BoolVar(&s.http2, "enable-http2", false, "Offer HTTP/2 on the metrics and webhook servers.")
+}
+
+func (s *serving) servesWebhooks() bool { return s.webhook.Port >= 0 }
+
+// newManager returns a manager with its servers and probes, and no controllers of the product yet.
+func newManager(s *settings) (ctrl.Manager, error) {
+	metrics, hooks := s.serving.metrics, s.serving.webhook
+	if metrics.SecureServing {
+		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+	}
+	if !s.serving.http2 {
+		// HTTP/2 exposes a server to the Rapid Reset attack (CVE-2023-44487).
+		http1 := func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }
+		metrics.TLSOpts, hooks.TLSOpts = append(metrics.TLSOpts, http1), append(hooks.TLSOpts, http1)
+	}
+	var keeper *servingcert.Keeper
+	if s.serving.servesWebhooks() && hooks.CertDir == "" {
+		keeper = &servingcert.Keeper{Namespace: s.namespace}
+		hooks.TLSOpts = append(hooks.TLSOpts, func(c *tls.Config) { c.GetCertificate = keeper.GetCertificate })
+	}
+	cacheOptions := kube.CacheOptions(s.fleet.Namespace, s.namespace, s.tailnet.Credentials.Namespace)
+	cacheOptions.ByObject[&admissionv1.ValidatingWebhookConfiguration{}] = cache.ByObject{
+		Field: fields.OneTermEqualSelector("metadata.name", servingcert.ConfigurationName),
+	}
+
+	config, err := ctrl.GetConfig()
+	if err != nil {
+		return nil, fmt.Errorf("find the cluster: %w", err)
+	}
+	mgr, err := ctrl.NewManager(config, ctrl.Options{
+		Scheme:                  scheme,
+		Cache:                   cacheOptions,
+		Metrics:                 metrics,
+		WebhookServer:           webhook.NewServer(hooks),
+		HealthProbeBindAddress:  s.serving.probeAddress,
+		LeaderElection:          s.serving.leaderElect,
+		LeaderElectionID:        "tailnet-operator.tailscale.com",
+		LeaderElectionNamespace: s.namespace,
+		// Safe because the process exits as soon as the manager stops.
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("create the manager: %w", err)
+	}
+	if keeper != nil {
+		if err := keeper.SetupWithManager(mgr); err != nil {
+			return nil, err
+		}
+	}
+
+	ready := healthz.Ping
+	if s.serving.servesWebhooks() {
+		// This makes a TLS handshake, so it also waits for the certificate.
+		ready = mgr.GetWebhookServer().StartedChecker()
+	}
+	if err := mgr.AddReadyzCheck("webhook", ready); err != nil {
+		return nil, err
+	}
+	return mgr, mgr.AddHealthzCheck("ping", healthz.Ping)
+}

@@ -1,0 +1,39 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package compat
+
+import (
+	"errors"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+)
+
+// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses,verbs=get;list;watch;patch;delete
+// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses/status,verbs=patch
+// +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses,verbs=get;list;watch;create;patch;delete
+
+// SetupWithManager registers a mirror for each kind of the tailscale.com group.
+func SetupWithManager(mgr ctrl.Manager) error {
+	return errors.Join(
+		proxyClasses().setup(mgr),
+	)
+}
+
+func proxyClasses() mirror[proxyv1alpha1.ProxyClassSpec, proxyv1alpha1.ProxyClassStatus] {
+	type class = side[proxyv1alpha1.ProxyClassSpec, proxyv1alpha1.ProxyClassStatus]
+	return mirror[proxyv1alpha1.ProxyClassSpec, proxyv1alpha1.ProxyClassStatus]{
+		readyAlias: proxyv1alpha1.ConditionProxyClassReady,
+		newOriginal: func() *class {
+			obj := &compatv1alpha1.ProxyClass{}
+			return &class{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+		newTwin: func() *class {
+			obj := &proxyv1alpha1.ProxyClass{}
+			return &class{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+	}
+}

@@ -1,0 +1,174 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses/status,verbs=patch
+
+// IngressReconciler runs the single proxy of an Ingress. An Ingress has no conditions, so it reports by Events.
+type IngressReconciler struct {
+	Singles
+
+	events *kube.Announcer
+}
+
+// SetupWithManager registers the controller.
+func (r *IngressReconciler) SetupWithManager(mgr ctrl.Manager) error {
+	r.events = kube.NewAnnouncer(r.Client)
+	dependents, err := kube.IndexDependents(mgr, &networkingv1.IngressList{}, "single-proxy", r.needs)
+	if err != nil {
+		return err
+	}
+	pass, err := kube.UnlessRival(mgr, &networkingv1.Ingress{}, r.events, r.reconcile)
+	if err != nil {
+		return err
+	}
+	b := ctrl.NewControllerManagedBy(mgr).
+		Named("single-ingress").
+		WithOptions(kube.ControllerOptions()).
+		For(&networkingv1.Ingress{}, builder.WithPredicates(kube.Concerning(r.concerns))).
+		Watches(&corev1.Service{}, dependents.Enqueue())
+	return r.Fleets.Watch(b, workload.OwnerIngress, dependents).Complete(pass)
+}
+
+func (r *IngressReconciler) concerns(ing *networkingv1.Ingress) bool {
+	want, findings := intent.ParseIngress(ing, r.Intent)
+	return want.Ours || len(findings.Warnings) > 0 || controllerutil.ContainsFinalizer(ing, proxyv1alpha1.Finalizer)
+}
+
+func (r *IngressReconciler) needs(ing *networkingv1.Ingress) []kube.Ref {
+	if !r.concerns(ing) {
+		return nil
+	}
+	want, _ := intent.ParseIngress(ing, r.Intent)
+	needs := r.Fleets.Needs(want.Class)
+	for _, route := range want.Routes {
+		needs = append(needs, kube.RefTo[corev1.Service](ing.Namespace, route.Backend.Service))
+	}
+	return needs
+}
+
+func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
+	owner := workload.Owner{Type: workload.OwnerIngress, NamespacedName: req.NamespacedName}
+	ing, err := kube.Find[networkingv1.Ingress](ctx, r.Client, req.Namespace, req.Name)
+	if err != nil {
+		return err
+	}
+	if ing == nil {
+		r.events.Forget(req.NamespacedName)
+		return r.release(ctx, owner, nil)
+	}
+
+	want, findings := intent.ParseIngress(ing, r.Intent)
+	if !want.Ours || !ing.DeletionTimestamp.IsZero() {
+		return r.withdraw(ctx, owner, ing, findings.Warnings)
+	}
+
+	backends := intent.Backends{Namespace: ing.Namespace, ClusterDomain: r.ClusterDomain, Services: map[string]*corev1.Service{}}
+	for _, route := range want.Routes {
+		name := route.Backend.Service
+		if backends.Services[name], err = kube.Find[corev1.Service](ctx, r.Client, ing.Namespace, name); err != nil {
+			return err
+		}
+	}
+	spec := singleSpec(owner, ing, want.Proxy, workload.Ingress(want.ForwardCluster))
+	spec.Serve = serveConfig(want, backends.Handlers(want.Routes))
+
+	out := r.provision(ctx, ing, spec, cmp.Or(findings.Err(), noGroups(want.Proxy)))
+	if kube.IsStale(out.err) {
+		return out.err
+	}
+	v, addresses := judgeIngress(verdict.Of(out.err), out.serving, &backends)
+	if want.HTTPRedirect && out.serving != nil && out.serving.Capability < proxyconfig.CanRedirect {
+		out.warnings.Add(meta.ReasonProxyTooOld, "%s needs a proxy image of v1.92 or later", intent.KeyHTTPRedirect)
+	}
+	r.events.Announce(ctx, ing, v, slices.Concat(findings.Warnings, backends.Warnings, out.warnings))
+	return cmp.Or(r.Client.UpdateStatus(ctx, ing, func() { ing.Status.LoadBalancer.Ingress = addresses }), out.err)
+}
+
+func serveConfig(want intent.Ingress, handlers proxyconfig.Handlers) *proxyconfig.Serve {
+	serve := &proxyconfig.Serve{}
+	serve.AddWeb(proxyconfig.OwnDomain, 443, true, handlers)
+	if want.HTTPRedirect {
+		serve.AddWeb(proxyconfig.OwnDomain, 80, false, proxyconfig.RedirectToHTTPS())
+	}
+	if want.Funnel {
+		serve.AllowFunnel = map[proxyconfig.HostPort]bool{proxyconfig.JoinHostPort(proxyconfig.OwnDomain, 443): true}
+	}
+	return serve
+}
+
+// judgeIngress returns an Ingress's verdict, given its proxy's, and the address at which the proxy says it serves.
+func judgeIngress(
+	v verdict.Verdict, serving *proxyconfig.Report, backends *intent.Backends,
+) (verdict.Verdict, []networkingv1.IngressLoadBalancerIngress) {
+	switch {
+	case serving == nil:
+		return v, nil
+	case serving.NoHTTPS():
+		return verdict.Stall(meta.ReasonHTTPSNotEnabled,
+			"the tailnet issues no certificates; enable MagicDNS and HTTPS certificates on the DNS page of the admin console"), nil
+	case v.IsReady() && backends.Usable == 0:
+		return verdict.Stall(meta.ReasonBackendUnavailable, "no route has a backend that can be used"), nil
+	}
+
+	address := networkingv1.IngressLoadBalancerIngress{Hostname: serving.FQDN}
+	applied := serving.Applied()
+	for _, port := range []uint16{443, 80} {
+		if _, served := applied.Web[proxyconfig.JoinHostPort(serving.FQDN, port)]; served {
+			address.Ports = append(address.Ports, networkingv1.IngressPortStatus{Protocol: corev1.ProtocolTCP, Port: int32(port)})
+		}
+	}
+	if len(address.Ports) == 0 || (backends.Usable == 0 && len(backends.Warnings) > 0) {
+		return v, nil
+	}
+	return v, []networkingv1.IngressLoadBalancerIngress{address}
+}
+
+// withdraw removes the proxy of an Ingress that no longer wants one.
+func (r *IngressReconciler) withdraw(ctx context.Context, owner workload.Owner, ing *networkingv1.Ingress, warnings verdict.Warnings) error {
+	if err := r.clearAddress(ctx, owner, ing); err != nil {
+		return err
+	}
+	if err := r.release(ctx, owner, ing); err != nil {
+		r.events.Announce(ctx, ing, verdict.Of(err), warnings)
+		return err
+	}
+	r.events.Announce(ctx, ing, verdict.Verdict{}, warnings)
+	return r.Client.SetFinalizer(ctx, ing, proxyv1alpha1.Finalizer, false)
+}
+
+// clearAddress removes our address, and leaves that of a controller which the Ingress has moved to.
+func (r *IngressReconciler) clearAddress(ctx context.Context, owner workload.Owner, ing *networkingv1.Ingress) error {
+	seen, err := r.Fleets.Observe(ctx, owner)
+	if err != nil || len(seen.Replicas) == 0 {
+		return err
+	}
+	return r.Client.UpdateStatus(ctx, ing, func() {
+		ing.Status.LoadBalancer.Ingress = slices.DeleteFunc(ing.Status.LoadBalancer.Ingress,
+			func(address networkingv1.IngressLoadBalancerIngress) bool {
+				return address.Hostname != "" && address.Hostname == seen.Replicas[0].Report.FQDN
+			})
+	})
+}

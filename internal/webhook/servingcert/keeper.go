@@ -1,0 +1,130 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package servingcert issues and rotates the webhook server's certificate, so that an install needs no
+// certificate manager. Replicas share it through a Secret and serve it from memory: a mounted Secret would take
+// kubelet a minute to deliver.
+package servingcert
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+)
+
+// +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=secrets,verbs=get;list;watch;create
+// +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=secrets,resourceNames=tailnet-operator-webhook-cert,verbs=patch
+// +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingwebhookconfigurations,resourceNames=tailnet-operator-validating-webhook-configuration,verbs=get;list;watch;patch
+
+// Names in the shipped manifests.
+const (
+	SecretName        = "tailnet-operator-webhook-cert"
+	ConfigurationName = "tailnet-operator-validating-webhook-configuration"
+	serviceName       = "tailnet-operator-webhook-service"
+)
+
+const checkInterval = time.Hour
+
+// Keeper keeps the certificate valid, and trusted by the API server.
+type Keeper struct {
+	// Namespace is the operator's own.
+	Namespace string
+
+	client  kube.Client
+	current atomic.Pointer[tls.Certificate]
+}
+
+// GetCertificate is for tls.Config. It fails until there is a certificate that the API server trusts.
+func (k *Keeper) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	if certificate := k.current.Load(); certificate != nil {
+		return certificate, nil
+	}
+	return nil, errors.New("the webhook certificate has not been issued yet")
+}
+
+// SetupWithManager registers the controller. It runs in every replica, since each serves webhooks; optimistic
+// locking decides whose certificate is kept.
+func (k *Keeper) SetupWithManager(mgr ctrl.Manager) error {
+	k.client = kube.NewClient(mgr)
+	options := kube.ControllerOptions()
+	options.NeedLeaderElection = new(false)
+	key := client.ObjectKey{Namespace: k.Namespace, Name: SecretName}
+	enqueue := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request {
+		return []ctrl.Request{{NamespacedName: key}}
+	})
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("webhook-certificate").
+		WithOptions(options).
+		Watches(&admissionv1.ValidatingWebhookConfiguration{}, enqueue).
+		Watches(&corev1.Secret{}, enqueue, builder.WithPredicates(predicate.NewPredicateFuncs(func(obj client.Object) bool {
+			return client.ObjectKeyFromObject(obj) == key
+		}))).
+		Complete(k)
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (k *Keeper) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+	if err := k.sync(ctx); err != nil {
+		return kube.Result(err)
+	}
+	return ctrl.Result{RequeueAfter: checkInterval}, nil
+}
+
+func (k *Keeper) sync(ctx context.Context) error {
+	secret, err := kube.Find[corev1.Secret](ctx, k.client.Live, k.Namespace, SecretName)
+	if err != nil {
+		return err
+	}
+	var stored map[string][]byte
+	if secret != nil {
+		stored = secret.Data
+	}
+	data, err := rotate(stored, serviceName+"."+k.Namespace+".svc", time.Now())
+	if err != nil {
+		return err
+	}
+	if secret == nil {
+		err = k.client.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: k.Namespace, Name: SecretName}, Data: data})
+	} else {
+		err = k.client.Change(ctx, secret, func() { secret.Data = data })
+	}
+	if err != nil {
+		return err
+	}
+
+	var configuration admissionv1.ValidatingWebhookConfiguration
+	if err := k.client.Live.Get(ctx, client.ObjectKey{Name: ConfigurationName}, &configuration); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	before := configuration.DeepCopy()
+	for i := range configuration.Webhooks {
+		configuration.Webhooks[i].ClientConfig.CABundle = trustBundle(data)
+	}
+	if !equality.Semantic.DeepEqual(before, &configuration) {
+		// A strategic patch claims only the bundles, so that applying the manifests again causes no conflict.
+		patch := client.StrategicMergeFrom(before, client.MergeFromWithOptimisticLock{})
+		if err := k.client.Patch(ctx, &configuration, patch); err != nil {
+			return err
+		}
+	}
+
+	certificate, err := tls.X509KeyPair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey])
+	if err == nil {
+		k.current.Store(&certificate)
+	}
+	return err
+}

@@ -1,0 +1,60 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package webhook holds what the admission webhooks share. They call the same validators as the reconcilers.
+package webhook
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+)
+
+// +kubebuilder:webhookconfiguration:mutating=false,name=tailnet-operator-validating-webhook-configuration
+
+// Validator checks the part of an object that users write.
+type Validator[T client.Object, Part any] struct {
+	// Part returns that part. An update that leaves it alone passes, so that a stricter rule or a new flag never
+	// traps an object that is already stored.
+	Part func(T) Part
+	// Check returns warnings, and every reason to refuse the object.
+	Check func(context.Context, T) ([]string, field.ErrorList)
+}
+
+// Register serves the webhook of a kind.
+func (v Validator[T, Part]) Register(mgr ctrl.Manager, kind T) error {
+	return ctrl.NewWebhookManagedBy(mgr, kind).WithValidator(v).Complete()
+}
+
+// ValidateCreate implements admission.Validator.
+func (v Validator[T, Part]) ValidateCreate(ctx context.Context, obj T) (admission.Warnings, error) {
+	warnings, errs := v.Check(ctx, obj)
+	if len(errs) > 0 {
+		return warnings, apierrors.NewInvalid(obj.GetObjectKind().GroupVersionKind().GroupKind(), obj.GetName(), errs)
+	}
+	return warnings, nil
+}
+
+// ValidateUpdate implements admission.Validator.
+func (v Validator[T, Part]) ValidateUpdate(ctx context.Context, before, after T) (admission.Warnings, error) {
+	if equality.Semantic.DeepEqual(v.Part(before), v.Part(after)) {
+		return nil, nil
+	}
+	return v.ValidateCreate(ctx, after)
+}
+
+// ValidateDelete implements admission.Validator.
+func (Validator[T, Part]) ValidateDelete(context.Context, T) (admission.Warnings, error) {
+	return nil, nil
+}
+
+// Annotated is what users write in a built-in kind.
+type Annotated[Spec any] struct {
+	Labels, Annotations map[string]string
+	Spec                Spec
+}
