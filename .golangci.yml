@@ -1,68 +1,53 @@
 version: "2"
 run:
   allow-parallel-runners: true
+  build-tags: [e2e]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 linters:
   default: none
   enable:
     - copyloopvar
     - depguard
-    - dupl
     - errcheck
+    - errorlint
     - ginkgolinter
-    - goconst
     - gocyclo
     - govet
     - ineffassign
-    - lll
-    - modernize
     - misspell
+    - modernize
     - nakedret
-    - prealloc
     - revive
     - staticcheck
     - unconvert
     - unparam
     - unused
-    - logcheck
   settings:
-    custom:
-      logcheck:
-        type: "module"
-        description: Checks Go logging calls for Kubernetes logging conventions.
     depguard:
       rules:
-        forbid-sort-pkg:
+        product:
+          files: ["!$test", "!**/test/**"]
           deny:
-            - pkg: sort
-              desc: Should be replaced with slices package
+            - pkg: github.com/tailnet-operator/tailnet-operator/test
+              desc: the product does not depend on its test rigs
+        upstream:
+          deny:
+            - pkg: tailscale.com/k8s-operator
+              desc: we share no code with Tailscale's operator
     revive:
       rules:
         - name: comment-spacings
         - name: import-shadowing
-    modernize:
-      disable:
-        - omitzero
+    staticcheck:
+      dot-import-whitelist:
+        - github.com/onsi/ginkgo/v2
+        - github.com/onsi/gomega
   exclusions:
     generated: lax
-    rules:
-      - linters:
-          - lll
-        path: api/*
-      - linters:
-          - dupl
-          - lll
-        path: internal/*
-    paths:
-      - third_party$
-      - builtin$
-      - examples$
+    presets: [std-error-handling]
 formatters:
   enable:
     - gofmt
     - goimports
-  exclusions:
-    generated: lax
-    paths:
-      - third_party$
-      - builtin$
-      - examples$

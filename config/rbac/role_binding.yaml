@@ -1,15 +1,40 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  labels:
-    app.kubernetes.io/name: tailnet-operator
-    app.kubernetes.io/managed-by: kustomize
-  name: manager-rolebinding
+  name: tailnet-operator-manager-rolebinding
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: manager-role
+  name: tailnet-operator-manager-role
 subjects:
 - kind: ServiceAccount
-  name: controller-manager
-  namespace: system
+  name: tailnet-operator-controller-manager
+  namespace: tailnet-operator-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: tailnet-operator-manager-rolebinding
+  namespace: tailnet-operator-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: tailnet-operator-manager-role
+subjects:
+- kind: ServiceAccount
+  name: tailnet-operator-controller-manager
+  namespace: tailnet-operator-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: tailnet-operator-manager-rolebinding
+  namespace: tailscale
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: tailnet-operator-manager-role
+subjects:
+- kind: ServiceAccount
+  name: tailnet-operator-controller-manager
+  namespace: tailnet-operator-system

@@ -1,5 +1,12 @@
-## Append samples of your project ##
+# One sample for each kind and each way onto the tailnet. All of them use the web server in app.yaml.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
 resources:
+- app.yaml
 - proxy_v1alpha1_proxyclass.yaml
 - v1alpha1_proxyclass.yaml
+- service_load_balancer.yaml
+- service_expose.yaml
+- ingress.yaml
+- service_egress.yaml
 # +kubebuilder:scaffold:manifestskustomizesamples

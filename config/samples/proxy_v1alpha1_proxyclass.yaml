@@ -1,9 +1,14 @@
+# Proxies of this class pull the stock image from ghcr.io, once per node.
 apiVersion: proxy.tailscale.com/v1alpha1
 kind: ProxyClass
 metadata:
-  labels:
-    app.kubernetes.io/name: tailnet-operator
-    app.kubernetes.io/managed-by: kustomize
-  name: proxyclass-sample
+  name: ghcr
 spec:
-  # TODO(user): Add fields here
+  statefulSet:
+    pod:
+      tailscaleContainer:
+        image: ghcr.io/tailscale/tailscale:v1.102.5
+        imagePullPolicy: IfNotPresent
+      tailscaleInitContainer:
+        image: ghcr.io/tailscale/tailscale:v1.102.5
+        imagePullPolicy: IfNotPresent

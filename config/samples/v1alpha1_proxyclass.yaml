@@ -1,9 +1,8 @@
+# A class in the API group of Tailscale's own operator. Its proxies can reach hosts behind subnet routers.
 apiVersion: tailscale.com/v1alpha1
 kind: ProxyClass
 metadata:
-  labels:
-    app.kubernetes.io/name: tailnet-operator
-    app.kubernetes.io/managed-by: kustomize
-  name: proxyclass-sample
+  name: accept-routes
 spec:
-  # TODO(user): Add fields here
+  tailscale:
+    acceptRoutes: true

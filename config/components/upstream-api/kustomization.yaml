@@ -1,0 +1,6 @@
+# Accepts tailscale.com/v1alpha1, the API group of Tailscale's own operator.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+- crd/tailscale.com_proxyclasses.yaml
+- unsupported.yaml

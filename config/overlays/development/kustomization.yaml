@@ -1,0 +1,10 @@
+# For a local cluster: runs an image that was loaded onto the node, with readable debug logs.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- ../../default
+patches:
+- target: {kind: Deployment, name: tailnet-operator-controller-manager}
+  patch: |
+    - {op: add, path: /spec/template/spec/containers/0/imagePullPolicy, value: IfNotPresent}
+    - {op: add, path: /spec/template/spec/containers/0/args/-, value: --zap-devel}

@@ -1,0 +1,88 @@
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: tailnet-operator-validating-webhook-configuration
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
+      path: /validate-networking-k8s-io-v1-ingress
+  failurePolicy: Ignore
+  name: ingress.proxy.tailscale.com
+  rules:
+  - apiGroups:
+    - networking.k8s.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - ingresses
+  sideEffects: None
+  timeoutSeconds: 2
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
+      path: /validate-proxy-tailscale-com-v1alpha1-proxyclass
+  failurePolicy: Fail
+  name: proxyclass.proxy.tailscale.com
+  rules:
+  - apiGroups:
+    - proxy.tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - proxyclasses
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
+      path: /validate-tailscale-com-v1alpha1-proxyclass
+  failurePolicy: Fail
+  name: proxyclass.tailscale.com
+  rules:
+  - apiGroups:
+    - tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - proxyclasses
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
+      path: /validate--v1-service
+  failurePolicy: Ignore
+  name: service.proxy.tailscale.com
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - services
+  sideEffects: None
+  timeoutSeconds: 2

@@ -1,0 +1,29 @@
+# The API server evaluates these itself, so whatever they rule out passes even while the operator is down.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: tailnet-operator-validating-webhook-configuration
+webhooks:
+- name: proxyclass.proxy.tailscale.com
+  matchConditions: &specChanged
+  - name: spec-changed
+    expression: request.operation == 'CREATE' || object.spec != oldObject.spec
+- name: proxyclass.tailscale.com
+  matchConditions: *specChanged
+- name: service.proxy.tailscale.com
+  matchConditions:
+  - name: mentions-tailscale
+    expression: >-
+      object.spec.?loadBalancerClass.orValue('').contains('tailscale') ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('tailscale.')) ||
+      object.metadata.?labels.orValue({}).exists(key, key.startsWith('tailscale.'))
+  - name: not-generated
+    expression: "!('tailscale.com/managed' in object.metadata.?labels.orValue({}))"
+- name: ingress.proxy.tailscale.com
+  matchConditions:
+  - name: mentions-tailscale
+    expression: >-
+      object.spec.?ingressClassName.orValue('').contains('tailscale') ||
+      object.metadata.?annotations[?'kubernetes.io/ingress.class'].orValue('').contains('tailscale') ||
+      object.metadata.?annotations.orValue({}).exists(key, key.startsWith('tailscale.')) ||
+      object.metadata.?labels.orValue({}).exists(key, key.startsWith('tailscale.'))

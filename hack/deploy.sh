@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Installs the operator, and returns once its webhook answers, so that the next `kubectl apply` works.
+# Usage: hack/deploy.sh DIRECTORY [IMAGE]
+set -euo pipefail
+
+kubectl=${KUBECTL:-kubectl}
+namespace=tailnet-operator-system
+manifests=$("$(dirname "$0")/render.sh" "$@")
+
+# Replacing another operator's CRDs would change what its objects mean.
+foreign=$("$kubectl" get crd -l 'app.kubernetes.io/name!=tailnet-operator' -o name)
+if grep -q '/proxyclasses\.tailscale\.com$' <<<"$foreign" && grep -q 'name: proxyclasses\.tailscale\.com$' <<<"$manifests"; then
+  echo "The tailscale.com CRDs in this cluster belong to another operator. Uninstall it and its CRDs first." >&2
+  exit 1
+fi
+
+# Server-side, because the CRDs embed core types and outgrow the annotation that client-side apply keeps.
+"$kubectl" apply --server-side --force-conflicts -f - <<<"$manifests"
+"$kubectl" -n "$namespace" rollout status deployment/tailnet-operator-controller-manager --timeout=5m
+
+probe='{"apiVersion": "proxy.tailscale.com/v1alpha1", "kind": "ProxyClass", "metadata": {"generateName": "probe-"}, "spec": {}}'
+for _ in $(seq 120); do
+  if answer=$("$kubectl" create --dry-run=server --request-timeout=2s -f - <<<"$probe" 2>&1); then
+    echo "The operator is ready."
+    exit 0
+  fi
+  sleep 0.5
+done
+echo "The operator is running, but the API server cannot reach its webhook on port 9443: $answer" >&2
+exit 1
