@@ -60,6 +60,9 @@ func Open() (*Sandbox, error) {
 	return &Sandbox{checkout: checkout, roots: roots}, nil
 }
 
+// Root returns the top directory of the checkout.
+func (s *Sandbox) Root() string { return s.checkout.Path() }
+
 // RootCAs returns the roots of the certificates that the tailnet issues.
 func (s *Sandbox) RootCAs() *x509.CertPool { return s.roots.Clone() }
 

@@ -1,6 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
+//go:build e2e
+
 package sandbox_test
 
 import (
@@ -22,7 +24,7 @@ func running(t *testing.T) (*sandbox.Sandbox, sandbox.Cluster) {
 	t.Helper()
 	box, err := sandbox.Open()
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	cluster, err := box.Cluster("a")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())

@@ -1,0 +1,79 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package rig
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"tailscale.com/client/tailscale/v2"
+)
+
+// ProxyPods returns the Pods that run for an object. A cluster-scoped object's key has no namespace.
+func (r *Rig) ProxyPods(ctx context.Context, parent client.ObjectKey) ([]corev1.Pod, error) {
+	// Spelt out, because users select on these too.
+	labels := client.MatchingLabels{"tailscale.com/parent-resource": parent.Name}
+	if parent.Namespace != "" {
+		labels["tailscale.com/parent-resource-ns"] = parent.Namespace
+	}
+	var pods corev1.PodList
+	err := r.Client.List(ctx, &pods, client.InNamespace(ProxyNamespace), labels)
+	return pods.Items, err
+}
+
+// ProxyPod returns the Pod of an object that has a single proxy.
+func (r *Rig) ProxyPod(ctx context.Context, parent client.ObjectKey) (*corev1.Pod, error) {
+	pods, err := r.ProxyPods(ctx, parent)
+	if err != nil {
+		return nil, err
+	}
+	if len(pods) != 1 {
+		return nil, fmt.Errorf("%s has %d proxy Pods, not one", parent, len(pods))
+	}
+	return &pods[0], nil
+}
+
+// Restarts returns, by Pod UID, how often the containers of an object's proxies have restarted.
+// Two results are equal only if nothing was replaced or restarted between them.
+func (r *Rig) Restarts(ctx context.Context, parent client.ObjectKey) (map[types.UID]int32, error) {
+	pods, err := r.ProxyPods(ctx, parent)
+	if err != nil {
+		return nil, err
+	}
+	restarts := map[types.UID]int32{}
+	for _, pod := range pods {
+		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			restarts[pod.UID] += container.RestartCount
+		}
+	}
+	if len(restarts) == 0 {
+		return nil, fmt.Errorf("%s has no proxy that has started", parent)
+	}
+	return restarts, nil
+}
+
+// Tailscale runs the tailscale CLI in a proxy's Pod, and returns its standard output.
+func (r *Rig) Tailscale(ctx context.Context, pod string, args ...string) (string, error) {
+	output, err := r.Kubectl(ctx, "", append([]string{
+		"--namespace", ProxyNamespace, "exec", pod, "-c", "tailscale", "--", "tailscale", "--socket=/tmp/tailscaled.sock",
+	}, args...)...)
+	return output.Stdout, err
+}
+
+// Device returns the tailnet's device with a MagicDNS name.
+func (r *Rig) Device(ctx context.Context, fqdn string) (tailscale.Device, error) {
+	devices, err := r.Sandbox.AdminAPI().Devices().List(ctx)
+	if err != nil {
+		return tailscale.Device{}, err
+	}
+	i := slices.IndexFunc(devices, func(device tailscale.Device) bool { return device.Name == fqdn })
+	if i < 0 {
+		return tailscale.Device{}, fmt.Errorf("the tailnet has no device %s", fqdn)
+	}
+	return devices[i], nil
+}

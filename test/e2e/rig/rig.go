@@ -1,0 +1,100 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package rig is what the end-to-end suites, the demo and the benchmarks share. It returns errors and asserts nothing.
+//
+// A method that checks or reads something looks once, so that a test can poll it with Eventually and anything else
+// with Await.
+package rig
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
+)
+
+// Where the shipped manifests put things.
+const (
+	OperatorNamespace  = "tailnet-operator-system"
+	OperatorDeployment = "tailnet-operator-controller-manager"
+	ProxyNamespace     = "tailscale"
+)
+
+// Timeout and PollInterval suit any wait in the sandbox, also on a small and busy host.
+const (
+	Timeout      = 2 * time.Minute
+	PollInterval = 200 * time.Millisecond
+)
+
+// Rig is one cluster of a running sandbox, with the operator installed.
+type Rig struct {
+	Sandbox *sandbox.Sandbox
+	Cluster sandbox.Cluster
+	// Client is the cluster admin's. It has no cache, and knows the project's kinds.
+	Client client.WithWatch
+}
+
+// Open connects to a cluster, "a" or "b", of the sandbox that is already up.
+func Open(cluster string) (*Rig, error) {
+	box, err := sandbox.Open()
+	if err != nil {
+		return nil, err
+	}
+	r := &Rig{Sandbox: box}
+	if r.Cluster, err = box.Cluster(cluster); err != nil {
+		return nil, err
+	}
+	config, err := r.Cluster.RESTConfig()
+	if err != nil {
+		return nil, err
+	}
+	scheme := runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, proxyv1alpha1.AddToScheme, compatv1alpha1.AddToScheme)
+	if err := kinds.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	r.Client, err = client.NewWithWatch(config, client.Options{Scheme: scheme})
+	return r, err
+}
+
+// Output is what a command printed. Admission warnings are in Stderr.
+type Output struct{ Stdout, Stderr string }
+
+// Kubectl runs kubectl as cluster admin, in the repository's top directory. An error includes its standard error.
+func (r *Rig) Kubectl(ctx context.Context, stdin string, args ...string) (Output, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := r.Cluster.Kubectl(ctx, args...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Sandbox.Root(), strings.NewReader(stdin), &stdout, &stderr
+	err := cmd.Run()
+	if err != nil {
+		err = fmt.Errorf("kubectl %s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(stderr.String()))
+	}
+	return Output{Stdout: stdout.String(), Stderr: stderr.String()}, err
+}
+
+// Await polls check until it passes. After Timeout, or once ctx ends, it returns check's last error.
+func Await(ctx context.Context, check func(context.Context) error) error {
+	deadline := time.Now().Add(Timeout)
+	for {
+		err := check(ctx)
+		if err == nil || time.Now().After(deadline) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), err)
+		case <-time.After(PollInterval):
+		}
+	}
+}
