@@ -71,7 +71,8 @@ test: bin/manager ## Run the unit and envtest suites.
 
 .PHONY: test-e2e
 test-e2e: bin/sandbox ## Test with real traffic in a fresh sandbox (Linux, root).
-	$(call in-fresh-sandbox,go test -tags=e2e -count=1 -timeout=45m ./test/e2e -v -ginkgo.v $(TESTFLAGS))
+	$(call in-fresh-sandbox,go test -tags=e2e -count=1 ./test/sandbox; \
+		go test -tags=e2e -count=1 -timeout=45m ./test/e2e -v -ginkgo.v $(TESTFLAGS))
 
 .PHONY: sandbox-up
 sandbox-up: bin/sandbox ## Boot a cluster and a tailnet, and install the operator (Linux, root).
@@ -124,7 +125,8 @@ GOBIN="$(CURDIR)/bin" go install $1@$2
 mv bin/$(notdir $1) $@
 endef
 
-# in-fresh-sandbox runs command $1 in the cluster's network of a sandbox that lasts only as long as the command.
+# in-fresh-sandbox runs commands $1 beside a sandbox that lasts only as long as they do. They run on the host, where
+# Go can download modules; package test/sandbox enters the sandbox's networks by itself.
 define in-fresh-sandbox
-trap 'bin/sandbox down' EXIT; bin/sandbox down; bin/sandbox up; bin/sandbox node $1
+trap 'bin/sandbox down' EXIT; bin/sandbox down; bin/sandbox up; $1
 endef

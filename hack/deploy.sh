@@ -14,7 +14,7 @@ if grep -q '/proxyclasses\.tailscale\.com$' <<<"$foreign" && grep -q 'name: prox
   exit 1
 fi
 
-# Server-side, because the CRDs embed core types and outgrow the annotation that client-side apply keeps.
+# Server-side, so that the CRDs are not stored a second time in an annotation. Plain `kubectl apply -k` also works.
 "$kubectl" apply --server-side --force-conflicts -f - <<<"$manifests"
 "$kubectl" -n "$namespace" rollout status deployment/tailnet-operator-controller-manager --timeout=5m
 

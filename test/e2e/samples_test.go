@@ -1,0 +1,54 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/tailnet-operator/tailnet-operator/test/e2e/rig"
+	"github.com/tailnet-operator/tailnet-operator/test/e2e/samples"
+)
+
+var _ = Describe("The samples", Ordered, func() {
+	var all []samples.Sample
+	var applied rig.Output
+
+	BeforeAll(func(ctx context.Context) {
+		useNamespace(ctx, "samples")
+		manifests := must(cluster.Kubectl(ctx, "", "kustomize", samples.Directory)).Stdout
+		all = must(samples.Parse(manifests, ns.Name))
+		Expect(all).To(ContainElement(HaveField("URL", Not(BeEmpty()))))
+		Expect(all).To(ContainElement(HaveField("Egress", Not(BeEmpty()))))
+		for _, sample := range all {
+			Expect(baseline).NotTo(HaveKey("device "+sample.FQDN), "the samples are applied already, and their hostnames are fixed")
+		}
+		applied = must(ns.Apply(ctx, manifests, rig.Echo("client")))
+	})
+
+	It("draw no warning", func() {
+		Expect(applied.Stderr).To(BeEmpty())
+	})
+
+	It("all become ready", func(ctx context.Context) {
+		for _, sample := range all {
+			Eventually(ctx, sample.Ready).WithArguments(cluster.Client).Should(Succeed(), "%s", sample)
+		}
+	})
+
+	It("all carry traffic", func(ctx context.Context) {
+		for _, sample := range all {
+			if sample.URL != "" {
+				Eventually(ctx, cluster.Page).WithArguments(sample.URL).Should(ContainSubstring("Hello from Kubernetes"), "%s", sample)
+			}
+			if sample.Egress != "" {
+				Eventually(ctx, ns.FetchFrom).WithArguments("client", "http://"+sample.Egress+":8080").Should(beAnsweredBy("laptop"), "%s", sample)
+			}
+		}
+	})
+})
