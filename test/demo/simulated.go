@@ -1,0 +1,49 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tailnet-operator/tailnet-operator/test/testenv"
+)
+
+// simulated runs the demo with no containers, and so with no traffic. obstacle is why the sandbox cannot run.
+func simulated(ctx context.Context, obstacle string) (err error) {
+	fmt.Printf("This host cannot run containers: %s\n", obstacle)
+	fmt.Println("The operator and the API server below are real. The proxies and the tailnet are SIMULATED.")
+
+	t := tour{label: "[simulated] "}
+	t.step("Starting a Kubernetes API server, and installing the operator")
+	env, err := testenv.Start(testenv.Options{})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		t.step("Cleaning up")
+		err = errors.Join(err, env.Stop())
+	}()
+	env.Tailnet.PutDevice("laptop") // The egress samples lead to it.
+	t.client = env.Client
+	t.kubectl = func(ctx context.Context, args ...string) (string, error) {
+		if err := ctx.Err(); err != nil {
+			return "", err
+		}
+		stdout, _, err := env.Kubectl("", args...)
+		return stdout, err
+	}
+
+	if _, err := t.applySamples(ctx); err != nil {
+		return err
+	}
+	t.step("The devices on the tailnet")
+	for _, device := range env.Tailnet.Devices() {
+		fmt.Println(strings.TrimSpace(fmt.Sprintf("%-36s %s", device.FQDN, strings.Join(device.Tags, ","))))
+	}
+	fmt.Println("\nNo page was fetched: simulated proxies carry no traffic. To see some, run `make demo` as root on Linux.")
+	return nil
+}
