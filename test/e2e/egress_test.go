@@ -65,6 +65,7 @@ var _ = Describe("An egress Service", Ordered, ContinueOnFailure, func() {
 	)
 
 	It("forwards both address families to an FQDN", func(ctx context.Context) {
+		readyService(ctx, "by-name")
 		ips := must(cluster.ProxyPod(ctx, ns.Key("by-name"))).Status.PodIPs
 		Expect(ips).To(HaveLen(2))
 		expectLaptop(ctx, "by-name", ips[0].IP, netip.Addr.Is4)

@@ -67,6 +67,8 @@ spec:
   ingressClassName: tailscale
   tls: [{hosts: [$NS-open]}]
   defaultBackend: {service: {name: web, port: {number: 80}}}`))
+		Eventually(ctx, cluster.Fetch).WithArguments(shop("/api")).Should(beAnsweredBy("api"))
+		Eventually(ctx, cluster.Fetch).WithArguments("https://" + ns.FQDN("open")).Should(beAnsweredBy("web"))
 	})
 
 	It("shows its name and ports in status", func(ctx context.Context) {
@@ -123,8 +125,6 @@ spec:
 	})
 
 	It("serves Pods at its proxy's address when it forwards cluster traffic", func(ctx context.Context) {
-		Eventually(ctx, cluster.Fetch).WithArguments("https://" + ns.FQDN("open")).Should(beAnsweredBy("web"))
-
 		// Cluster DNS does not know the name, so the client is told the address.
 		ip := must(cluster.ProxyPod(ctx, ns.Key("open"))).Status.PodIP
 		must(ns.Exec(ctx, "api", "sh", "-c", "echo "+ip+" "+ns.FQDN("open")+" >>/etc/hosts"))

@@ -103,6 +103,7 @@ var _ = Describe("A ProxyClass", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("leaves its proxies running when it is deleted, and is named in Ready", func(ctx context.Context) {
+		servingPod(ctx, "native")
 		restarts := must(cluster.Restarts(ctx, ns.Key("native")))
 		must(ns.Kubectl(ctx, "delete", "proxyclasses."+nativeGroup, ns.Name+"-native"))
 		Eventually(ctx, readyCondition).WithArguments("native").Should(blame(meta.ReasonProxyClassNotFound, ns.Name+"-native"))

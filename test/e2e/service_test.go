@@ -48,10 +48,12 @@ metadata:
   name: alias
   annotations: {tailscale.com/expose: "true"}
 spec: {type: ExternalName, externalName: web.$NS.svc.cluster.local}`))
+		for _, name := range []string{"balanced", "annotated", "alias"} {
+			readyService(ctx, name)
+		}
 	})
 
 	DescribeTable("answers the laptop over HTTP", func(ctx context.Context, name string) {
-		readyService(ctx, name)
 		Eventually(ctx, cluster.Fetch).WithArguments("http://" + ns.FQDN(name)).Should(beAnsweredBy("web"))
 	},
 		Entry("by its load balancer class", "balanced"),
@@ -88,7 +90,6 @@ spec: {type: ExternalName, externalName: web.$NS.svc.cluster.local}`))
 	})
 
 	It("changes its hostname without a restart", func(ctx context.Context) {
-		readyService(ctx, "annotated")
 		restarts := must(cluster.Restarts(ctx, ns.Key("annotated")))
 		device := must(cluster.Device(ctx, ns.FQDN("annotated")))
 
