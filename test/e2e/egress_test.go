@@ -76,6 +76,13 @@ var _ = Describe("An egress Service", Ordered, ContinueOnFailure, func() {
 		Eventually(ctx, ns.Exec).WithArguments("client", "sandbox-echo", "udp", "by-name:9000", "hello").Should(Equal("laptop hello\n"))
 	})
 
+	It("follows its target into the other address family", func(ctx context.Context) {
+		readyService(ctx, "by-ipv4")
+		ipv6 := must(cluster.Device(ctx, sandbox.LaptopFQDN)).Addresses[1]
+		must(ns.Kubectl(ctx, "annotate", "--overwrite", "service", "by-ipv4", "tailscale.com/tailnet-ip="+ipv6))
+		expectLaptop(ctx, "by-ipv4", "by-ipv4", netip.Addr.Is6)
+	})
+
 	It("names a misspelt FQDN in Ready, and works once it is corrected", func(ctx context.Context) {
 		Eventually(ctx, readyCondition).WithArguments("misspelt").Should(blame(meta.ReasonTargetUnresolved, misspelt))
 
