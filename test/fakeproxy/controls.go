@@ -20,6 +20,9 @@ const (
 	// Login stops a booting proxy after it has written pod_uid, before it uses its key or its saved identity.
 	// Like the real one, it misses a change to its config file that reaches it meanwhile.
 	Login = hold.Login
+	// Registration stops a proxy that has spent its key and become a device, before it hears so. Of its identity,
+	// the state Secret then holds only the machine key.
+	Registration = hold.Registration
 	// Config keeps a proxy from reloading its config, and from loading serve, egress and layer 3 config.
 	// One that boots meanwhile logs in, advertises and becomes ready, with nothing to serve.
 	Config = hold.Config

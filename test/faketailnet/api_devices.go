@@ -19,6 +19,7 @@ type routesBody struct {
 type deviceBody struct {
 	ID                 string    `json:"id"`
 	NodeID             string    `json:"nodeId"`
+	MachineKey         string    `json:"machineKey"`
 	Name               string    `json:"name"`
 	Hostname           string    `json:"hostname"`
 	Addresses          []string  `json:"addresses"`
@@ -40,7 +41,7 @@ func newRoutesBody(d *Device) *routesBody {
 
 func newDeviceBody(c call, d *Device) deviceBody {
 	body := deviceBody{
-		ID: fmt.Sprint(d.Serial), NodeID: d.ID, Name: d.FQDN, Hostname: d.Hostname,
+		ID: fmt.Sprint(d.Serial), NodeID: d.ID, MachineKey: d.MachineKey.String(), Name: d.FQDN, Hostname: d.Hostname,
 		Addresses: stringsOf(d.Addresses), Tags: slices.Clone(d.Tags), OS: "linux",
 		Authorized: true, KeyExpiryDisabled: true, IsEphemeral: d.Ephemeral, ConnectedToControl: d.Online,
 		Created: apiTime(d.Created),

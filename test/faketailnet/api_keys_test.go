@@ -22,8 +22,8 @@ func TestKeyWorksOnce(t *testing.T) {
 	r.Expect(r.api.Keys().List(ctx, true)).To(HaveLen(1))
 	r.Expect(r.api.Keys().List(ctx, false)).To(BeEmpty())
 
-	r.Expect(r.tailnet.Register(key.Key, "web")).To(HaveField("Tags", ConsistOf(proxyTag, testTag)))
-	r.Expect(errOf(r.tailnet.Register(key.Key, "web"))).To(MatchError(faketailnet.ErrInvalidKey))
+	r.Expect(r.tailnet.Register(key.Key, "web", machine)).To(HaveField("Tags", ConsistOf(proxyTag, testTag)))
+	r.Expect(errOf(r.tailnet.Register(key.Key, "web", machine))).To(MatchError(faketailnet.ErrInvalidKey))
 	r.Expect(r.api.Keys().Get(ctx, key.ID)).To(HaveField("Invalid", true))
 	r.Expect(r.api.Keys().List(ctx, true)).To(BeEmpty())
 	r.Expect(r.api.Keys().Delete(ctx, key.ID)).To(failWith(http.StatusNotFound))
@@ -40,7 +40,7 @@ func TestDeadKeysRegisterNothing(t *testing.T) {
 		r.Expect(err).NotTo(HaveOccurred())
 		r.Expect(kill(key)).To(Succeed())
 		r.Expect(r.tailnet.Keys(state)).To(HaveExactElements(HaveField("ID", key.ID)))
-		r.Expect(errOf(r.tailnet.Register(key.Key, "web"))).To(MatchError(faketailnet.ErrInvalidKey))
+		r.Expect(errOf(r.tailnet.Register(key.Key, "web", machine))).To(MatchError(faketailnet.ErrInvalidKey))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"tailscale.com/types/key"
 	"tailscale.com/util/dnsname"
 )
 
@@ -29,6 +30,8 @@ type Device struct {
 	// Addresses holds its IPv4 and its IPv6 address, in that order.
 	Addresses []netip.Addr
 	Tags      []string
+	// MachineKey is the key that it registered with.
+	MachineKey key.MachinePublic
 	// KeyID names the auth key that registered it.
 	KeyID     string
 	Ephemeral bool
@@ -82,7 +85,9 @@ func (t *Tailnet) Device(id string) (Device, bool) {
 func (t *Tailnet) PutDevice(hostname string, tags ...string) Device {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.addDevice(hostname, tags).snapshot()
+	d := t.addDevice(hostname, tags)
+	d.MachineKey = key.NewMachine().Public()
+	return d.snapshot()
 }
 
 // DeleteDevice removes a device, as the admin console would.
@@ -90,15 +95,15 @@ func (t *Tailnet) DeleteDevice(id string) error { return t.updateDevice(id, t.re
 
 // Register logs a new device in with the secret of an auth key. The device is
 // offline until [Tailnet.SetOnline]. A refusal wraps [ErrInvalidKey].
-func (t *Tailnet) Register(authKey, hostname string) (Device, error) {
+func (t *Tailnet) Register(authKey, hostname string, machine key.MachinePublic) (Device, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	key, err := t.spendKey(authKey)
+	spent, err := t.spendKey(authKey)
 	if err != nil {
 		return Device{}, err
 	}
-	d := t.addDevice(hostname, key.Tags)
-	d.KeyID, d.Ephemeral, key.DeviceID = key.ID, key.Ephemeral, d.ID
+	d := t.addDevice(hostname, spent.Tags)
+	d.MachineKey, d.KeyID, d.Ephemeral, spent.DeviceID = machine, spent.ID, spent.Ephemeral, d.ID
 	return d.snapshot(), nil
 }
 

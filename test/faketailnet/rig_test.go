@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 	"tailscale.com/client/tailscale/v2"
+	tskey "tailscale.com/types/key"
 
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 )
@@ -25,6 +26,8 @@ const (
 	foreignTag   = "tag:prod"
 	shop         = "svc:shop"
 )
+
+var machine = tskey.NewMachine().Public()
 
 // rig is a tailnet, and Tailscale's own client for its admin API.
 type rig struct {

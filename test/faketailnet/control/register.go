@@ -75,7 +75,7 @@ func (m machine) logIn(req *tailcfg.RegisterRequest) (faketailnet.Device, error)
 			return device, errors.New("unknown node, and no auth key: there is no interactive login")
 		}
 		var err error
-		if device, err = m.tailnet.Register(authKey, req.Hostinfo.Hostname); err != nil {
+		if device, err = m.tailnet.Register(authKey, req.Hostinfo.Hostname, m.key); err != nil {
 			return device, err
 		}
 		n = &node{deviceID: device.ID, authKey: authKey, machine: m.key, hostinfo: req.Hostinfo}

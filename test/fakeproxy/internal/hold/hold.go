@@ -15,6 +15,7 @@ type Stage string
 // The stages; package fakeproxy describes them.
 const (
 	Login        Stage = "login"
+	Registration Stage = "registration"
 	Config       Stage = "config"
 	Certificates Stage = "certificates"
 	Termination  Stage = "termination"

@@ -76,9 +76,16 @@ func (p *process) logIn(ctx context.Context, saved entries) error {
 			return p.savePrefs(ctx)
 		}
 	}
-	device, err := p.Tailnet.Register(authKey, p.hostname())
+	machine, err := p.machineKey(ctx, saved)
+	if err != nil {
+		return err
+	}
+	device, err := p.Tailnet.Register(authKey, p.hostname(), machine.Public())
 	if err != nil {
 		return p.requestKey(ctx, err)
+	}
+	if err := p.await(ctx, func() bool { return !p.held(hold.Registration) }); err != nil {
+		return err
 	}
 	p.loaded.DeviceID = device.ID
 	p.loaded.Prefs.Persist = &persist.Persist{
@@ -86,8 +93,22 @@ func (p *process) logIn(ctx context.Context, saved entries) error {
 		NodeID:         tailcfg.StableNodeID(device.ID),
 		UserProfile:    tailcfg.UserProfile{LoginName: device.FQDN},
 	}
-	// A device must not be lost to a signal between its registration and its record.
-	return p.saveIdentity(context.WithoutCancel(ctx))
+	return p.saveIdentity(ctx)
+}
+
+// machineKey returns the saved machine key, or saves a new one. Like tailscaled, it does so before any login.
+func (p *process) machineKey(ctx context.Context, saved entries) (key.MachinePrivate, error) {
+	var machine key.MachinePrivate
+	if text := saved[keyMachine]; len(text) > 0 {
+		err := machine.UnmarshalText(text)
+		return machine, err
+	}
+	machine = key.NewMachine()
+	text, err := machine.MarshalText()
+	if err != nil {
+		return machine, err
+	}
+	return machine, p.store.persist(ctx, entries{keyMachine: text})
 }
 
 func (p *process) saveIdentity(ctx context.Context) error {
@@ -99,12 +120,7 @@ func (p *process) saveIdentity(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	machineKey, err := key.NewMachine().MarshalText()
-	if err != nil {
-		return err
-	}
 	return p.store.persist(ctx, entries{
-		keyMachine:        machineKey,
 		keyProfiles:       profiles,
 		keyCurrentProfile: []byte(p.profile),
 		p.profile:         p.loaded.Prefs.ToBytes(),
