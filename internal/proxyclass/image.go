@@ -47,7 +47,7 @@ type Image struct {
 // ParseImage parses a reference as kubelet would. Its errors say how to mend the common mistakes.
 func ParseImage(image string) (Image, error) {
 	named, err := reference.ParseNormalizedNamed(image)
-	if err == nil {
+	if err == nil && !hasCapitalisedOwner(named) {
 		return Image{named: named}, nil
 	}
 	_, afterScheme, hasScheme := strings.Cut(image, "://")
@@ -65,6 +65,12 @@ func ParseImage(image string) (Image, error) {
 		return Image{}, errors.New(`must have a full digest: "sha256:" and 64 hex digits`)
 	}
 	return Image{}, fmt.Errorf("must be an image reference such as %q: %w", DefaultImage, err)
+}
+
+// hasCapitalisedOwner spots Tailscale/tailscale, which parses only because "Tailscale" is taken for a registry's host.
+func hasCapitalisedOwner(named reference.Named) bool {
+	host := reference.Domain(named)
+	return host != strings.ToLower(host) && !strings.ContainsAny(host, ".:")
 }
 
 func (i Image) tag() string {

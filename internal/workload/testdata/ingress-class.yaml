@@ -1,0 +1,222 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  annotations:
+    proxy.tailscale.com/parent-name: web
+  labels:
+    app.kubernetes.io/managed-by: tailnet-operator
+    tailscale.com/managed: "true"
+    tailscale.com/parent-resource: web
+    tailscale.com/parent-resource-ns: shop
+    tailscale.com/parent-resource-type: svc
+  name: ts-web-3f54c607
+  namespace: tailscale
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations:
+    proxy.tailscale.com/parent-name: web
+  labels:
+    app.kubernetes.io/managed-by: tailnet-operator
+    tailscale.com/managed: "true"
+    tailscale.com/parent-resource: web
+    tailscale.com/parent-resource-ns: shop
+    tailscale.com/parent-resource-type: svc
+  name: ts-web-3f54c607
+  namespace: tailscale
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - ts-web-3f54c607-0
+  resources:
+  - secrets
+  verbs:
+  - get
+  - patch
+  - update
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - get
+  - create
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations:
+    proxy.tailscale.com/parent-name: web
+  labels:
+    app.kubernetes.io/managed-by: tailnet-operator
+    tailscale.com/managed: "true"
+    tailscale.com/parent-resource: web
+    tailscale.com/parent-resource-ns: shop
+    tailscale.com/parent-resource-type: svc
+  name: ts-web-3f54c607
+  namespace: tailscale
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: ts-web-3f54c607
+subjects:
+- kind: ServiceAccount
+  name: ts-web-3f54c607
+  namespace: tailscale
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  annotations:
+    example.com/on: statefulset
+    proxy.tailscale.com/parent-name: web
+  labels:
+    app.kubernetes.io/managed-by: tailnet-operator
+    tailscale.com/managed: "true"
+    tailscale.com/parent-resource: web
+    tailscale.com/parent-resource-ns: shop
+    tailscale.com/parent-resource-type: svc
+    team: shop
+  name: ts-web-3f54c607
+  namespace: tailscale
+spec:
+  podManagementPolicy: Parallel
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/managed-by: tailnet-operator
+      tailscale.com/managed: "true"
+      tailscale.com/parent-resource: web
+      tailscale.com/parent-resource-ns: shop
+      tailscale.com/parent-resource-type: svc
+  serviceName: ts-web-3f54c607
+  template:
+    metadata:
+      annotations:
+        example.com/on: pod
+        proxy.tailscale.com/parent-name: web
+      labels:
+        app.kubernetes.io/managed-by: tailnet-operator
+        tailscale.com/managed: "true"
+        tailscale.com/parent-resource: web
+        tailscale.com/parent-resource-ns: shop
+        tailscale.com/parent-resource-type: svc
+        tier: edge
+    spec:
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: edge
+                operator: Exists
+      containers:
+      - env:
+        - name: POD_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.name
+        - name: POD_UID
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.uid
+        - name: POD_IP
+          valueFrom:
+            fieldRef:
+              fieldPath: status.podIP
+        - name: POD_IPS
+          valueFrom:
+            fieldRef:
+              fieldPath: status.podIPs
+        - name: TS_USERSPACE
+          value: "true"
+        - name: TS_KUBE_SECRET
+          value: $(POD_NAME)
+        - name: TS_EXPERIMENTAL_VERSIONED_CONFIG_DIR
+          value: /etc/tsconfig/$(POD_NAME)
+        - name: TS_EXPERIMENTAL_SERVICE_AUTO_ADVERTISEMENT
+          value: "false"
+        - name: TS_ENABLE_HEALTH_CHECK
+          value: "true"
+        - name: TS_LOCAL_ADDR_PORT
+          value: $(POD_IP):9002
+        - name: TS_DEBUG_ACME_DIRECTORY_URL
+          value: https://acme-staging-v02.api.letsencrypt.org/directory
+        - name: TS_SERVE_CONFIG
+          value: /etc/tsconfig/$(POD_NAME)/serve-config.json
+        - name: TS_TAILSCALED_EXTRA_ARGS
+          value: --debug=[$(POD_IP)]:9001
+        - name: TS_INTERNAL_APP
+          value: replaced
+        - name: EXTRA
+          value: $(POD_NAME)
+        image: ghcr.io/tailscale/tailscale:v1.102.4
+        imagePullPolicy: IfNotPresent
+        name: tailscale
+        ports:
+        - containerPort: 9001
+          name: debug
+          protocol: TCP
+        readinessProbe:
+          httpGet:
+            path: /healthz
+            port: 9002
+          periodSeconds: 10
+          timeoutSeconds: 3
+        resources:
+          limits:
+            memory: 1Gi
+          requests:
+            cpu: 100m
+        securityContext:
+          capabilities:
+            add:
+            - NET_ADMIN
+        startupProbe:
+          failureThreshold: 900
+          httpGet:
+            path: /healthz
+            port: 9002
+          periodSeconds: 1
+          timeoutSeconds: 3
+        volumeMounts:
+        - mountPath: /etc/tsconfig/ts-web-3f54c607-0
+          name: config-0
+          readOnly: true
+        - mountPath: /tmp
+          name: tmp
+      dnsConfig:
+        nameservers:
+        - 10.0.0.10
+      dnsPolicy: None
+      enableServiceLinks: false
+      imagePullSecrets:
+      - name: registry
+      nodeName: node-1
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: critical
+      securityContext:
+        fsGroup: 2000
+      serviceAccountName: ts-web-3f54c607
+      tolerations:
+      - key: edge
+        operator: Exists
+      topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: zone
+        whenUnsatisfiable: DoNotSchedule
+      volumes:
+      - name: config-0
+        secret:
+          optional: true
+          secretName: ts-web-3f54c607-0-config
+      - emptyDir: {}
+        name: tmp
+  updateStrategy: {}
+status:
+  availableReplicas: 0
+  replicas: 0
