@@ -36,6 +36,8 @@ type statusError struct {
 	message string
 	// retryAt is set if the server asked for no calls before then.
 	retryAt time.Time
+	// misrouted is set for a 404 that is a web page. It comes from a gateway, and says nothing about the object.
+	misrouted bool
 }
 
 func (e *statusError) Error() string {
@@ -44,13 +46,13 @@ func (e *statusError) Error() string {
 
 // isRefusal reports whether the same call would get the same answer.
 func (e *statusError) isRefusal() bool {
-	return e.code < http.StatusInternalServerError && e.retryAt.IsZero() &&
+	return e.code < http.StatusInternalServerError && e.retryAt.IsZero() && !e.misrouted &&
 		e.code != http.StatusRequestTimeout && e.code != http.StatusConflict
 }
 
 func isNotFound(err error) bool {
 	failure, ok := errors.AsType[*statusError](err)
-	return ok && failure.code == http.StatusNotFound
+	return ok && failure.code == http.StatusNotFound && !failure.misrouted
 }
 
 // ignoreNotFound treats deleting what is already gone as success.

@@ -46,7 +46,7 @@ func New(config Config, kube client.Client) (*Tailnet, error) {
 	if err != nil {
 		return nil, err
 	}
-	if strings.TrimSpace(config.LoginServer) != "" {
+	if config.LoginServer = strings.TrimSpace(config.LoginServer); config.LoginServer != "" {
 		config.LoginServer = api.String()
 	}
 	return &Tailnet{Config: config, kube: kube, api: api, transport: newThrottle()}, nil

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -69,6 +70,7 @@ func (t *throttle) RoundTrip(request *http.Request) (*http.Response, error) {
 	var answer struct{ Message string }
 	_ = json.Unmarshal(body, &answer)
 	failure := &statusError{code: response.StatusCode, message: answer.Message, retryAt: retryAt(response)}
+	failure.misrouted = failure.code == http.StatusNotFound && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
 	if !failure.retryAt.IsZero() {
 		t.hold.Store(failure)
 	}
