@@ -68,7 +68,6 @@ func (a *Announcer) Announce(ctx context.Context, obj client.Object, v verdict.V
 	key := client.ObjectKeyFromObject(obj)
 	a.mu.Lock()
 	last := a.said[key]
-	a.said[key] = announcement{uid: obj.GetUID(), notes: notes}
 	a.mu.Unlock()
 
 	if last.uid != obj.GetUID() {
@@ -78,14 +77,19 @@ func (a *Announcer) Announce(ctx context.Context, obj client.Object, v verdict.V
 			last.notes = []note{outcome}
 		}
 	}
+	said := announcement{uid: obj.GetUID()}
 	for _, n := range notes {
-		if slices.Contains(last.notes, n) {
-			continue
+		if !slices.Contains(last.notes, n) {
+			if err := a.emit(ctx, obj, n); err != nil {
+				log.FromContext(ctx).V(1).Info("Could not emit an Event", "reason", n.reason, "error", err)
+				continue // The next pass tries again.
+			}
 		}
-		if err := a.emit(ctx, obj, n); err != nil {
-			log.FromContext(ctx).V(1).Info("Could not emit an Event", "reason", n.reason, "error", err)
-		}
+		said.notes = append(said.notes, n)
 	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.said[key] = said
 }
 
 // Forget drops what was said about an object that is gone.
