@@ -72,6 +72,10 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
+	if flags.NArg() > 0 {
+		// Parsing stops there, so every later flag would be dropped in silence.
+		return nil, fmt.Errorf("unexpected argument %q; write each flag as --name=value", flags.Arg(0))
+	}
 
 	s.tailnet.Credentials = types.NamespacedName{Namespace: s.namespace, Name: *credentials}
 	if namespace, name, ok := strings.Cut(*credentials, "/"); ok {
@@ -97,6 +101,12 @@ func (s *settings) validate() error {
 	}
 	if !slices.Contains([]string{"", "auto", "iptables", "nftables"}, s.fleet.FirewallMode) {
 		errs = append(errs, fmt.Errorf("--proxy-firewall-mode %q must be auto, iptables or nftables", s.fleet.FirewallMode))
+	}
+	if s.fleet.Namespace == "" {
+		errs = append(errs, errors.New("--proxy-namespace must not be empty"))
+	}
+	if s.tailnet.Credentials.Namespace == "" || s.tailnet.Credentials.Name == "" {
+		errs = append(errs, errors.New("--credentials-secret must be NAME or NAMESPACE/NAME"))
 	}
 	if s.intent.IngressClass == "" {
 		errs = append(errs, errors.New("--ingress-class must not be empty"))
