@@ -53,14 +53,14 @@ func New(config Config, kube client.Client) (*Tailnet, error) {
 }
 
 func parseServer(server string) (*url.URL, error) {
-	server = strings.TrimRight(strings.TrimSpace(server), "/")
+	server = strings.TrimSpace(server)
 	switch {
 	case server == "":
 		server = defaultAPI
 	case !strings.Contains(server, "://"):
 		server = "https://" + server
 	}
-	parsed, err := url.Parse(server)
+	parsed, err := url.Parse(strings.TrimRight(server, "/"))
 	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, fmt.Errorf("login server %q is not a URL such as https://headscale.example.com", server)
 	}
