@@ -6,6 +6,7 @@ package testenv_test
 import (
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/cert"
@@ -81,7 +83,11 @@ func injectCertificate(ctx context.Context, api kubernetes.Interface) (tls.Certi
 	for i := range config.Webhooks {
 		config.Webhooks[i].ClientConfig.CABundle = chain
 	}
-	if _, err := configs.Update(ctx, config, metav1.UpdateOptions{}); err != nil {
+	patch, err := json.Marshal(config)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	if _, err := configs.Patch(ctx, config.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
 		return tls.Certificate{}, err
 	}
 	return tls.X509KeyPair(chain, key)
