@@ -28,6 +28,6 @@ func TestResultBacksOffOnlyForFaults(t *testing.T) {
 	g.Expect(kube.Result(conflict)).To(HaveField("RequeueAfter", Not(BeZero())))
 
 	for _, fault := range []error{errors.New("down"), verdict.Fail(meta.ReasonTailnetUnavailable, "down")} {
-		g.Expect(kube.Result(fault)).Error().To(Equal(fault))
+		g.Expect(kube.Result(fault)).Error().To(MatchError(fault))
 	}
 }

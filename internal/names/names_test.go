@@ -50,8 +50,9 @@ func TestDerivedNamesAreValid(t *testing.T) {
 func TestOnlyNamesThatDoNotFitAreChanged(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g, name := NewWithT(t), objectName.Draw(t, "name")
-		g.Expect(names.Hostname(name) == name).To(Equal(len(validation.IsDNS1123Label(name)) == 0))
-		g.Expect(names.LabelValue(name) == name).To(Equal(len(validation.IsValidLabelValue(name)) == 0))
+		kept := []bool{names.Hostname(name) == name, names.LabelValue(name) == name}
+		fits := []bool{len(validation.IsDNS1123Label(name)) == 0, len(validation.IsValidLabelValue(name)) == 0}
+		g.Expect(kept).To(Equal(fits))
 	})
 }
 
