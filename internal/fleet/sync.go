@@ -10,8 +10,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -149,12 +147,7 @@ func (e *Engine) converge(ctx context.Context, p plan, fleet *Fleet) error {
 
 	objects := p.Objects()
 	for _, obj := range objects {
-		err := e.client.Converge(ctx, obj)
-		if _, isService := obj.(*corev1.Service); isService && apierrors.IsInvalid(err) {
-			// A Service's address family cannot be changed, so the old one has to go first.
-			return cmp.Or(e.prune(ctx, p.Owner, &corev1.ServiceList{}, cached, nil), err)
-		}
-		if err != nil {
+		if err := e.client.Converge(ctx, obj); err != nil {
 			return err
 		}
 		if set, ok := obj.(*appsv1.StatefulSet); ok {

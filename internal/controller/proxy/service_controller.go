@@ -65,7 +65,11 @@ func (r *ServiceReconciler) SetupWithManager(mgr ctrl.Manager) error {
 }
 
 func (r *ServiceReconciler) concerns(svc *corev1.Service) bool {
-	return intent.Mentions(svc) || svc.Spec.Type == corev1.ServiceTypeLoadBalancer || hadProxy(svc)
+	if intent.Mentions(svc) || hadProxy(svc) {
+		return true
+	}
+	want, findings := intent.ParseService(svc, r.Intent)
+	return want.LoadBalancer || len(findings.Warnings) > 0
 }
 
 func hadProxy(svc *corev1.Service) bool {

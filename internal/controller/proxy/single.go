@@ -79,7 +79,8 @@ func (s Singles) provision(ctx context.Context, obj client.Object, spec fleet.Sp
 		out.serving = &seen.Replicas[0].Report
 	}
 	if v := verdict.Of(out.err); v.IsReady() {
-		out.err = verdict.OK(meta.ReasonServing, "on the tailnet as %s", out.serving.FQDN).Retry(v.RetryAfter)
+		// Only a load balancer has a field for these, so the message carries them too.
+		out.err = verdict.OK(meta.ReasonServing, "on the tailnet as %s %v", out.serving.FQDN, out.serving.IPs).Retry(v.RetryAfter)
 	}
 	return out
 }
