@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
@@ -24,13 +25,14 @@ import (
 
 // settings is everything that flags and the environment decide.
 type settings struct {
-	namespace     string
-	clusterDomain string
-	fleet         fleet.Config
-	tailnet       tailnet.Config
-	intent        intent.Options
-	serving       serving
-	log           zap.Options
+	namespace            string
+	clusterDomain        string
+	certificateRetention time.Duration
+	fleet                fleet.Config
+	tailnet              tailnet.Config
+	intent               intent.Options
+	serving              serving
+	log                  zap.Options
 }
 
 // parseSettings reads the command line. The variables of Tailscale's own operator supply the defaults.
@@ -67,6 +69,8 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 		"The Secret with the OAuth client, as NAME in the operator's namespace or as NAMESPACE/NAME.")
 	flags.StringVar(&s.fleet.ClusterID, "cluster-id", "", "Identifies this cluster on the tailnet. Empty means the UID of kube-system.")
 	flags.StringVar(&s.clusterDomain, "cluster-domain", "", "The cluster's DNS domain. Empty means the one in resolv.conf.")
+	flags.DurationVar(&s.certificateRetention, "certificate-retention", 7*24*time.Hour,
+		"How long to keep a Tailscale Service's certificate after its last use, so that recreating the Service needs no new one.")
 	s.serving.bind(flags)
 	s.log.BindFlags(flags)
 	if err := flags.Parse(args); err != nil {

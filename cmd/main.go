@@ -22,13 +22,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	compatcontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/compat"
+	haingresscontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/ha-ingress"
 	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	webhookcorev1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/core/v1"
+	webhookhaingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/ha-ingress/v1alpha1"
 	webhooknetworkingv1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/networking/v1"
 	webhookproxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/proxy/v1alpha1"
 	// +kubebuilder:scaffold:imports
@@ -42,6 +45,7 @@ func init() {
 	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
 	utilruntime.Must(proxyv1alpha1.AddToScheme(scheme))
 	utilruntime.Must(compatv1alpha1.AddToScheme(scheme))
+	utilruntime.Must(haingressv1alpha1.AddToScheme(scheme))
 	// +kubebuilder:scaffold:scheme
 }
 
@@ -100,6 +104,10 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 		}).SetupWithManager(mgr),
 		(&proxycontroller.ServiceReconciler{Singles: singles}).SetupWithManager(mgr),
 		(&proxycontroller.IngressReconciler{Singles: singles}).SetupWithManager(mgr),
+		(&proxycontroller.ProxyGroupReconciler{Client: c, Fleets: fleets}).SetupWithManager(mgr),
+		(&haingresscontroller.Controllers{
+			Client: c, Fleets: fleets, Tailnet: net, Intent: s.intent, ClusterDomain: s.clusterDomain, CertificateRetention: s.certificateRetention,
+		}).SetupWithManager(mgr),
 		compatcontroller.SetupWithManager(mgr),
 	)
 }
@@ -107,6 +115,8 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 func setupWebhooks(mgr ctrl.Manager, s *settings) error {
 	return errors.Join(
 		webhookproxyv1alpha1.SetupProxyClassWebhookWithManager(mgr, s.fleet.Image, s.fleet.AllowedRegistries),
+		webhookproxyv1alpha1.SetupProxyGroupWebhookWithManager(mgr),
+		webhookhaingressv1alpha1.SetupTailscaleServiceWebhookWithManager(mgr),
 		webhookcorev1.SetupServiceWebhookWithManager(mgr, s.intent),
 		webhooknetworkingv1.SetupIngressWebhookWithManager(mgr, s.intent),
 	)

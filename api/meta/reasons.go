@@ -24,6 +24,12 @@ const (
 	ReasonProxyClassNotFound Reason = "ProxyClassNotFound"
 	// ReasonProxyClassInvalid means that the ProxyClass fails validation.
 	ReasonProxyClassInvalid Reason = "ProxyClassInvalid"
+	// ReasonProxyGroupNotFound means that the ProxyGroup does not exist, or is being deleted.
+	ReasonProxyGroupNotFound Reason = "ProxyGroupNotFound"
+	// ReasonProxyGroupInvalid means that the ProxyGroup is of the wrong type, or fails validation.
+	ReasonProxyGroupInvalid Reason = "ProxyGroupInvalid"
+	// ReasonProxyGroupFull means that the group's shared config has no room for the object.
+	ReasonProxyGroupFull Reason = "ProxyGroupFull"
 	// ReasonBackendUnavailable means that a backend Service or port cannot be used.
 	ReasonBackendUnavailable Reason = "BackendUnavailable"
 	// ReasonNameTaken means that an object which we did not make has a name that we need.
@@ -40,6 +46,12 @@ const (
 	ReasonProxyStopping Reason = "ProxyStopping"
 	// ReasonConfigPending means that the proxy has not yet confirmed its latest config.
 	ReasonConfigPending Reason = "ConfigPending"
+	// ReasonNoReplicas means that no replica of the ProxyGroup is running.
+	ReasonNoReplicas Reason = "NoReplicas"
+	// ReasonCertificatePending means that the group's first replica has not yet obtained the certificate.
+	ReasonCertificatePending Reason = "CertificatePending"
+	// ReasonWithdrawing means that clean-up is waiting for the replicas to stop serving.
+	ReasonWithdrawing Reason = "Withdrawing"
 	// ReasonPodFailing means that the proxy's Pod cannot be created, scheduled, pulled or kept running.
 	ReasonPodFailing Reason = "PodFailing"
 	// ReasonProxyTooOld means that the proxy's image is older than we support.
@@ -62,6 +74,8 @@ const (
 	ReasonRateLimited Reason = "RateLimited"
 	// ReasonHTTPSNotEnabled means that the tailnet issues no certificates.
 	ReasonHTTPSNotEnabled Reason = "HTTPSNotEnabled"
+	// ReasonServicesUnsupported means that the control plane has no Tailscale Services.
+	ReasonServicesUnsupported Reason = "ServicesUnsupported"
 	// ReasonHostnameTaken means that something else on the tailnet has the hostname.
 	ReasonHostnameTaken Reason = "HostnameTaken"
 	// ReasonRivalOperator means that Tailscale's own operator runs in this cluster, so we change nothing.

@@ -60,11 +60,35 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - discovery.k8s.io
+  resources:
+  - endpointslices
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - events.k8s.io
   resources:
   - events
   verbs:
   - create
+- apiGroups:
+  - ha-ingress.tailscale.com
+  resources:
+  - tailscaleservices
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ha-ingress.tailscale.com
+  resources:
+  - tailscaleservices/status
+  verbs:
+  - patch
 - apiGroups:
   - networking.k8s.io
   resources:
@@ -84,6 +108,7 @@ rules:
   - proxy.tailscale.com
   resources:
   - proxyclasses
+  - proxygroups
   verbs:
   - create
   - delete
@@ -96,12 +121,14 @@ rules:
   - tailscale.com
   resources:
   - proxyclasses/status
+  - proxygroups/status
   verbs:
   - patch
 - apiGroups:
   - tailscale.com
   resources:
   - proxyclasses
+  - proxygroups
   verbs:
   - delete
   - get
@@ -165,6 +192,17 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - configmaps
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - events
   verbs:
   - create
@@ -180,6 +218,12 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods/status
+  verbs:
+  - patch
 - apiGroups:
   - ""
   resources:
@@ -208,6 +252,17 @@ rules:
   - apps
   resources:
   - statefulsets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
   verbs:
   - create
   - delete

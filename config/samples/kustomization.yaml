@@ -9,4 +9,8 @@ resources:
 - service_expose.yaml
 - ingress.yaml
 - service_egress.yaml
+- proxy_v1alpha1_proxygroup.yaml
+- ingress_group.yaml
+- service_group.yaml
+- ha-ingress_v1alpha1_tailscaleservice.yaml
 # +kubebuilder:scaffold:manifestskustomizesamples

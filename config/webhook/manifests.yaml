@@ -71,6 +71,46 @@ webhooks:
     service:
       name: tailnet-operator-webhook-service
       namespace: tailnet-operator-system
+      path: /validate-proxy-tailscale-com-v1alpha1-proxygroup
+  failurePolicy: Fail
+  name: proxygroup.proxy.tailscale.com
+  rules:
+  - apiGroups:
+    - proxy.tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - proxygroups
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
+      path: /validate-tailscale-com-v1alpha1-proxygroup
+  failurePolicy: Fail
+  name: proxygroup.tailscale.com
+  rules:
+  - apiGroups:
+    - tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - proxygroups
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
       path: /validate--v1-service
   failurePolicy: Ignore
   name: service.proxy.tailscale.com
@@ -86,3 +126,23 @@ webhooks:
     - services
   sideEffects: None
   timeoutSeconds: 2
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
+      path: /validate-ha-ingress-tailscale-com-v1alpha1-tailscaleservice
+  failurePolicy: Fail
+  name: tailscaleservice.ha-ingress.tailscale.com
+  rules:
+  - apiGroups:
+    - ha-ingress.tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - tailscaleservices
+  sideEffects: None

@@ -10,6 +10,12 @@ webhooks:
     expression: request.operation == 'CREATE' || object.spec != oldObject.spec
 - name: proxyclass.tailscale.com
   matchConditions: *specChanged
+- name: proxygroup.proxy.tailscale.com
+  matchConditions: *specChanged
+- name: proxygroup.tailscale.com
+  matchConditions: *specChanged
+- name: tailscaleservice.ha-ingress.tailscale.com
+  matchConditions: *specChanged
 - name: service.proxy.tailscale.com
   matchConditions:
   - name: mentions-tailscale

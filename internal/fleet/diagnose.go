@@ -15,6 +15,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 // podPatience is how long a new StatefulSet may have no Pod before that is worth mentioning.
@@ -26,9 +27,16 @@ var stuckWaiting = []string{
 	"CreateContainerConfigError", "CreateContainerError", "RunContainerError",
 }
 
+// NoHTTPS is the verdict on whatever needs a certificate from a tailnet that issues none.
+var NoHTTPS = verdict.Stall(meta.ReasonHTTPSNotEnabled,
+	"the tailnet issues no certificates; enable MagicDNS and HTTPS certificates on the DNS page of the admin console")
+
 // diagnose returns the verdict of the replica that is worst off.
 func (f *Fleet) diagnose(p plan) verdict.Verdict {
-	worst := verdict.OK(meta.ReasonServing, "%d of %d replicas are running", p.Replicas, p.Replicas)
+	worst := verdict.OK(meta.ReasonServing, "%d of %d replicas are ready", p.Replicas, p.Replicas)
+	if p.Owner.Type != workload.OwnerGroup && p.Replicas == 1 {
+		worst.Message = "on the tailnet as " + f.Replicas[0].Report.FQDN
+	}
 	for _, r := range f.Replicas {
 		v := f.diagnoseReplica(p, r)
 		if v.State == verdict.Stalled {
@@ -56,6 +64,8 @@ func (f *Fleet) diagnoseReplica(p plan, r *Replica) verdict.Verdict {
 		return starting
 	case r.Up() && !r.confirmed(p):
 		return verdict.Wait(meta.ReasonConfigPending, "waiting for Pod %q to load its new config", pod)
+	case r.Up() && !r.Ready():
+		return verdict.Wait(meta.ReasonProxyStarting, "waiting for traffic to reach Pod %q, which its readiness gate shows", pod)
 	case r.Up():
 		return verdict.OK(meta.ReasonServing, "Pod %q is running", pod)
 	case r.Report.LoginFailed:

@@ -15,6 +15,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,6 +37,8 @@ import (
 // +kubebuilder:rbac:groups="",namespace=tailscale,resources=serviceaccounts;services,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",namespace=tailscale,resources=pods,verbs=get;list;watch;patch;delete
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,namespace=tailscale,resources=roles;rolebindings,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",namespace=tailscale,resources=pods/status,verbs=patch
+// +kubebuilder:rbac:groups=policy,namespace=tailscale,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
 // The operator can grant its proxies only what it holds itself.
 // +kubebuilder:rbac:groups="",namespace=tailscale,resources=events,verbs=get;create;patch
 
@@ -51,6 +54,7 @@ var accessories = []struct {
 	list   client.ObjectList
 }{
 	{&corev1.Service{}, &corev1.ServiceList{}},
+	{&policyv1.PodDisruptionBudget{}, &policyv1.PodDisruptionBudgetList{}},
 	{&rbacv1.RoleBinding{}, &rbacv1.RoleBindingList{}},
 	{&rbacv1.Role{}, &rbacv1.RoleList{}},
 	{&corev1.ServiceAccount{}, &corev1.ServiceAccountList{}},
@@ -110,7 +114,8 @@ func childKinds() []client.Object {
 // ownerOf returns the owner of the fleet that obj is part of.
 func (e *Engine) ownerOf(obj client.Object) (workload.Owner, bool) {
 	owner, generated := workload.OwnerOf(obj)
-	return owner, generated && obj.GetNamespace() == e.Namespace
+	_, forTraffic := obj.GetLabels()[workload.LabelProxyGroup]
+	return owner, generated && !forTraffic && obj.GetNamespace() == e.Namespace
 }
 
 // Watch has a controller watch all that its fleets are made of, and all that Needs returns. At start-up this also
@@ -123,10 +128,10 @@ func (e *Engine) Watch(b *builder.Builder, ownerType workload.OwnerType, depende
 		Watches(&proxyv1alpha1.ProxyClass{}, dependents.Enqueue(), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 }
 
-// EnqueueOwner returns a handler that queues the owner of a fleet's object.
+// EnqueueOwner returns a handler that queues the owner of a generated object, whether or not it is part of a fleet.
 func (e *Engine) EnqueueOwner(ownerType workload.OwnerType) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
-		if owner, ok := e.ownerOf(obj); ok && owner.Type == ownerType {
+		if owner, ok := workload.OwnerOf(obj); ok && owner.Type == ownerType && obj.GetNamespace() == e.Namespace {
 			return []reconcile.Request{{NamespacedName: owner.NamespacedName}}
 		}
 		return nil

@@ -5,7 +5,6 @@ package fleet
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,7 +20,7 @@ const loginRetry = 10 * time.Second
 
 // settled reports whether the replica has a device, and nothing to ask of the admin API.
 func (r *Replica) settled(p plan) bool {
-	return r.state != nil && r.config != nil && r.record.Key == nil && r.loggedIn() && sameTags(r.record.Tags, p.tags)
+	return r.state != nil && r.config != nil && r.record.Key == nil && r.loggedIn() && tailnet.SameSet(r.record.Tags, p.tags)
 }
 
 // reportedDevice returns the device in the state Secret, unless it is one that we know to be dead.
@@ -37,10 +36,6 @@ func (r *Replica) loggedIn() bool { return !r.Report.LoginFailed && r.reportedDe
 // wantsNewKey reports whether a login failed and has not been answered.
 func (r *Replica) wantsNewKey() bool {
 	return r.Report.LoginFailed && (r.daemon.AuthKey == "" || r.daemon.AuthKey == r.Report.RejectedKey)
-}
-
-func sameTags(a, b []string) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }
 
 // identify takes the next step towards a device with the right tags, and notes it in the replica's record and
@@ -151,7 +146,7 @@ func (e *Engine) keyDescription(r *Replica) string {
 }
 
 func (e *Engine) retag(ctx context.Context, p plan, r *Replica) error {
-	if sameTags(r.record.Tags, p.tags) {
+	if tailnet.SameSet(r.record.Tags, p.tags) {
 		return nil
 	}
 	api, err := e.tailnet.Client(ctx)

@@ -61,8 +61,15 @@ type Replica struct {
 
 // Up reports whether the live Pod is logged in and working, so that Report speaks for it.
 func (r *Replica) Up() bool {
-	return r.Pod != nil && r.Pod.DeletionTimestamp.IsZero() && r.containersReady() &&
-		r.Report.PodUID == r.Pod.UID && r.Report.FQDN != "" && !r.Report.LoginFailed
+	return r.Booted() && r.containersReady() && r.Report.FQDN != "" && !r.Report.LoginFailed
+}
+
+// Ready reports whether the replica is up and has passed its readiness gate.
+func (r *Replica) Ready() bool { return r.Up() && PodHas(r.Pod, corev1.PodReady) }
+
+// Booted reports whether the live Pod has begun to write Report.
+func (r *Replica) Booted() bool {
+	return r.Pod != nil && r.Pod.DeletionTimestamp.IsZero() && r.Report.PodUID == r.Pod.UID
 }
 
 func (r *Replica) containersReady() bool {
@@ -107,6 +114,8 @@ type Fleet struct {
 	StatefulSet *appsv1.StatefulSet
 	// Replicas has an entry for every ordinal with a Pod or a Secret, in order.
 	Replicas []*Replica
+	// Plan is what Sync worked towards. It is nil if the fleet was only observed.
+	Plan *workload.Fleet
 }
 
 // Exists reports whether anything is left to release.

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -66,30 +65,22 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, error) {
 		fleet = &Fleet{}
 	}
 
-	// A replica that fails does not hold up the others, and the first failure is the one reported.
-	var retry time.Duration
-	var failure error
-	note := func(after time.Duration, err error) {
-		retry, failure = verdict.Sooner(retry, after), cmp.Or(failure, err)
+	if fleet.StatefulSet != nil {
+		p.Slots = workload.Slots(fleet.StatefulSet)
 	}
-	for ordinal := range p.Replicas {
-		note(e.configure(ctx, p, fleet.replica(p.ReplicaName(ordinal))))
-	}
-	note(0, e.converge(ctx, p, fleet))
-	for _, r := range fleet.Replicas[:p.Replicas] {
-		note(e.confirm(ctx, p, fleet, r))
-	}
-	note(0, e.trim(ctx, p, fleet))
 
-	if failure == nil {
-		failure = fleet.diagnose(p)
-	} else if kube.IsStale(failure) {
-		return fleet, failure
+	// A replica that fails does not hold up the others, and the first failure is the one reported.
+	var steps kube.Steps
+	for ordinal := range p.Replicas {
+		steps.Note(e.configure(ctx, p, fleet.replica(p.ReplicaName(ordinal))))
 	}
-	if v := verdict.Of(failure); v.State != verdict.Failing {
-		return fleet, v.Retry(retry)
+	steps.Note(0, e.converge(ctx, p, fleet))
+	for _, r := range fleet.Replicas[:p.Replicas] {
+		steps.Note(e.confirm(ctx, p, fleet, r))
 	}
-	return fleet, failure
+	steps.Note(0, e.trim(ctx, p, fleet))
+	fleet.Plan = &p.Fleet
+	return fleet, steps.End(fleet.diagnose(p))
 }
 
 func (e *Engine) plan(ctx context.Context, spec Spec) (plan, error) {

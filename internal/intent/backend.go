@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
@@ -23,6 +24,8 @@ import (
 type Backend struct {
 	Service string
 	Port    intstr.IntOrString
+	// Protocol is empty to go by the Service's port.
+	Protocol haingressv1alpha1.Protocol
 }
 
 // Backends finds where the backends of one object are.
@@ -57,6 +60,9 @@ func (b *Backends) Target(backend Backend) proxyconfig.Target {
 		return proxyconfig.Target{}
 	}
 	b.Usable++
+	if backend.Protocol != "" {
+		target.TLS = backend.Protocol == haingressv1alpha1.ProtocolHTTPS
+	}
 	return target
 }
 

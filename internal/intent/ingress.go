@@ -65,6 +65,15 @@ func ParseIngress(ing *networkingv1.Ingress, opts Options) (Ingress, Findings) {
 	return want, r.Findings
 }
 
+// BackendServices returns the names of the Services that the Ingress sends traffic to.
+func (want Ingress) BackendServices() []string {
+	var services []string
+	for _, route := range want.Routes {
+		services = append(services, route.Backend.Service)
+	}
+	return services
+}
+
 // site is the one name under which an Ingress is served.
 type site struct {
 	hostname string

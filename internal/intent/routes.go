@@ -74,7 +74,11 @@ func (r *reader) checkRoute(route Route, earlier []Route, path *field.Path) {
 
 func (r *reader) backend(backend networkingv1.IngressBackend, path *field.Path) Backend {
 	if backend.Service == nil {
-		r.warn(path.Child("resource"), "only a Service can be a backend, so this path answers 502")
+		outcome := "answers 502"
+		if r.value(KeyProxyGroup) != "" {
+			outcome = "is left out"
+		}
+		r.warn(path.Child("resource"), "only a Service can be a backend, so this path %s", outcome)
 		return Backend{}
 	}
 	port := intstr.FromInt32(backend.Service.Port.Number)

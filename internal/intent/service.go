@@ -83,6 +83,9 @@ func ParseService(svc *corev1.Service, opts Options) (Service, Findings) {
 	}
 
 	want.Proxy = r.proxy(cmp.Or(r.hostname(), names.Hostname(svc.Namespace+"-"+svc.Name)))
+	if want.Direction == Expose && want.Group != "" && svc.Spec.Type == corev1.ServiceTypeExternalName {
+		r.invalid(KeyProxyGroup, "a ProxyGroup forwards only to a ClusterIP; remove this annotation to expose an ExternalName Service")
+	}
 	if want.Direction == Egress && want.Group == "" && svc.Spec.Type != corev1.ServiceTypeExternalName {
 		r.warn(specPath.Child("type"), "the operator changes it to ExternalName, and removes the selector")
 	}

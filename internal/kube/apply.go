@@ -4,6 +4,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -25,8 +26,8 @@ import (
 // annotationDigest records what we last applied, which is how we notice a field that we no longer want.
 const annotationDigest = "proxy.tailscale.com/applied-digest"
 
-// obstacleRetry is how often to try a write that something we do not watch has refused.
-const obstacleRetry = 10 * time.Second
+// ObstacleRetry is how often to try a write that something we do not watch has refused.
+const ObstacleRetry = 10 * time.Second
 
 // Converge makes a generated object as desired by server-side apply, and then fills desired with the result.
 // It writes nothing if the object is already so, and never touches one that belongs to someone else.
@@ -37,7 +38,7 @@ func (c Client) Converge(ctx context.Context, desired client.Object) error {
 	}
 	// The cache may lag behind our last write, and holds only objects with our label.
 	for _, from := range []client.Reader{c, c.Live} {
-		current := reflect.New(reflect.TypeOf(desired).Elem()).Interface().(client.Object)
+		current := blank(desired)
 		if err := from.Get(ctx, client.ObjectKeyFromObject(desired), current); apierrors.IsNotFound(err) {
 			continue
 		} else if err != nil {
@@ -63,6 +64,33 @@ func (c Client) Converge(ctx context.Context, desired client.Object) error {
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(config.Object, desired)
 }
 
+// CreateOwned creates a generated object that the cache does not show. If the name is in use, it returns a verdict for
+// someone else's object, and a stale error for our own.
+func (c Client) CreateOwned(ctx context.Context, desired client.Object) error {
+	err := c.Create(ctx, desired)
+	if apierrors.IsAlreadyExists(err) {
+		if current := blank(desired); c.Live.Get(ctx, client.ObjectKeyFromObject(desired), current) == nil {
+			err = cmp.Or(c.CheckOwner(current, desired), err)
+		}
+		return err
+	}
+	return c.WriteFailed(desired, err)
+}
+
+// RemoveGenerated deletes the object with the name of desired, if the cache shows it and it has the same owner.
+func (c Client) RemoveGenerated(ctx context.Context, desired client.Object) error {
+	current := blank(desired)
+	if err := c.Get(ctx, client.ObjectKeyFromObject(desired), current); err != nil || c.CheckOwner(current, desired) != nil {
+		return client.IgnoreNotFound(err)
+	}
+	return c.Remove(ctx, current)
+}
+
+// blank returns an empty object of the same kind as obj.
+func blank(obj client.Object) client.Object {
+	return reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
+}
+
 // CheckOwner returns a verdict unless current was generated for the same owner as desired.
 func (c Client) CheckOwner(current, desired client.Object) error {
 	if owner, _ := workload.OwnerOf(desired); owner.Owns(current) {
@@ -70,7 +98,7 @@ func (c Client) CheckOwner(current, desired client.Object) error {
 	}
 	return verdict.Stall(meta.ReasonNameTaken,
 		"%s exists and was not made for this object, so it is left alone; delete it, or choose another name",
-		c.Describe(current)).Retry(obstacleRetry)
+		c.Describe(current)).Retry(ObstacleRetry)
 }
 
 // WriteFailed explains why obj could not be written. It returns nil for a nil err.
@@ -80,7 +108,7 @@ func (c Client) WriteFailed(obj client.Object, err error) error {
 		return nil
 	case apierrors.IsInvalid(err) || apierrors.IsForbidden(err):
 		refusal := verdict.Stall(meta.ReasonRejected, "the API server refused %s: %v", c.Describe(obj), err)
-		return fmt.Errorf("%w: %w", refusal.Retry(obstacleRetry), err)
+		return fmt.Errorf("%w: %w", refusal.Retry(ObstacleRetry), err)
 	}
 	return fmt.Errorf("write %s: %w", c.Describe(obj), err)
 }

@@ -4,11 +4,17 @@
 package kube
 
 import (
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -30,13 +36,44 @@ func CacheOptions(proxyNamespace string, secretNamespaces ...string) cache.Optio
 		ReaderFailOnMissingInformer: true,
 		DefaultTransform:            cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			&corev1.Secret{}:         secrets,
-			&corev1.Pod{}:            generated(),
-			&corev1.ServiceAccount{}: generated(),
-			&rbacv1.Role{}:           generated(),
-			&rbacv1.RoleBinding{}:    generated(),
-			&appsv1.StatefulSet{}:    generated(),
-			&appsv1.Deployment{}:     {Field: fields.OneTermEqualSelector("metadata.name", rivalDeployment)},
+			&corev1.Secret{}:                secrets,
+			&corev1.Pod{}:                   generated(),
+			&corev1.ServiceAccount{}:        generated(),
+			&rbacv1.Role{}:                  generated(),
+			&rbacv1.RoleBinding{}:           generated(),
+			&corev1.ConfigMap{}:             generated(),
+			&policyv1.PodDisruptionBudget{}: generated(),
+			&discoveryv1.EndpointSlice{}:    {Transform: keepReadiness},
+			&appsv1.StatefulSet{}:           generated(),
+			&appsv1.Deployment{}:            {Field: fields.OneTermEqualSelector("metadata.name", rivalDeployment)},
 		},
 	}
+}
+
+// keepReadiness cuts another controller's EndpointSlice down to all that we ask of it: which Service it belongs to,
+// and whether it has a ready endpoint.
+func keepReadiness(obj any) (any, error) {
+	slice, ok := obj.(*discoveryv1.EndpointSlice)
+	if !ok {
+		return obj, nil
+	}
+	if slice.Labels[discoveryv1.LabelManagedBy] == workload.ManagedBy {
+		slice.ManagedFields = nil
+		return slice, nil
+	}
+	lean := &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{
+		Namespace:       slice.Namespace,
+		Name:            slice.Name,
+		ResourceVersion: slice.ResourceVersion,
+		Labels:          map[string]string{discoveryv1.LabelServiceName: slice.Labels[discoveryv1.LabelServiceName]},
+	}}
+	if HasReadyEndpoint(slice) {
+		lean.Endpoints = []discoveryv1.Endpoint{{}}
+	}
+	return lean, nil
+}
+
+// HasReadyEndpoint reports whether a slice has an endpoint that takes traffic.
+func HasReadyEndpoint(slice *discoveryv1.EndpointSlice) bool {
+	return slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) })
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -37,16 +38,29 @@ type Pointer[T any] interface {
 }
 
 // Find returns an object, or nil if it does not exist.
-func Find[T any, P Pointer[T]](ctx context.Context, from client.Reader, namespace, name string) (P, error) {
+func Find[T any, P Pointer[T]](ctx context.Context, from client.Reader, namespace, name string, opts ...client.GetOption) (P, error) {
 	obj := P(new(T))
 	key := client.ObjectKey{Namespace: namespace, Name: name}
-	switch err := from.Get(ctx, key, obj); {
+	switch err := from.Get(ctx, key, obj, opts...); {
 	case apierrors.IsNotFound(err):
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("read %T %q: %w", obj, key, err)
 	}
 	return obj, nil
+}
+
+// Services returns, by name, those of the named Services that exist. They must not be changed.
+func Services(ctx context.Context, from client.Reader, namespace string, names []string) (map[string]*corev1.Service, error) {
+	services := make(map[string]*corev1.Service, len(names))
+	for _, name := range names {
+		svc, err := Find[corev1.Service](ctx, from, namespace, name, client.UnsafeDisableDeepCopy)
+		if err != nil {
+			return nil, err
+		}
+		services[name] = svc
+	}
+	return services, nil
 }
 
 // Items lists objects of a kind that is not known until run time. It does not change kind.

@@ -25,6 +25,9 @@ func RefTo[T any, P Pointer[T]](namespace, name string) Ref {
 	return ref(reflect.TypeFor[P](), namespace, name)
 }
 
+// RefOf returns the Ref of an object.
+func RefOf(obj client.Object) Ref { return ref(reflect.TypeOf(obj), obj.GetNamespace(), obj.GetName()) }
+
 func ref(pointer reflect.Type, namespace, name string) Ref {
 	return Ref(pointer.Elem().Name() + "/" + namespace + "/" + name)
 }
@@ -58,9 +61,8 @@ func (d Dependents) On(need Ref) client.ListOption {
 	return client.MatchingFields{d.index: string(need)}
 }
 
-// Requests returns a request for each dependent of obj.
-func (d Dependents) Requests(ctx context.Context, obj client.Object) []reconcile.Request {
-	need := ref(reflect.TypeOf(obj), obj.GetNamespace(), obj.GetName())
+// RequestsOn returns a request for each dependent of need.
+func (d Dependents) RequestsOn(ctx context.Context, need Ref) []reconcile.Request {
 	dependents, err := Items(ctx, d.reader, d.kind, d.On(need), client.UnsafeDisableDeepCopy)
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Could not find dependents", "of", need)
@@ -74,7 +76,9 @@ func (d Dependents) Requests(ctx context.Context, obj client.Object) []reconcile
 
 // Enqueue returns a handler that queues the dependents of each object that changes.
 func (d Dependents) Enqueue() handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(d.Requests)
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+		return d.RequestsOn(ctx, RefOf(obj))
+	})
 }
 
 // Concerning passes the events of objects that match, including the update by which one stops matching.

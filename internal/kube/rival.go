@@ -30,7 +30,7 @@ const (
 )
 
 // UnlessRival holds back a controller of a kind while Tailscale's own operator runs: both would act on the same
-// annotations. It says so by an Event, because the two would also fight over status.
+// annotations. It says so by an Event, because the two would also fight over status; with a nil kind it says nothing.
 func UnlessRival(mgr manager.Manager, kind client.Object, events *Announcer, pass Pass) (Pass, error) {
 	if _, err := mgr.GetCache().GetInformer(context.Background(), &appsv1.Deployment{}); err != nil {
 		return nil, fmt.Errorf("watch for another operator: %w", err)
@@ -48,6 +48,9 @@ func UnlessRival(mgr manager.Manager, kind client.Object, events *Announcer, pas
 		held := verdict.Stall(meta.ReasonRivalOperator,
 			"Tailscale's own operator is running as Deployment %q, so tailnet-operator changes nothing; scale that to zero to hand over",
 			client.ObjectKeyFromObject(&deployments.Items[i])).Retry(rivalRetry)
+		if kind == nil {
+			return held
+		}
 		if obj := kind.DeepCopyObject().(client.Object); cached.Get(ctx, request.NamespacedName, obj) == nil {
 			events.Announce(ctx, obj, held, nil)
 		}

@@ -61,7 +61,7 @@ func (w *warner) at(path *field.Path, format string, args ...any) {
 
 func (w *warner) reservedLabels(labels map[string]string, path *field.Path) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		if key == "app.kubernetes.io/managed-by" || key == "tailscale.com/managed" ||
+		if key == "app.kubernetes.io/managed-by" || key == "tailscale.com/managed" || key == "tailscale.com/proxy-group" ||
 			strings.HasPrefix(key, "tailscale.com/parent-resource") {
 			w.at(path.Child("labels").Key(key), "has no effect: the operator sets this label")
 		}

@@ -24,6 +24,8 @@ type Daemon struct {
 	AcceptRoutes bool   `json:"acceptRoutes"`
 	// NoStatefulFiltering lets forwarded connections start on the cluster's side.
 	NoStatefulFiltering bool `json:"NoStatefulFiltering,omitempty"`
+	// AdvertiseServices is sorted. It needs CanReload.
+	AdvertiseServices []ServiceName `json:"AdvertiseServices,omitempty"`
 }
 
 // Marshal returns the content of DaemonFile.

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,13 @@ import (
 
 // ReissueKey is the key of a state Secret by which a proxy asks for a new auth key.
 const ReissueKey = kubetypes.KeyReissueAuthkey
+
+const (
+	// maxObjectBytes is the limit of a Secret or a ConfigMap.
+	maxObjectBytes = 1 << 20
+	// reservedBytes is for the keys and preferences that a proxy has yet to write.
+	reservedBytes = 16 << 10
+)
 
 // Capability is a proxy's capability version. It is zero for a proxy too old to report one.
 type Capability int
@@ -47,15 +55,18 @@ type Report struct {
 	prefs      prefs
 	certDomain string
 	machineKey []byte
-	// serve is parsed on demand, because a group's is large and most readers do not need it.
-	serve []byte
+	// These are parsed on demand, because a group's are large and most readers do not need them.
+	serve, layer3 []byte
+	// otherBytes is how much of the Secret is taken by what does not grow with a group's config.
+	otherBytes int
 }
 
 // prefs is the part of tailscaled's preferences that we read. The rest includes private keys.
 type prefs struct {
-	Hostname string
-	RouteAll bool
-	Config   struct{ NodeID string }
+	Hostname          string
+	RouteAll          bool
+	AdvertiseServices []ServiceName
+	Config            struct{ NodeID string }
 }
 
 // ParseReport reads the data of a state Secret. A value that is malformed counts as not yet reported.
@@ -75,6 +86,11 @@ func ParseReport(data map[string][]byte) Report {
 		machineKey:  data["_machinekey"],
 		serve:       data["_serve_"+strings.TrimPrefix(profile, "profile-")],
 	}
+	r.layer3 = data[Layer3File]
+	for _, value := range data {
+		r.otherBytes += len(value)
+	}
+	r.otherBytes -= len(r.serve) + len(r.layer3) + len(data[profile])
 	// The preferences have the ID from the moment of login, a little before device_id does.
 	r.DeviceID = cmp.Or(string(data[kubetypes.KeyDeviceID]), r.prefs.Config.NodeID)
 	return r
@@ -85,6 +101,20 @@ func (r Report) Hostname() string {
 	hostname, _, _ := strings.Cut(r.FQDN, ".")
 	return hostname
 }
+
+// Domain returns the tailnet's MagicDNS suffix.
+func (r Report) Domain() string {
+	_, domain, _ := strings.Cut(r.FQDN, ".")
+	return domain
+}
+
+// Advertised returns the Tailscale Services that the proxy offers, sorted.
+func (r Report) Advertised() []ServiceName {
+	return slices.Sorted(slices.Values(r.prefs.AdvertiseServices))
+}
+
+// Room returns how many bytes of a group's config the proxy can echo in its state Secret.
+func (r Report) Room() int { return maxObjectBytes - reservedBytes - r.otherBytes }
 
 // ReportedHostname returns the Hostname of a state Secret's report, without the cost of parsing the rest.
 func ReportedHostname(data map[string][]byte) string {

@@ -21,7 +21,8 @@ const (
 // Serve says what a proxy listens for on the tailnet, and where it sends it.
 type Serve struct {
 	Site
-	AllowFunnel map[HostPort]bool `json:",omitempty"`
+	AllowFunnel map[HostPort]bool    `json:",omitempty"`
+	Services    map[ServiceName]Site `json:",omitempty"`
 }
 
 // Site is the listeners of one tailnet name.
@@ -42,7 +43,20 @@ func JoinHostPort(host string, port uint16) HostPort {
 type Listener struct {
 	HTTP  bool `json:",omitempty"`
 	HTTPS bool `json:",omitempty"`
+
+	TCPForward string `json:",omitempty"`
+	// TerminateTLS is the name on the certificate with which to end TLS before forwarding.
+	TerminateTLS  string `json:",omitempty"`
+	ProxyProtocol int32  `json:",omitempty"`
 }
+
+// SameProtocol reports whether a proxy can change from l to other while it runs. If not, it exits.
+func (l Listener) SameProtocol(other Listener) bool {
+	return l.HTTP == other.HTTP && l.HTTPS == other.HTTPS && (l.TerminateTLS == "") == (other.TerminateTLS == "")
+}
+
+// NeedsCertificate reports whether the listener ends TLS.
+func (l Listener) NeedsCertificate() bool { return l.HTTPS || l.TerminateTLS != "" }
 
 // Web is the handlers of one port.
 type Web struct {
@@ -71,14 +85,15 @@ func RedirectToHTTPS() Handlers {
 
 // AddWeb serves handlers on a port of host.
 func (s *Site) AddWeb(host string, port uint16, https bool, handlers Handlers) {
-	s.listen(port, Listener{HTTP: !https, HTTPS: https})
+	s.Listen(port, Listener{HTTP: !https, HTTPS: https})
 	if s.Web == nil {
 		s.Web = map[HostPort]Web{}
 	}
 	s.Web[JoinHostPort(host, port)] = Web{Handlers: handlers}
 }
 
-func (s *Site) listen(port uint16, listener Listener) {
+// Listen serves a port.
+func (s *Site) Listen(port uint16, listener Listener) {
 	if s.TCP == nil {
 		s.TCP = map[uint16]Listener{}
 	}

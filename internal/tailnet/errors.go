@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -26,8 +27,9 @@ const refusalRetry = 20 * time.Second
 type scope string
 
 const (
-	scopeKeys    scope = "auth_keys"
-	scopeDevices scope = "devices:core"
+	scopeKeys     scope = "auth_keys"
+	scopeDevices  scope = "devices:core"
+	scopeServices scope = "services"
 )
 
 // statusError is an answer of 400 or above.
@@ -48,14 +50,14 @@ func (e *statusError) isRefusal() bool {
 		e.code != http.StatusRequestTimeout && e.code != http.StatusConflict
 }
 
-func isNotFound(err error) bool {
+func hasStatus(err error, codes ...int) bool {
 	failure, ok := errors.AsType[*statusError](err)
-	return ok && failure.code == http.StatusNotFound
+	return ok && slices.Contains(codes, failure.code)
 }
 
 // ignoreNotFound treats deleting what is already gone as success.
 func ignoreNotFound(err error) error {
-	if isNotFound(err) {
+	if hasStatus(err, http.StatusNotFound) {
 		return nil
 	}
 	return err

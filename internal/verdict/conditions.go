@@ -31,6 +31,33 @@ func (v Verdict) Record(status *meta.Status, generation int64) {
 	whileTrue(meta.ConditionStalled, v.State == Stalled)
 }
 
+// Recorded returns the verdict that Record left in a status.
+func Recorded(status meta.Status) Verdict {
+	ready := apimeta.FindStatusCondition(status.Conditions, meta.ConditionReady)
+	if ready == nil {
+		return Verdict{}
+	}
+	v := Verdict{Reason: meta.Reason(ready.Reason), Message: ready.Message}
+	switch {
+	case ready.Status == metav1.ConditionTrue:
+		v.State = Ready
+	case apimeta.IsStatusConditionTrue(status.Conditions, meta.ConditionStalled):
+		v.State = Stalled
+	case v.Reason == meta.ReasonTailnetUnavailable || v.Reason == meta.ReasonRetrying:
+		v.State = Failing
+	}
+	return v
+}
+
+// Validity returns whether v finds fault with what the user wrote, for a condition that says only that.
+func (v Verdict) Validity(valid, invalid meta.Reason) Verdict {
+	switch v.Reason {
+	case meta.ReasonInvalid, meta.ReasonHostnameTaken, meta.ReasonProxyGroupNotFound, meta.ReasonProxyGroupInvalid:
+		return Stall(invalid, "%s", v.Message)
+	}
+	return OK(valid, "the settings are valid")
+}
+
 // SetCondition sets one condition, which is true if v is Ready.
 func (v Verdict) SetCondition(conditions *[]metav1.Condition, conditionType string, generation int64) {
 	status := metav1.ConditionFalse

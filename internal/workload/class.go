@@ -36,6 +36,9 @@ func customizeContainer(container *corev1.Container, class *proxyv1alpha1.Contai
 	container.Image = cmp.Or(class.Image, container.Image)
 	container.ImagePullPolicy = cmp.Or(class.ImagePullPolicy, container.ImagePullPolicy)
 	container.SecurityContext = cmp.Or(class.SecurityContext, container.SecurityContext)
+	if class.ReadinessProbe != nil {
+		container.StartupProbe, container.ReadinessProbe = nil, class.ReadinessProbe
+	}
 	customizeResources(&container.Resources, class.Resources)
 
 	// Server-side apply refuses a name that is listed twice. Moving it last lets its value refer to any of ours.

@@ -26,6 +26,7 @@ const (
 	nonRootUser      = 65532
 	envLocalAddr     = "TS_LOCAL_ADDR_PORT"
 	envHealthCheck   = "TS_ENABLE_HEALTH_CHECK"
+	envACMEDirectory = "TS_DEBUG_ACME_DIRECTORY_URL"
 	stagingDirectory = "https://acme-staging-v02.api.letsencrypt.org/directory"
 
 	// enableForwarding runs in the Pod's network namespace, where IPv6 may be absent.
@@ -124,7 +125,7 @@ func (f Fleet) env() []corev1.EnvVar {
 		env = append(env, corev1.EnvVar{Name: "TS_DEBUG_FIREWALL_MODE", Value: f.FirewallMode})
 	}
 	if f.Role.getsCertificates && f.Class.UseLetsEncryptStagingEnvironment {
-		env = append(env, corev1.EnvVar{Name: "TS_DEBUG_ACME_DIRECTORY_URL", Value: stagingDirectory})
+		env = append(env, corev1.EnvVar{Name: envACMEDirectory, Value: stagingDirectory})
 	}
 	return append(env, f.Role.env...)
 }

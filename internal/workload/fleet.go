@@ -40,7 +40,9 @@ type Fleet struct {
 	OwnerUID types.UID
 	Role     Role
 	Replicas int32
-	Class    proxyv1alpha1.ProxyClassSpec
+	// Slots is the Slots of the running StatefulSet, which is never reduced.
+	Slots int32
+	Class proxyv1alpha1.ProxyClassSpec
 }
 
 // Name returns the name of the StatefulSet.
@@ -66,9 +68,12 @@ func (f Fleet) Secret(ordinal int32, secretType SecretType) *corev1.Secret {
 
 // Objects returns all that the fleet needs besides its Secrets, in the order to create it.
 func (f Fleet) Objects() []client.Object {
-	objects := []client.Object{&corev1.ServiceAccount{ObjectMeta: f.objectMeta(f.Name())}, f.role(), f.roleBinding()}
+	objects := []client.Object{&corev1.ServiceAccount{ObjectMeta: f.objectMeta(f.Name())}, f.role(), bind(f.objectMeta(f.Name()), f.Name())}
 	if f.Role.headless != nil {
 		objects = append(objects, f.headlessService())
+	}
+	if f.Role.group != nil {
+		objects = append(objects, f.disruptionBudget())
 	}
 	return append(objects, f.statefulSet())
 }
@@ -77,26 +82,32 @@ func (f Fleet) objectMeta(name string) metav1.ObjectMeta {
 	return f.Owner.ObjectMeta(f.Namespace, name)
 }
 
-// role lets the proxies keep their state, and nothing else of any Secret.
+// role lets the proxies write their own state, and no other Secret.
 func (f Fleet) role() *rbacv1.Role {
 	var states []string
 	for ordinal := range f.slots() {
 		states = append(states, f.ReplicaName(ordinal))
 	}
-	return &rbacv1.Role{
+	role := &rbacv1.Role{
 		ObjectMeta: f.objectMeta(f.Name()),
 		Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: states, Verbs: []string{"get", "patch", "update"}},
 			{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"get", "create", "patch"}},
 		},
 	}
+	if f.Role.sharesCertificates {
+		// The stock proxy has no other way to notice that a certificate was renewed.
+		role.Rules = append(role.Rules, rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"list"}})
+	}
+	return role
 }
 
-func (f Fleet) roleBinding() *rbacv1.RoleBinding {
+// bind gives a ServiceAccount the Role that has the binding's own name.
+func bind(metadata metav1.ObjectMeta, serviceAccount string) *rbacv1.RoleBinding {
 	return &rbacv1.RoleBinding{
-		ObjectMeta: f.objectMeta(f.Name()),
-		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: f.Name()},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: f.Namespace, Name: f.Name()}},
+		ObjectMeta: metadata,
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: metadata.Name},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: metadata.Namespace, Name: serviceAccount}},
 	}
 }
 
@@ -108,5 +119,12 @@ func (f Fleet) headlessService() *corev1.Service {
 	return &corev1.Service{ObjectMeta: f.objectMeta(f.Name()), Spec: spec}
 }
 
-// slots is how many replicas the Pod template has config volumes for.
-func (f Fleet) slots() int32 { return f.Replicas }
+// slots is how many replicas the Pod template has config volumes for. A group has spares, so that scaling it leaves
+// the template alone.
+func (f Fleet) slots() int32 {
+	const step = 8
+	if f.Role.group == nil {
+		return f.Replicas
+	}
+	return max(step, f.Slots, (f.Replicas+step-1)/step*step)
+}

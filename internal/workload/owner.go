@@ -24,6 +24,8 @@ const (
 	LabelParentName      = "tailscale.com/parent-resource"
 	LabelParentNamespace = "tailscale.com/parent-resource-ns"
 	LabelSecretType      = "tailscale.com/secret-type"
+	// LabelProxyGroup marks what exists for the traffic that a group carries, and is no part of a fleet.
+	LabelProxyGroup = "tailscale.com/proxy-group"
 
 	// AnnotationParentName is the owner's name in full, which a label may be too short for.
 	AnnotationParentName = "proxy.tailscale.com/parent-name"
@@ -38,6 +40,7 @@ type OwnerType string
 const (
 	OwnerService OwnerType = "svc"
 	OwnerIngress OwnerType = "ingress"
+	OwnerGroup   OwnerType = "proxygroup"
 )
 
 // maxStatefulSetName leaves room in a label's value for the revision hash that Kubernetes appends.
@@ -48,6 +51,11 @@ const maxStatefulSetName = 52
 type Owner struct {
 	Type OwnerType
 	types.NamespacedName
+}
+
+// GroupOwner returns the Owner that is a ProxyGroup.
+func GroupOwner(name string) Owner {
+	return Owner{Type: OwnerGroup, NamespacedName: types.NamespacedName{Name: name}}
 }
 
 // OwnerOf returns the owner of obj, if we generated it.
@@ -71,7 +79,7 @@ func (o Owner) String() string { return string(o.Type) + "/" + o.Namespace + "/"
 
 // Describe names the owner for a message, as in `Service "shop/web"`.
 func (o Owner) Describe() string {
-	kind := map[OwnerType]string{OwnerService: "Service", OwnerIngress: "Ingress"}[o.Type]
+	kind := map[OwnerType]string{OwnerService: "Service", OwnerIngress: "Ingress", OwnerGroup: "ProxyGroup"}[o.Type]
 	return fmt.Sprintf("%s %q", kind, path.Join(o.Namespace, o.Name))
 }
 
@@ -101,5 +109,8 @@ func (o Owner) ObjectMeta(namespace, name string) metav1.ObjectMeta {
 
 // FleetName returns the name of the owner's StatefulSet, which its other objects are named after.
 func (o Owner) FleetName() string {
+	if o.Type == OwnerGroup {
+		return names.DNSLabel(o.Name, maxStatefulSetName)
+	}
 	return names.WithDigest("ts-"+o.Name, o.String(), maxStatefulSetName)
 }

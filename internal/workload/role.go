@@ -27,6 +27,10 @@ type Role struct {
 	getsCertificates bool
 	// headless is the start of a headless Service's spec, if the cluster finds the Pods by name.
 	headless *corev1.ServiceSpec
+	// sharesCertificates is set if the replicas keep certificates in Secrets that they all read.
+	sharesCertificates bool
+	// group is set for the replicas of a ProxyGroup.
+	group *groupRole
 	// targetFQDN is a tailnet name without which the proxy exits.
 	targetFQDN string
 }
@@ -35,7 +39,12 @@ type Role struct {
 func (r Role) TargetFQDN() string { return r.targetFQDN }
 
 // OldestRelease returns the oldest proxy that can do the job.
-func (r Role) OldestRelease() proxyclass.Release { return proxyclass.OldestForSingleProxies }
+func (r Role) OldestRelease() proxyclass.Release {
+	if r.group != nil {
+		return proxyclass.OldestForGroups
+	}
+	return proxyclass.OldestForSingleProxies
+}
 
 // ExposeIP forwards all tailnet traffic to an address in the cluster.
 func ExposeIP(ip netip.Addr) Role {

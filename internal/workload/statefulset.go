@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,7 @@ import (
 )
 
 const (
+	slotPrefix = "config-"
 	configRoot = "/etc/tsconfig"
 	// configDir must be the root of a volume: the proxy never notices a change in a subdirectory or a subPath.
 	configDir = configRoot + "/$(POD_NAME)"
@@ -31,6 +33,9 @@ func (f Fleet) statefulSet() *appsv1.StatefulSet {
 			Selector:            &metav1.LabelSelector{MatchLabels: f.Owner.Labels()},
 			Template:            f.podTemplate(),
 		},
+	}
+	if f.Role.group != nil {
+		set.Spec.MinReadySeconds = handOverSeconds
 	}
 	if class := f.Class.StatefulSet; class != nil {
 		addMetadata(&set.ObjectMeta, class.Labels, class.Annotations)
@@ -54,7 +59,7 @@ func (f Fleet) podTemplate() corev1.PodTemplateSpec {
 	for ordinal := range f.slots() {
 		replica := f.ReplicaName(ordinal)
 		mount(pod, path.Join(configRoot, replica), corev1.Volume{
-			Name: fmt.Sprintf("config-%d", ordinal),
+			Name: fmt.Sprint(slotPrefix, ordinal),
 			VolumeSource: corev1.VolumeSource{
 				Secret: &corev1.SecretVolumeSource{SecretName: ConfigSecretName(replica), Optional: new(true)},
 			},
@@ -66,10 +71,24 @@ func (f Fleet) podTemplate() corev1.PodTemplateSpec {
 	} else {
 		mount(pod, "/tmp", corev1.Volume{Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
 	}
+	if f.Role.group != nil {
+		f.shapeGroupPod(pod)
+	}
 	customizeContainer(&pod.Containers[0], class.TailscaleContainer)
 	customizePod(pod, class)
 	addMetadata(&template.ObjectMeta, class.Labels, class.Annotations)
 	return template
+}
+
+// Slots returns how many replicas a StatefulSet's Pod template has config volumes for.
+func Slots(set *appsv1.StatefulSet) int32 {
+	var slots int32
+	for _, volume := range set.Spec.Template.Spec.Volumes {
+		if strings.HasPrefix(volume.Name, slotPrefix) {
+			slots++
+		}
+	}
+	return slots
 }
 
 // mount adds a volume to the Pod and mounts it in the proxy's container.
@@ -84,7 +103,9 @@ func addMetadata(metadata *metav1.ObjectMeta, labels, annotations map[string]str
 	under := func(ours, theirs map[string]string) map[string]string {
 		merged := map[string]string{}
 		maps.Copy(merged, theirs)
-		delete(merged, LabelParentNamespace) // Ours even where we leave it out.
+		// These are ours even where we leave them out.
+		delete(merged, LabelParentNamespace)
+		delete(merged, LabelProxyGroup)
 		maps.Copy(merged, ours)
 		return merged
 	}

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 )
@@ -55,6 +56,22 @@ type StatefulSet struct {
 	// Pod customises the Pod template.
 	// +optional
 	Pod *Pod `json:"pod,omitempty"`
+
+	// PodDisruptionBudget replaces a ProxyGroup's default, which lets one replica be evicted at a time.
+	// +optional
+	PodDisruptionBudget *PodDisruptionBudget `json:"podDisruptionBudget,omitempty"`
+}
+
+// PodDisruptionBudget limits the eviction of a group's replicas.
+// +kubebuilder:validation:ExactlyOneOf=minAvailable;maxUnavailable
+type PodDisruptionBudget struct {
+	// MinAvailable is the number or percentage of replicas that must stay.
+	// +optional
+	MinAvailable *intstr.IntOrString `json:"minAvailable,omitempty"`
+
+	// MaxUnavailable is the number or percentage of replicas that may be away. 100% lifts the limit.
+	// +optional
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 }
 
 // Pod customises a proxy's Pod. Fields that a Pod's spec also has mean the same here.
@@ -88,6 +105,10 @@ type Pod struct {
 	// +listType=atomic
 	// +optional
 	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
+
+	// DisableReadinessGate lets a ProxyGroup's rollout go on without waiting for traffic to reach each new Pod.
+	// +optional
+	DisableReadinessGate bool `json:"disableReadinessGate,omitempty"`
 
 	// NodeName pins the Pod to one node.
 	// +optional
@@ -144,6 +165,10 @@ type Container struct {
 	// still needs NET_ADMIN and /dev/net/tun.
 	// +optional
 	SecurityContext *corev1.SecurityContext `json:"securityContext,omitempty"`
+
+	// ReadinessProbe replaces the operator's probes. It is not valid on the init container.
+	// +optional
+	ReadinessProbe *corev1.Probe `json:"readinessProbe,omitempty"`
 
 	// Debug opens the Tailscale client's debug endpoints. It is not valid on the init container.
 	// +optional

@@ -3,4 +3,5 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
 - crd/tailscale.com_proxyclasses.yaml
+- crd/tailscale.com_proxygroups.yaml
 - unsupported.yaml

@@ -12,14 +12,15 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 )
 
-// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses,verbs=get;list;watch;patch;delete
-// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses/status,verbs=patch
-// +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses;proxygroups,verbs=get;list;watch;patch;delete
+// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses/status;proxygroups/status,verbs=patch
+// +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses;proxygroups,verbs=get;list;watch;create;patch;delete
 
 // SetupWithManager registers a mirror for each kind of the tailscale.com group.
 func SetupWithManager(mgr ctrl.Manager) error {
 	return errors.Join(
 		proxyClasses().setup(mgr),
+		proxyGroups().setup(mgr),
 	)
 }
 
@@ -34,6 +35,21 @@ func proxyClasses() mirror[proxyv1alpha1.ProxyClassSpec, proxyv1alpha1.ProxyClas
 		newTwin: func() *class {
 			obj := &proxyv1alpha1.ProxyClass{}
 			return &class{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+	}
+}
+
+func proxyGroups() mirror[proxyv1alpha1.ProxyGroupSpec, proxyv1alpha1.ProxyGroupStatus] {
+	type group = side[proxyv1alpha1.ProxyGroupSpec, proxyv1alpha1.ProxyGroupStatus]
+	return mirror[proxyv1alpha1.ProxyGroupSpec, proxyv1alpha1.ProxyGroupStatus]{
+		readyAlias: proxyv1alpha1.ConditionProxyGroupReady,
+		newOriginal: func() *group {
+			obj := &compatv1alpha1.ProxyGroup{}
+			return &group{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+		newTwin: func() *group {
+			obj := &proxyv1alpha1.ProxyGroup{}
+			return &group{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
 		},
 	}
 }

@@ -12,10 +12,10 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
@@ -36,7 +36,7 @@ type IngressReconciler struct {
 // SetupWithManager registers the controller.
 func (r *IngressReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	r.events = kube.NewAnnouncer(r.Client)
-	dependents, err := kube.IndexDependents(mgr, &networkingv1.IngressList{}, "single-proxy", r.needs)
+	dependents, err := kube.IndexDependents(mgr, &networkingv1.IngressList{}, "single-proxy", r.dependencies)
 	if err != nil {
 		return err
 	}
@@ -49,22 +49,22 @@ func (r *IngressReconciler) SetupWithManager(mgr ctrl.Manager) error {
 		WithOptions(kube.ControllerOptions()).
 		For(&networkingv1.Ingress{}, builder.WithPredicates(kube.Concerning(r.concerns))).
 		Watches(&corev1.Service{}, dependents.Enqueue())
-	return r.Fleets.Watch(b, workload.OwnerIngress, dependents).Complete(pass)
+	return r.watch(b, workload.OwnerIngress, dependents).Complete(pass)
 }
 
 func (r *IngressReconciler) concerns(ing *networkingv1.Ingress) bool {
 	want, findings := intent.ParseIngress(ing, r.Intent)
-	return want.Ours || len(findings.Warnings) > 0 || controllerutil.ContainsFinalizer(ing, proxyv1alpha1.Finalizer)
+	return provisioned(ing) || (want.Group == "" && (want.Ours || len(findings.Warnings) > 0))
 }
 
-func (r *IngressReconciler) needs(ing *networkingv1.Ingress) []kube.Ref {
+func (r *IngressReconciler) dependencies(ing *networkingv1.Ingress) []kube.Ref {
 	if !r.concerns(ing) {
 		return nil
 	}
 	want, _ := intent.ParseIngress(ing, r.Intent)
-	needs := r.Fleets.Needs(want.Class)
-	for _, route := range want.Routes {
-		needs = append(needs, kube.RefTo[corev1.Service](ing.Namespace, route.Backend.Service))
+	needs := r.needs(want.Proxy)
+	for _, backend := range want.BackendServices() {
+		needs = append(needs, kube.RefTo[corev1.Service](ing.Namespace, backend))
 	}
 	return needs
 }
@@ -77,30 +77,36 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	}
 	if ing == nil {
 		r.events.Forget(req.NamespacedName)
-		return r.release(ctx, owner, nil)
+		return release(ctx, r.Fleets, owner, nil)
 	}
 
 	want, findings := intent.ParseIngress(ing, r.Intent)
-	if !want.Ours || !ing.DeletionTimestamp.IsZero() {
+	hold := findings.Err()
+	switch {
+	case onIngressGroup(ing):
+		return nil
+	case !want.Ours || !ing.DeletionTimestamp.IsZero():
 		return r.withdraw(ctx, owner, ing, findings.Warnings)
+	case want.Group != "":
+		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !provisioned(ing) {
+			return r.withdraw(ctx, owner, ing, nil)
+		}
 	}
 
-	backends := intent.Backends{Namespace: ing.Namespace, ClusterDomain: r.ClusterDomain, Services: map[string]*corev1.Service{}}
-	for _, route := range want.Routes {
-		name := route.Backend.Service
-		if backends.Services[name], err = kube.Find[corev1.Service](ctx, r.Client, ing.Namespace, name); err != nil {
-			return err
-		}
+	backends := intent.Backends{Namespace: ing.Namespace, ClusterDomain: r.ClusterDomain}
+	if backends.Services, err = kube.Services(ctx, r.Client, ing.Namespace, want.BackendServices()); err != nil {
+		return err
 	}
 	spec := singleSpec(owner, ing, want.Proxy, workload.Ingress(want.ForwardCluster))
 	spec.Serve = serveConfig(want, backends.Handlers(want.Routes))
 
-	out := r.provision(ctx, ing, spec, cmp.Or(findings.Err(), noGroups(want.Proxy)))
+	out := provision(ctx, r.Client, r.Fleets, ing, spec, hold)
 	if kube.IsStale(out.err) {
 		return out.err
 	}
-	v, addresses := judgeIngress(verdict.Of(out.err), out.serving, &backends)
-	if want.HTTPRedirect && out.serving != nil && out.serving.Capability < proxyconfig.CanRedirect {
+	serving := out.serving()
+	v, addresses := judgeIngress(verdict.Of(out.err), serving, &backends)
+	if want.HTTPRedirect && serving != nil && serving.Capability < proxyconfig.CanRedirect {
 		out.warnings.Add(meta.ReasonProxyTooOld, "%s needs a proxy image of v1.92 or later", intent.KeyHTTPRedirect)
 	}
 	r.events.Announce(ctx, ing, v, slices.Concat(findings.Warnings, backends.Warnings, out.warnings))
@@ -127,8 +133,7 @@ func judgeIngress(
 	case serving == nil:
 		return v, nil
 	case serving.NoHTTPS():
-		return verdict.Stall(meta.ReasonHTTPSNotEnabled,
-			"the tailnet issues no certificates; enable MagicDNS and HTTPS certificates on the DNS page of the admin console"), nil
+		return fleet.NoHTTPS, nil
 	case v.IsReady() && backends.Usable == 0:
 		return verdict.Stall(meta.ReasonBackendUnavailable, "no route has a backend that can be used"), nil
 	}
@@ -151,7 +156,7 @@ func (r *IngressReconciler) withdraw(ctx context.Context, owner workload.Owner, 
 	if err := r.clearAddress(ctx, owner, ing); err != nil {
 		return err
 	}
-	if err := r.release(ctx, owner, ing); err != nil {
+	if err := release(ctx, r.Fleets, owner, ing); err != nil {
 		r.events.Announce(ctx, ing, verdict.Of(err), warnings)
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
@@ -48,7 +47,7 @@ func (r *ServiceReconciler) SetupWithManager(mgr ctrl.Manager) error {
 			return nil
 		}
 		want, _ := intent.ParseService(svc, r.Intent)
-		return r.Fleets.Needs(want.Class)
+		return r.needs(want.Proxy)
 	})
 	if err != nil {
 		return err
@@ -61,7 +60,7 @@ func (r *ServiceReconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Named("single-service").
 		WithOptions(kube.ControllerOptions()).
 		For(&corev1.Service{}, builder.WithPredicates(kube.Concerning(r.concerns)))
-	return r.Fleets.Watch(b, workload.OwnerService, dependents).Complete(pass)
+	return r.watch(b, workload.OwnerService, dependents).Complete(pass)
 }
 
 func (r *ServiceReconciler) concerns(svc *corev1.Service) bool {
@@ -69,7 +68,7 @@ func (r *ServiceReconciler) concerns(svc *corev1.Service) bool {
 }
 
 func hadProxy(svc *corev1.Service) bool {
-	return controllerutil.ContainsFinalizer(svc, proxyv1alpha1.Finalizer) ||
+	return provisioned(svc) ||
 		apimeta.FindStatusCondition(svc.Status.Conditions, proxyReady.Type) != nil
 }
 
@@ -81,16 +80,26 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	}
 	if svc == nil {
 		r.events.Forget(req.NamespacedName)
-		return r.release(ctx, owner, nil)
+		return release(ctx, r.Fleets, owner, nil)
 	}
 
 	want, findings := intent.ParseService(svc, r.Intent)
-	if want.Direction == intent.Neither || !svc.DeletionTimestamp.IsZero() {
+	hold := findings.Err()
+	switch {
+	case onIngressGroup(svc):
+		return nil
+	case want.Direction == intent.Neither || !svc.DeletionTimestamp.IsZero():
 		return r.withdraw(ctx, owner, svc, want, findings.Warnings)
+	case want.Group != "" && want.Direction == intent.Egress:
+		hold = verdict.Stall(meta.ReasonInvalid, "this version has no egress on ProxyGroups; remove %s", intent.KeyProxyGroup)
+	case want.Group != "":
+		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !provisioned(svc) {
+			return r.withdraw(ctx, owner, svc, want, nil)
+		}
 	}
 
-	out := r.provision(ctx, svc, singleSpec(owner, svc, want.Proxy, serviceRole(want)), cmp.Or(findings.Err(), noGroups(want.Proxy)))
-	if want.Direction == intent.Egress && len(findings.Errors) == 0 && out.exists {
+	out := provision(ctx, r.Client, r.Fleets, svc, singleSpec(owner, svc, want.Proxy, serviceRole(want)), hold)
+	if want.Direction == intent.Egress && hold == nil && out.fleet.StatefulSet != nil {
 		out.err = cmp.Or(r.redirect(ctx, svc, owner), out.err)
 	}
 	if kube.IsStale(out.err) {
@@ -98,7 +107,7 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	}
 	v := verdict.Of(out.err)
 	r.events.Announce(ctx, svc, v, append(findings.Warnings, out.warnings...))
-	return cmp.Or(r.Client.UpdateStatus(ctx, svc, func() { setServiceStatus(svc, want, v, out.serving) }), out.err)
+	return cmp.Or(r.Client.UpdateStatus(ctx, svc, func() { setServiceStatus(svc, want, v, out.serving()) }), out.err)
 }
 
 func serviceRole(want intent.Service) workload.Role {
@@ -129,7 +138,7 @@ func (r *ServiceReconciler) redirect(ctx context.Context, svc *corev1.Service, o
 func (r *ServiceReconciler) withdraw(
 	ctx context.Context, owner workload.Owner, svc *corev1.Service, want intent.Service, warnings verdict.Warnings,
 ) error {
-	if err := r.release(ctx, owner, svc); err != nil {
+	if err := release(ctx, r.Fleets, owner, svc); err != nil {
 		v := verdict.Of(err)
 		r.events.Announce(ctx, svc, v, warnings)
 		return cmp.Or(r.Client.UpdateStatus(ctx, svc, func() { setServiceStatus(svc, want, v, nil) }), err)

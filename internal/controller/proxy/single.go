@@ -7,16 +7,18 @@ import (
 	"cmp"
 	"context"
 
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
-	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -26,18 +28,6 @@ type Singles struct {
 	Fleets        *fleet.Engine
 	Intent        intent.Options
 	ClusterDomain string
-}
-
-// outcome is how an object's proxy stands after a pass.
-type outcome struct {
-	// err is a verdict, Ready included, or a fault.
-	err error
-	// exists is set once the proxy has a StatefulSet.
-	exists bool
-	// serving is the report of the proxy, if traffic flows through it. That may be so although err is not Ready,
-	// for example while a bad edit is being held back.
-	serving  *proxyconfig.Report
-	warnings verdict.Warnings
 }
 
 // singleSpec returns the fleet for an object.
@@ -53,46 +43,37 @@ func singleSpec(owner workload.Owner, obj client.Object, want intent.Proxy, role
 	}
 }
 
-// noGroups refuses an object that asks for a ProxyGroup.
-func noGroups(want intent.Proxy) error {
-	if want.Group == "" {
+// serving returns the report of a single proxy, if traffic flows through it. That may be so although the verdict is
+// not Ready, for example while a bad edit is being held back.
+func (o outcome) serving() *proxyconfig.Report {
+	if len(o.fleet.Replicas) == 0 || !o.fleet.Replicas[0].Up() {
 		return nil
 	}
-	return verdict.Stall(meta.ReasonInvalid, "this version has no ProxyGroups; remove %s", intent.KeyProxyGroup)
+	return &o.fleet.Replicas[0].Report
 }
 
-// provision runs an object's proxy. If hold is not nil, it only looks at the proxy, and hold is the outcome.
-func (s Singles) provision(ctx context.Context, obj client.Object, spec fleet.Spec, hold error) outcome {
-	if hold == nil {
-		hold = s.Client.SetFinalizer(ctx, obj, proxyv1alpha1.Finalizer, true)
-	}
-	var seen *fleet.Fleet
-	var err error
-	if hold != nil {
-		seen, err = s.Fleets.Observe(ctx, spec.Owner)
-	} else {
-		seen, err = s.Fleets.Sync(ctx, spec)
-	}
-
-	out := outcome{err: cmp.Or(hold, err), exists: seen.StatefulSet != nil, warnings: s.Fleets.Warnings(ctx, seen, spec.Role)}
-	if len(seen.Replicas) > 0 && seen.Replicas[0].Up() {
-		out.serving = &seen.Replicas[0].Report
-	}
-	if v := verdict.Of(out.err); v.IsReady() {
-		out.err = verdict.OK(meta.ReasonServing, "on the tailnet as %s", out.serving.FQDN).Retry(v.RetryAfter)
-	}
-	return out
+// onIngressGroup reports whether an object's name is still a Tailscale Service's. A device cannot have it as well.
+func onIngressGroup(obj client.Object) bool {
+	return controllerutil.ContainsFinalizer(obj, haingressv1alpha1.Finalizer)
 }
 
-// release removes an object's proxy, if it has or may have one. obj is nil if the object is already gone. It returns
-// nil once nothing is left but the finalizer.
-func (s Singles) release(ctx context.Context, owner workload.Owner, obj client.Object) error {
-	seen, err := s.Fleets.Observe(ctx, owner)
-	if err != nil {
+// checkMove returns why an object that asks for a group cannot move there. Its proxy is then left running, so that
+// a slip of the pen does not cost it its device.
+func (s Singles) checkMove(ctx context.Context, want intent.Proxy, findings intent.Findings, to proxyv1alpha1.ProxyGroupType) error {
+	if err := findings.Err(); err != nil {
 		return err
 	}
-	if seen.Exists() || (obj != nil && controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer)) {
-		return s.Fleets.Release(ctx, owner)
-	}
-	return nil
+	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, s.Client, "", want.Group)
+	return cmp.Or(err, intent.CheckCarrier(want.Group, group, to))
+}
+
+// needs returns what the proxy of an object depends on.
+func (s Singles) needs(want intent.Proxy) []kube.Ref {
+	return append(s.Fleets.Needs(want.Class), kube.RefTo[proxyv1alpha1.ProxyGroup]("", want.Group))
+}
+
+// watch has a controller watch all that needs returns, and its fleets.
+func (s Singles) watch(b *builder.Builder, ownerType workload.OwnerType, dependents kube.Dependents) *builder.Builder {
+	return s.Fleets.Watch(b, ownerType, dependents).
+		Watches(&proxyv1alpha1.ProxyGroup{}, dependents.Enqueue(), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 }

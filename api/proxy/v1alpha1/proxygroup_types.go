@@ -1,0 +1,169 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+)
+
+// The conditions that Tailscale's own operator sets on a ProxyGroup, and their reasons.
+const (
+	// ConditionProxyGroupReady follows Ready: every replica works.
+	ConditionProxyGroupReady = "ProxyGroupReady"
+	// ConditionProxyGroupAvailable is true while at least one replica works.
+	ConditionProxyGroupAvailable = "ProxyGroupAvailable"
+
+	ReasonProxyGroupReady          meta.Reason = "ProxyGroupReady"
+	ReasonProxyGroupAvailable      meta.Reason = "ProxyGroupAvailable"
+	ReasonProxyGroupCreating       meta.Reason = "ProxyGroupCreating"
+	ReasonProxyGroupCreationFailed meta.Reason = "ProxyGroupCreationFailed"
+)
+
+// DefaultGroupReplicas is the size of a ProxyGroup that does not give one.
+const DefaultGroupReplicas = 2
+
+// ProxyGroupType is the direction of a group's traffic.
+// +kubebuilder:validation:Enum=ingress;egress;kube-apiserver
+type ProxyGroupType string
+
+const (
+	// ProxyGroupIngress serves Tailscale Services.
+	ProxyGroupIngress ProxyGroupType = "ingress"
+	// ProxyGroupEgress carries the cluster's traffic to tailnet hosts.
+	ProxyGroupEgress ProxyGroupType = "egress"
+	// ProxyGroupKubeAPIServer is a type of Tailscale's own operator, which we refuse.
+	ProxyGroupKubeAPIServer ProxyGroupType = "kube-apiserver"
+)
+
+// Tag is a tailnet tag, such as tag:k8s.
+// +kubebuilder:validation:Pattern=`^tag:[a-zA-Z][a-zA-Z0-9-]*$`
+type Tag string
+
+// ProxyGroupSpec describes a group.
+type ProxyGroupSpec struct {
+	// Type is ingress or egress. It cannot be changed.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="the type cannot be changed; create another ProxyGroup"
+	// +required
+	Type ProxyGroupType `json:"type"`
+
+	// Replicas is the number of proxies. Changing it restarts none, unless it passes a multiple of eight
+	// for the first time.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=256
+	// +kubebuilder:default=2
+	// +optional
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// Tags are those of the replicas' devices, which are retagged in place. They default to the operator's --proxy-tags.
+	// +listType=atomic
+	// +optional
+	Tags []Tag `json:"tags,omitempty"`
+
+	// HostnamePrefix names the devices <prefix>-0, <prefix>-1 and so on. It defaults to the group's name.
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][a-z0-9-]{0,61}$`
+	// +optional
+	HostnamePrefix string `json:"hostnamePrefix,omitempty"`
+
+	// ProxyClass names the class of the proxies. It defaults to the operator's --proxy-default-class.
+	// +optional
+	ProxyClass string `json:"proxyClass,omitempty"`
+
+	// Tailnet names a Tailnet other than the operator's own. It cannot be changed.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="the tailnet cannot be changed; create another ProxyGroup"
+	// +optional
+	Tailnet string `json:"tailnet,omitempty"`
+
+	// KubeAPIServer belongs to the type kube-apiserver, which is not supported.
+	// +optional
+	KubeAPIServer *KubeAPIServer `json:"kubeAPIServer,omitempty"`
+}
+
+// KubeAPIServer is known only so that a manifest which has it gets a clear answer.
+type KubeAPIServer struct {
+	// Mode is not used.
+	// +optional
+	Mode string `json:"mode,omitempty"`
+
+	// Hostname is not used.
+	// +optional
+	Hostname string `json:"hostname,omitempty"`
+}
+
+// ProxyGroupStatus shows a group's replicas.
+type ProxyGroupStatus struct {
+	meta.Status `json:",inline"`
+
+	// Replicas is the number of Pods.
+	// +optional
+	Replicas int32 `json:"replicas"`
+
+	// ReadyReplicas is the number of Pods that carry traffic.
+	// +optional
+	ReadyReplicas int32 `json:"readyReplicas"`
+
+	// Selector selects the Pods, for autoscalers.
+	// +optional
+	Selector string `json:"selector,omitempty"`
+
+	// Devices lists the replicas that have joined the tailnet.
+	// +listType=atomic
+	// +optional
+	Devices []Device `json:"devices,omitempty"`
+}
+
+// Device is a proxy as the tailnet sees it.
+type Device struct {
+	// Hostname is the device's name.
+	// +required
+	Hostname string `json:"hostname"`
+
+	// TailnetIPs are its addresses.
+	// +listType=atomic
+	// +optional
+	TailnetIPs []string `json:"tailnetIPs,omitempty"`
+}
+
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
+// +kubebuilder:resource:scope=Cluster,categories=tailscale,shortName=pg
+// +kubebuilder:printcolumn:name="Type",type=string,JSONPath=`.spec.type`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.spec.replicas`
+// +kubebuilder:printcolumn:name="Available",type=integer,JSONPath=`.status.readyReplicas`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+
+// ProxyGroup is a replicated set of proxies that many Ingresses and Services share. They choose it with the
+// tailscale.com/proxy-group annotation.
+type ProxyGroup struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// +required
+	Spec ProxyGroupSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status ProxyGroupStatus `json:"status,omitzero"`
+}
+
+// +kubebuilder:object:root=true
+
+// ProxyGroupList is a list of ProxyGroups.
+type ProxyGroupList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []ProxyGroup `json:"items"`
+}
+
+func init() {
+	SchemeBuilder.Register(func(s *runtime.Scheme) error {
+		s.AddKnownTypes(SchemeGroupVersion, &ProxyGroup{}, &ProxyGroupList{})
+		return nil
+	})
+}

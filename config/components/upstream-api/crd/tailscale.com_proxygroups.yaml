@@ -1,0 +1,222 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: proxygroups.tailscale.com
+spec:
+  group: tailscale.com
+  names:
+    kind: ProxyGroup
+    listKind: ProxyGroupList
+    plural: proxygroups
+    singular: proxygroup
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="ProxyGroupReady")].reason
+      name: Status
+      type: string
+    - jsonPath: .spec.type
+      name: Type
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: ProxyGroup is a second name for the ProxyGroup of proxy.tailscale.com.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ProxyGroupSpec describes a group.
+            properties:
+              hostnamePrefix:
+                description: HostnamePrefix names the devices <prefix>-0, <prefix>-1
+                  and so on. It defaults to the group's name.
+                pattern: ^[a-z0-9][a-z0-9-]{0,61}$
+                type: string
+              kubeAPIServer:
+                description: KubeAPIServer belongs to the type kube-apiserver, which
+                  is not supported.
+                properties:
+                  hostname:
+                    description: Hostname is not used.
+                    type: string
+                  mode:
+                    description: Mode is not used.
+                    type: string
+                type: object
+              proxyClass:
+                description: ProxyClass names the class of the proxies. It defaults
+                  to the operator's --proxy-default-class.
+                type: string
+              replicas:
+                default: 2
+                description: |-
+                  Replicas is the number of proxies. Changing it restarts none, unless it passes a multiple of eight
+                  for the first time.
+                format: int32
+                maximum: 256
+                minimum: 0
+                type: integer
+              tags:
+                description: Tags are those of the replicas' devices, which are retagged
+                  in place. They default to the operator's --proxy-tags.
+                items:
+                  description: Tag is a tailnet tag, such as tag:k8s.
+                  pattern: ^tag:[a-zA-Z][a-zA-Z0-9-]*$
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              tailnet:
+                description: Tailnet names a Tailnet other than the operator's own.
+                  It cannot be changed.
+                type: string
+                x-kubernetes-validations:
+                - message: the tailnet cannot be changed; create another ProxyGroup
+                  rule: self == oldSelf
+              type:
+                description: Type is ingress or egress. It cannot be changed.
+                enum:
+                - ingress
+                - egress
+                - kube-apiserver
+                type: string
+                x-kubernetes-validations:
+                - message: the type cannot be changed; create another ProxyGroup
+                  rule: self == oldSelf
+            required:
+            - type
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: ProxyGroupStatus shows a group's replicas.
+            properties:
+              conditions:
+                description: Conditions say whether the object works. Ready sums up,
+                  and its message names what is at fault.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              devices:
+                description: Devices lists the replicas that have joined the tailnet.
+                items:
+                  description: Device is a proxy as the tailnet sees it.
+                  properties:
+                    hostname:
+                      description: Hostname is the device's name.
+                      type: string
+                    tailnetIPs:
+                      description: TailnetIPs are its addresses.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - hostname
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              readyReplicas:
+                description: ReadyReplicas is the number of Pods that carry traffic.
+                format: int32
+                type: integer
+              replicas:
+                description: Replicas is the number of Pods.
+                format: int32
+                type: integer
+              selector:
+                description: Selector selects the Pods, for autoscalers.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+      status: {}

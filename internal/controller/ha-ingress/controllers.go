@@ -1,0 +1,107 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package haingress serves Tailscale Services on ingress ProxyGroups. Each shared thing has one writer:
+//
+//   - a front door turns an annotated Ingress or Service into a TailscaleService, and shows its status;
+//   - the TailscaleService controller claims the hostname, and reports;
+//   - the registrar writes the tailnet's Services, for all TailscaleServices at once;
+//   - the group writer writes what one group's replicas read: config, certificates and advertisements.
+//
+// The last two post their findings on boards, so that only objects whose own facts changed are queued.
+package haingress
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+)
+
+// +kubebuilder:rbac:groups=ha-ingress.tailscale.com,resources=tailscaleservices,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=ha-ingress.tailscale.com,resources=tailscaleservices/status,verbs=patch
+// +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=list;watch
+
+// Controllers is what the controllers of this package depend on, and share.
+type Controllers struct {
+	Client        kube.Client
+	Fleets        *fleet.Engine
+	Tailnet       *tailnet.Tailnet
+	Intent        intent.Options
+	ClusterDomain string
+	// CertificateRetention is how long a certificate is kept after its last use.
+	CertificateRetention time.Duration
+
+	// dependents finds TailscaleServices by their group, backends and hostnames.
+	dependents    kube.Dependents
+	registrations kube.Board[registration]
+	placements    kube.Board[placement]
+	serviceBell   kube.Bell
+	groupBell     kube.Bell
+}
+
+// SetupWithManager registers the controllers.
+func (c *Controllers) SetupWithManager(mgr ctrl.Manager) error {
+	var err error
+	c.dependents, err = kube.IndexDependents(mgr, &haingressv1alpha1.TailscaleServiceList{}, "needs", needs)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		(&statusReconciler{Controllers: c}).setup(mgr),
+		(&registrar{Controllers: c}).setup(mgr),
+		(&groupWriter{Controllers: c}).setup(mgr),
+		ingressDoor(c).setup(mgr),
+		serviceDoor(c).setup(mgr),
+	)
+}
+
+func needs(ts *haingressv1alpha1.TailscaleService) []kube.Ref {
+	refs := []kube.Ref{groupRef(ts.Spec.ProxyGroup), hostnameRef(intent.Hostname(ts))}
+	if ts.Status.Hostname != "" {
+		refs = append(refs, hostnameRef(ts.Status.Hostname))
+	}
+	for _, backend := range intent.BackendServices(&ts.Spec) {
+		refs = append(refs, kube.RefTo[corev1.Service](ts.Namespace, backend))
+	}
+	if ts.Spec.Passthrough != nil {
+		refs = append(refs, endpointsRef(ts.Namespace, ts.Spec.Passthrough.Service))
+	}
+	return refs
+}
+
+func groupRef(name string) kube.Ref        { return kube.RefTo[proxyv1alpha1.ProxyGroup]("", name) }
+func hostnameRef(hostname string) kube.Ref { return kube.Ref("hostname/" + hostname) }
+func endpointsRef(namespace, service string) kube.Ref {
+	return kube.Ref("endpoints/" + namespace + "/" + service)
+}
+
+// list returns TailscaleServices from the cache, oldest first. They must not be changed.
+func (c *Controllers) list(ctx context.Context, opts ...client.ListOption) ([]*haingressv1alpha1.TailscaleService, error) {
+	var list haingressv1alpha1.TailscaleServiceList
+	if err := c.Client.List(ctx, &list, append(opts, client.UnsafeDisableDeepCopy)...); err != nil {
+		return nil, fmt.Errorf("list TailscaleServices: %w", err)
+	}
+	return kube.OldestFirst(list.Items), nil
+}
+
+// claimChanged passes what can matter to another object: a change of spec, a deletion, or a change of the claim.
+var claimChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld.(*haingressv1alpha1.TailscaleService), e.ObjectNew.(*haingressv1alpha1.TailscaleService)
+	return before.UID != after.UID || before.Generation != after.Generation || before.Status.Hostname != after.Status.Hostname
+}}
+
+func deleting(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }

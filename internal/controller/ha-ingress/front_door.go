@@ -1,0 +1,205 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package haingress
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// request is what an Ingress or a Service asks of an ingress group.
+type request struct {
+	// spec is nil if it asks for nothing.
+	spec *haingressv1alpha1.TailscaleServiceSpec
+	// onTailnet is set if it wants to be on the tailnet in any way.
+	onTailnet bool
+	findings  intent.Findings
+}
+
+// frontDoor keeps a TailscaleService for each object of a kind that names a group, and shows its status there.
+//
+// A device and a Tailscale Service cannot share a name, so an object moves between a single proxy and a group by its
+// finalizers: neither controller starts until the other has removed its own.
+type frontDoor[T any, P kube.Pointer[T]] struct {
+	client kube.Client
+	kind   string
+	read   func(P) request
+	// show sets the object's status. A zero verdict removes every trace of us.
+	show func(obj P, v verdict.Verdict, status haingressv1alpha1.TailscaleServiceStatus)
+	// shown reports whether the status has such a trace, although the object has no finalizer.
+	shown func(P) bool
+
+	events *kube.Announcer
+}
+
+func (d *frontDoor[T, P]) setup(mgr ctrl.Manager) error {
+	d.events = kube.NewAnnouncer(d.client)
+	pass, err := kube.UnlessRival(mgr, P(new(T)), d.events, d.reconcile)
+	if err != nil {
+		return err
+	}
+	concerns := func(obj P) bool { return intent.Mentions(obj) || entered(obj) || d.shown(obj) }
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("group-"+strings.ToLower(d.kind)).
+		WithOptions(kube.ControllerOptions()).
+		For(P(new(T)), builder.WithPredicates(kube.Concerning(concerns))).
+		Owns(&haingressv1alpha1.TailscaleService{}).
+		Complete(pass)
+}
+
+func entered(obj client.Object) bool {
+	return controllerutil.ContainsFinalizer(obj, haingressv1alpha1.Finalizer)
+}
+
+func (d *frontDoor[T, P]) nameFor(name string) string {
+	name = strings.ToLower(d.kind) + "-" + name
+	if len(name) > validation.DNS1123SubdomainMaxLength {
+		return names.WithDigest(name, name, validation.DNS1123SubdomainMaxLength)
+	}
+	return name
+}
+
+// madeFor reports whether we made ts for an object called name, although perhaps for an earlier one.
+func (d *frontDoor[T, P]) madeFor(ts *haingressv1alpha1.TailscaleService, name string) bool {
+	if ts == nil {
+		return false
+	}
+	owner := metav1.GetControllerOf(ts)
+	return owner != nil && owner.Kind == d.kind && owner.Name == name && ts.Labels[workload.LabelManagedBy] == workload.ManagedBy
+}
+
+func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error {
+	obj, err := kube.Find[T, P](ctx, d.client, req.Namespace, req.Name)
+	if err != nil {
+		return err
+	}
+	ts, err := kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client, req.Namespace, d.nameFor(req.Name))
+	if err != nil {
+		return err
+	}
+	if obj == nil {
+		d.events.Forget(req.NamespacedName)
+		if d.madeFor(ts, req.Name) {
+			return d.client.Remove(ctx, ts)
+		}
+		return nil
+	}
+
+	want := d.read(obj)
+	switch invalid := want.findings.Err(); {
+	case deleting(obj), want.spec == nil && (invalid == nil || !want.onTailnet || !entered(obj)):
+		return d.close(ctx, obj, ts)
+	case controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer):
+		return nil
+	case invalid != nil:
+		return d.report(ctx, obj, ts, invalid, want.findings.Warnings)
+	}
+	ts, err = d.open(ctx, obj, ts, *want.spec)
+	return d.report(ctx, obj, ts, err, want.findings.Warnings)
+}
+
+// open makes the object's TailscaleService have spec.
+func (d *frontDoor[T, P]) open(
+	ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService, spec haingressv1alpha1.TailscaleServiceSpec,
+) (*haingressv1alpha1.TailscaleService, error) {
+	switch {
+	case ts != nil && !d.madeFor(ts, obj.GetName()):
+		return nil, verdict.Stall(meta.ReasonNameTaken, "%s exists and was not made for this %s; delete it, or rename one of them",
+			d.client.Describe(ts), d.kind).Retry(kube.ObstacleRetry)
+	case ts != nil && (deleting(ts) || !metav1.IsControlledBy(ts, obj)):
+		return nil, cmp.Or(d.client.Remove(ctx, ts), error(verdict.Wait(meta.ReasonWithdrawing, "waiting for the earlier %s to go", d.client.Describe(ts))))
+	}
+	if err := d.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, true); err != nil {
+		return ts, err
+	}
+
+	var err error
+	if ts != nil {
+		err = d.client.Change(ctx, ts, func() { ts.Spec = spec })
+	} else {
+		ts = &haingressv1alpha1.TailscaleService{Spec: spec, ObjectMeta: metav1.ObjectMeta{
+			Namespace:  obj.GetNamespace(),
+			Name:       d.nameFor(obj.GetName()),
+			Labels:     map[string]string{workload.LabelManagedBy: workload.ManagedBy},
+			Finalizers: []string{haingressv1alpha1.Finalizer},
+		}}
+		if err = controllerutil.SetControllerReference(obj, ts, d.client.Scheme(), controllerutil.WithBlockOwnerDeletion(false)); err == nil {
+			err = d.client.Create(ctx, ts)
+		}
+	}
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+		err = d.client.WriteFailed(ts, err)
+	}
+	return ts, err
+}
+
+// report shows on the object how ts stands, unless obstacle is what the user needs to hear.
+func (d *frontDoor[T, P]) report(
+	ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService, obstacle error, warnings verdict.Warnings,
+) error {
+	if kube.IsStale(obstacle) {
+		return obstacle
+	}
+	var status haingressv1alpha1.TailscaleServiceStatus
+	if d.madeFor(ts, obj.GetName()) {
+		status = ts.Status
+	}
+	var v verdict.Verdict
+	switch {
+	case obstacle != nil:
+		v = verdict.Of(obstacle)
+	case status.ObservedGeneration != ts.Generation:
+		v = verdict.Wait(meta.ReasonConfigPending, configPending, ts.Spec.ProxyGroup)
+	default:
+		v = verdict.Recorded(status.Status)
+	}
+	d.events.Announce(ctx, obj, v, warnings)
+	return cmp.Or(d.client.UpdateStatus(ctx, obj, func() { d.show(obj, v, status) }), obstacle)
+}
+
+// close deletes the object's TailscaleService, and lets go of the object once that is gone.
+func (d *frontDoor[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService) (err error) {
+	if ts == nil && entered(obj) {
+		// The cache may not yet show one that was just made.
+		ts, err = kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client.Live, obj.GetNamespace(), d.nameFor(obj.GetName()))
+		if err != nil {
+			return err
+		}
+	}
+	if d.madeFor(ts, obj.GetName()) {
+		if !deleting(ts) {
+			return d.client.Remove(ctx, ts)
+		}
+		if entered(obj) && ts.Status.ObservedGeneration == ts.Generation {
+			return d.report(ctx, obj, ts, nil, nil)
+		}
+		return nil
+	}
+	d.events.Forget(client.ObjectKeyFromObject(obj))
+	if !entered(obj) && !d.shown(obj) {
+		return nil
+	}
+	if err := d.client.UpdateStatus(ctx, obj, func() { d.show(obj, verdict.Verdict{}, haingressv1alpha1.TailscaleServiceStatus{}) }); err != nil {
+		return err
+	}
+	return d.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, false)
+}

@@ -1,0 +1,183 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package haingress
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+const (
+	// listInterval is how soon a change made in the admin console, or by another cluster, is noticed.
+	listInterval = 30 * time.Second
+	// maxBatch bounds how long the first Service of a burst waits for the last.
+	maxBatch = 200
+	// batchGap lets work gather between batches, and paces two clusters that overwrite each other.
+	batchGap = 100 * time.Millisecond
+	// faultRetry is when to repeat a call that failed for no reason that it gave.
+	faultRetry = 2 * time.Second
+)
+
+// registrar makes the tailnet's Services match the cluster's TailscaleServices. It has one key, so its fields need no
+// lock. The owner annotation is its only record: whatever names this cluster and is not wanted, it releases.
+type registrar struct {
+	*Controllers
+
+	// api is the client that failures were had with.
+	api *tailnet.Client
+	// services is the last list, or nil before the first.
+	services map[proxyconfig.ServiceName]tailnet.Service
+	listed   time.Time
+	failures map[proxyconfig.ServiceName]failure
+}
+
+// failure keeps a write that failed from being repeated with every batch.
+type failure struct {
+	attempted tailnet.Claim
+	verdict   verdict.Verdict
+	retryAt   time.Time
+}
+
+func (r *registrar) setup(mgr ctrl.Manager) error {
+	pass, err := kube.UnlessRival(mgr, nil, nil, r.reconcile)
+	if err != nil {
+		return err
+	}
+	key := types.NamespacedName{Name: "tailnet"}
+	enqueue := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request {
+		return []ctrl.Request{{NamespacedName: key}}
+	})
+	credentials := predicate.NewPredicateFuncs(func(obj client.Object) bool { return client.ObjectKeyFromObject(obj) == r.Tailnet.Credentials })
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("tailscale-service-registrar").
+		WithOptions(kube.ControllerOptions()).
+		Watches(&haingressv1alpha1.TailscaleService{}, enqueue, builder.WithPredicates(claimChanged)).
+		Watches(&proxyv1alpha1.ProxyGroup{}, enqueue, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&corev1.Secret{}, enqueue, builder.WithPredicates(credentials)).
+		Complete(pass)
+}
+
+func (r *registrar) reconcile(ctx context.Context, _ ctrl.Request) error {
+	wanted, err := r.demand(ctx)
+	if err != nil {
+		return err
+	}
+	outage := r.sync(ctx, wanted)
+	r.post(wanted, outage)
+	if len(wanted.all) == 0 && outage != nil && verdict.Of(outage).State == verdict.Stalled {
+		return nil // Nobody here uses Tailscale Services, and the credentials need not allow them.
+	}
+
+	var steps kube.Steps
+	if outage == nil && len(r.due(wanted)) > 0 {
+		steps.Note(batchGap, nil)
+	}
+	for failed := range maps.Values(r.failures) {
+		steps.Note(max(time.Until(failed.retryAt), batchGap), nil)
+	}
+	if len(wanted.all) > 0 {
+		steps.Note(max(time.Until(r.listed.Add(listInterval)), batchGap), nil)
+	}
+	if outage != nil {
+		return outage
+	}
+	return steps.End(nil)
+}
+
+// sync writes one batch, between a fresh list and another that shows its results. It makes no call if the last list
+// is recent and shows nothing to do. It returns an error if it could not list.
+func (r *registrar) sync(ctx context.Context, wanted demand) error {
+	api, err := r.Tailnet.Client(ctx)
+	if err != nil {
+		return err
+	}
+	if api != r.api {
+		r.api, r.listed, r.failures = api, time.Time{}, map[proxyconfig.ServiceName]failure{}
+	}
+	if time.Since(r.listed) < listInterval && len(r.due(wanted)) == 0 {
+		return nil
+	}
+	if err := r.relist(ctx); err != nil {
+		return err
+	}
+
+	batch := r.due(wanted)
+	if batch = batch[:min(len(batch), maxBatch)]; len(batch) == 0 {
+		return nil
+	}
+	errs := kube.Each(batch, func(w write) error { return api.WriteService(ctx, w.service) })
+	for i, w := range batch {
+		delete(r.failures, w.claim.Name)
+		if errs[i] != nil {
+			v := verdict.Of(errs[i])
+			r.failures[w.claim.Name] = failure{attempted: w.claim, verdict: v, retryAt: time.Now().Add(cmp.Or(v.RetryAfter, faultRetry))}
+		}
+	}
+	return r.relist(ctx)
+}
+
+func (r *registrar) relist(ctx context.Context) error {
+	r.listed = time.Time{}
+	services, err := r.api.Services(ctx)
+	if err == nil {
+		r.services, r.listed = services, time.Now()
+	}
+	return err
+}
+
+// due returns the writes that the last list calls for, other than those that are waiting out a failure.
+func (r *registrar) due(wanted demand) []write {
+	writes := wanted.writes(r.services)
+	waiting := map[proxyconfig.ServiceName]failure{}
+	writes = slices.DeleteFunc(writes, func(w write) bool {
+		failed, ok := r.failures[w.claim.Name]
+		if !ok || !reflect.DeepEqual(failed.attempted, w.claim) {
+			return false
+		}
+		waiting[w.claim.Name] = failed
+		return time.Now().Before(failed.retryAt)
+	})
+	r.failures = waiting
+	return writes
+}
+
+// post puts each object's registration on the board, and queues whoever reads it.
+func (r *registrar) post(wanted demand, outage error) {
+	posts := map[types.NamespacedName]registration{}
+	groups := map[types.NamespacedName]string{}
+	for _, ts := range wanted.all {
+		key := client.ObjectKeyFromObject(ts)
+		groups[key] = ts.Spec.ProxyGroup
+		if facts, ok := r.registrationOf(ts, wanted, outage); ok {
+			// The registrar does the retrying, and a delay with jitter would pass for news.
+			facts.version, facts.verdict.RetryAfter = versionOf(ts, &ts.Status), 0
+			posts[key] = facts
+		}
+	}
+	for _, key := range r.registrations.Post("", posts) {
+		r.serviceBell.Ring(key)
+		if group, exists := groups[key]; exists {
+			r.groupBell.Ring(types.NamespacedName{Name: group})
+		}
+	}
+}

@@ -1,0 +1,193 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package haingress
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// demand is what the cluster wants of the tailnet's Services.
+type demand struct {
+	cluster string
+	all     []*haingressv1alpha1.TailscaleService
+	// holders has the object that holds each name.
+	holders map[proxyconfig.ServiceName]*haingressv1alpha1.TailscaleService
+	// claims has the names that are ready to be written.
+	claims map[proxyconfig.ServiceName]tailnet.Claim
+	// kept has every name that is held or asked for. A Service keeps its addresses through a bad edit, the loss of
+	// its group, and a change of hands.
+	kept map[proxyconfig.ServiceName]bool
+}
+
+func (r *registrar) demand(ctx context.Context) (demand, error) {
+	all, err := r.list(ctx)
+	if err != nil {
+		return demand{}, err
+	}
+	d := demand{
+		cluster: r.Fleets.ClusterID,
+		all:     all,
+		holders: map[proxyconfig.ServiceName]*haingressv1alpha1.TailscaleService{},
+		claims:  map[proxyconfig.ServiceName]tailnet.Claim{},
+		kept:    map[proxyconfig.ServiceName]bool{},
+	}
+	carries := map[string]bool{}
+	for _, ts := range all {
+		if !deleting(ts) {
+			d.kept[proxyconfig.ServiceNamed(intent.Hostname(ts))] = true
+		}
+		name := proxyconfig.ServiceNamed(ts.Status.Hostname)
+		if ts.Status.Hostname == "" || d.holders[name] != nil {
+			continue
+		}
+		d.holders[name], d.kept[name] = ts, true
+
+		groupName := ts.Spec.ProxyGroup
+		if _, known := carries[groupName]; !known {
+			group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, r.Client, "", groupName)
+			if err != nil {
+				return demand{}, err
+			}
+			carries[groupName] = intent.CheckCarrier(groupName, group, proxyv1alpha1.ProxyGroupIngress) == nil
+		}
+		if carries[groupName] && actionable(ts) {
+			d.claims[name] = r.claimOf(ts)
+		}
+	}
+	return d, nil
+}
+
+// actionable reports whether a TailscaleService's spec is one to act on: valid, and for the hostname that it holds.
+func actionable(ts *haingressv1alpha1.TailscaleService) bool {
+	return !deleting(ts) && ts.Status.Hostname == intent.Hostname(ts) && intent.CheckTailscaleService(ts).Err() == nil
+}
+
+func (r *registrar) claimOf(ts *haingressv1alpha1.TailscaleService) tailnet.Claim {
+	claim := tailnet.Claim{Cluster: r.Fleets.ClusterID, Name: proxyconfig.ServiceNamed(ts.Status.Hostname), Tags: intent.Tags(ts.Spec.Tags)}
+	if len(claim.Tags) == 0 {
+		claim.Tags = r.Fleets.DefaultTags
+	}
+	if ts.Spec.Passthrough != nil {
+		claim.Ports = []string{tailnet.AnyPort}
+	}
+	for _, listener := range ts.Spec.Listeners {
+		claim.Ports = append(claim.Ports, fmt.Sprintf("tcp:%d", listener.Port))
+	}
+	return claim
+}
+
+// write is a Service to store, and the claim that it is for. A release has a claim with only the name.
+type write struct {
+	claim   tailnet.Claim
+	service tailnet.Service
+}
+
+// writes returns what has to be written for the listed services to meet the demand, oldest claim first.
+func (d demand) writes(services map[proxyconfig.ServiceName]tailnet.Service) []write {
+	var writes []write
+	for name, service := range services {
+		if !d.kept[name] && service.OwnedBy(d.cluster) {
+			writes = append(writes, write{claim: tailnet.Claim{Name: name}, service: service.Leave(d.cluster)})
+		}
+	}
+	for _, ts := range d.all {
+		name := proxyconfig.ServiceNamed(ts.Status.Hostname)
+		if claim, ok := d.claims[name]; ok && d.holders[name] == ts {
+			if joined, changed, _ := services[name].Join(claim); changed {
+				writes = append(writes, write{claim: claim, service: joined})
+			}
+		}
+	}
+	return writes
+}
+
+// registrationOf returns how an object stands on the tailnet, if there is anything to say yet. outage is why the last
+// list is out of date.
+func (r *registrar) registrationOf(ts *haingressv1alpha1.TailscaleService, wanted demand, outage error) (registration, bool) {
+	name := proxyconfig.ServiceNamed(ts.Status.Hostname)
+	switch {
+	case deleting(ts) && ts.Status.Hostname == "":
+		v, known := r.releaseOf(ts, wanted, outage)
+		return registration{verdict: v}, known
+	case wanted.holders[name] != ts:
+		return registration{}, false
+	case r.services == nil:
+		return remembered(ts, outage), true
+	}
+
+	service := r.services[name]
+	facts := registration{verdict: verdict.OK(meta.ReasonServing, "")}
+	if service.OwnedBy(wanted.cluster) {
+		facts.clusters, facts.addresses = int32(service.Owners()), service.Addresses()
+	}
+	claim, claimed := wanted.claims[name]
+	if !claimed {
+		return facts, facts.clusters > 0
+	}
+	switch _, changed, err := service.Join(claim); {
+	case err != nil:
+		facts.verdict = verdict.Of(err)
+	case changed:
+		facts.verdict = r.whyNotYet(name, outage, verdict.Wait(meta.ReasonConfigPending, configPending, ts.Spec.ProxyGroup))
+	case !tailnet.SameSet(service.Tags(), claim.Tags):
+		facts.verdict.Message = fmt.Sprintf(", shared by %d clusters, with the tags of the first: %s", facts.clusters, strings.Join(service.Tags(), ", "))
+	case facts.clusters > 1:
+		facts.verdict.Message = fmt.Sprintf(", shared by %d clusters", facts.clusters)
+	}
+	return facts, true
+}
+
+func (r *registrar) whyNotYet(name proxyconfig.ServiceName, outage error, otherwise verdict.Verdict) verdict.Verdict {
+	if outage != nil {
+		return verdict.Of(outage)
+	}
+	if failed, ok := r.failures[name]; ok {
+		return failed.verdict
+	}
+	return otherwise
+}
+
+// remembered stands in for a registration when the admin API has been down since the operator started, so that what
+// was being served stays so.
+func remembered(ts *haingressv1alpha1.TailscaleService, outage error) registration {
+	if ts.Status.Clusters == 0 {
+		return registration{verdict: verdict.Of(outage)}
+	}
+	facts := registration{verdict: verdict.OK(meta.ReasonServing, ""), clusters: ts.Status.Clusters}
+	for _, text := range ts.Status.Addresses {
+		if address, err := netip.ParseAddr(text); err == nil {
+			facts.addresses = append(facts.addresses, address)
+		}
+	}
+	return facts
+}
+
+// releaseOf returns a Ready verdict once a deleted object has nothing left on the tailnet.
+func (r *registrar) releaseOf(ts *haingressv1alpha1.TailscaleService, wanted demand, outage error) (verdict.Verdict, bool) {
+	name := proxyconfig.ServiceNamed(intent.Hostname(ts))
+	released := verdict.OK(meta.ReasonWithdrawing, "")
+	switch {
+	case wanted.kept[name]:
+		return released, true
+	case r.services == nil && ts.Status.Clusters == 0:
+		// It was never seen to be registered. If it was after all, the first list that succeeds releases it.
+		return released, true
+	case r.services != nil && !r.services[name].OwnedBy(wanted.cluster) && (outage == nil || ts.Status.Clusters == 0):
+		return released, true
+	}
+	v := r.whyNotYet(name, outage, verdict.Verdict{})
+	return v, v.Reason != ""
+}

@@ -1,0 +1,197 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package haingress
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+const (
+	// routeDelay is what the control plane gets to tell peers where a Service is, between a replica's echo and
+	// the address appearing. Nothing reports that step.
+	routeDelay = 500 * time.Millisecond
+	// withdrawPatience is how long a deletion waits for a replica that does not confirm. Deleting the Tailscale
+	// Service stops its traffic anyway.
+	withdrawPatience = 15 * time.Second
+)
+
+// statusReconciler claims a TailscaleService's hostname, and sums up in its status what the writers have posted.
+type statusReconciler struct {
+	*Controllers
+	events *kube.Announcer
+}
+
+func (r *statusReconciler) setup(mgr ctrl.Manager) error {
+	r.events = kube.NewAnnouncer(r.Client)
+	pass, err := kube.UnlessRival(mgr, &haingressv1alpha1.TailscaleService{}, r.events, r.reconcile)
+	if err != nil {
+		return err
+	}
+	rivals := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
+		ts := obj.(*haingressv1alpha1.TailscaleService)
+		return r.dependents.RequestsOn(ctx, hostnameRef(cmp.Or(ts.Status.Hostname, intent.Hostname(ts))))
+	})
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("tailscaleservice").
+		WithOptions(kube.ControllerOptions()).
+		For(&haingressv1alpha1.TailscaleService{}).
+		Watches(&haingressv1alpha1.TailscaleService{}, rivals, builder.WithPredicates(claimChanged)).
+		Watches(&proxyv1alpha1.ProxyGroup{}, r.dependents.Enqueue(), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		WatchesRawSource(&r.serviceBell).
+		Complete(pass)
+}
+
+func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
+	ts, err := kube.Find[haingressv1alpha1.TailscaleService](ctx, r.Client, req.Namespace, req.Name)
+	if ts == nil {
+		r.events.Forget(req.NamespacedName)
+		return err
+	}
+	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, r.Client, "", ts.Spec.ProxyGroup)
+	if err != nil {
+		return err
+	}
+	noCarrier := intent.CheckCarrier(ts.Spec.ProxyGroup, group, proxyv1alpha1.ProxyGroupIngress)
+	if deleting(ts) {
+		return r.finalize(ctx, ts, noCarrier != nil)
+	}
+	if err := r.Client.SetFinalizer(ctx, ts, haingressv1alpha1.Finalizer, true); err != nil {
+		return err
+	}
+
+	findings := intent.CheckTailscaleService(ts)
+	status := ts.Status.DeepCopy()
+	taken := findings.Err()
+	if taken == nil {
+		taken = r.claim(ctx, ts, status)
+	}
+	v, known := r.judge(ts, status, cmp.Or(taken, noCarrier))
+	if noCarrier != nil {
+		serving{}.show(status)
+	}
+	if !known && status.Hostname == ts.Status.Hostname && ts.Status.ObservedGeneration == ts.Generation {
+		return v // The writers will ring. Until they do, the status stands.
+	}
+	return r.report(ctx, ts, status, v, findings.Warnings)
+}
+
+// claim records in status the hostname that ts holds. The incumbent keeps a name, and the oldest newcomer gets one
+// that is free. It returns a verdict for the others.
+func (r *statusReconciler) claim(ctx context.Context, ts *haingressv1alpha1.TailscaleService, status *haingressv1alpha1.TailscaleServiceStatus) error {
+	hostname := intent.Hostname(ts)
+	rivals, err := r.list(ctx, r.dependents.On(hostnameRef(hostname)))
+	if err != nil {
+		return err
+	}
+	winner := slices.IndexFunc(rivals, func(rival *haingressv1alpha1.TailscaleService) bool { return rival.Status.Hostname == hostname })
+	if winner < 0 {
+		winner = slices.IndexFunc(rivals, func(rival *haingressv1alpha1.TailscaleService) bool {
+			return !deleting(rival) && intent.CheckTailscaleService(rival).Err() == nil
+		})
+	}
+
+	held := hostname
+	if winner >= 0 && rivals[winner].UID != ts.UID {
+		held, err = "", verdict.Stall(meta.ReasonHostnameTaken, "the hostname %q belongs to %s; choose another", hostname, describe(rivals[winner]))
+	}
+	if status.Hostname != held {
+		*status = haingressv1alpha1.TailscaleServiceStatus{Status: status.Status, Hostname: held}
+	}
+	return err
+}
+
+// describe names a TailscaleService as its user knows it.
+func describe(ts *haingressv1alpha1.TailscaleService) string {
+	if door := metav1.GetControllerOf(ts); door != nil {
+		return fmt.Sprintf(`%s "%s/%s"`, door.Kind, ts.Namespace, door.Name)
+	}
+	return fmt.Sprintf(`TailscaleService "%s/%s"`, ts.Namespace, ts.Name)
+}
+
+// judge fills in status from the boards. It returns the verdict, and whether that is more than a wait for the writers.
+func (r *statusReconciler) judge(
+	ts *haingressv1alpha1.TailscaleService, status *haingressv1alpha1.TailscaleServiceStatus, obstacle error,
+) (verdict.Verdict, bool) {
+	pending := verdict.Wait(meta.ReasonConfigPending, configPending, ts.Spec.ProxyGroup)
+	key := client.ObjectKeyFromObject(ts)
+	registered, isRegistered := r.registrations.Read("", key)
+	if isRegistered = isRegistered && registered.version == versionOf(ts, status); isRegistered {
+		status.Clusters = registered.clusters
+	}
+	placed, isPlaced := r.placements.Read(ts.Spec.ProxyGroup, key)
+	isPlaced = isPlaced && placed.version == versionOf(ts, status)
+	if early := time.Until(placed.since.Add(routeDelay)); isPlaced && status.FQDN == "" && early > 0 {
+		isPlaced, pending = false, pending.Retry(early)
+	}
+	if isPlaced {
+		placed.show(status)
+	}
+
+	switch {
+	case obstacle != nil:
+		return verdict.Of(obstacle), true
+	case isRegistered && !registered.verdict.IsReady():
+		return registered.verdict, true
+	case !isRegistered || !isPlaced:
+		return pending, false
+	}
+	v := placed.verdict
+	if v.IsReady() {
+		v.Message += registered.verdict.Message
+	}
+	return v, true
+}
+
+func (r *statusReconciler) report(
+	ctx context.Context, ts *haingressv1alpha1.TailscaleService, status *haingressv1alpha1.TailscaleServiceStatus,
+	v verdict.Verdict, warnings verdict.Warnings,
+) error {
+	if metav1.GetControllerOf(ts) == nil { // A front door announces on its own object.
+		r.events.Announce(ctx, ts, v, warnings)
+	}
+	v.Record(&status.Status, ts.Generation)
+	return cmp.Or(r.Client.UpdateStatus(ctx, ts, func() { ts.Status = *status }), error(v))
+}
+
+// finalize waits for the replicas to withdraw the Service, gives up the claim so that the registrar releases the
+// name, and waits for that.
+func (r *statusReconciler) finalize(ctx context.Context, ts *haingressv1alpha1.TailscaleService, noCarrier bool) error {
+	key, status := client.ObjectKeyFromObject(ts), ts.Status.DeepCopy()
+	v := verdict.Wait(meta.ReasonWithdrawing, "waiting for the name to leave the tailnet")
+	serving{}.show(status)
+
+	if status.Hostname != "" {
+		placed, _ := r.placements.Read(ts.Spec.ProxyGroup, key)
+		withdrawn := noCarrier || (placed.version == versionOf(ts, status) && placed.withdrawn)
+		if patience := time.Until(ts.DeletionTimestamp.Add(withdrawPatience)); !withdrawn && patience > 0 {
+			v = v.Retry(patience)
+		} else {
+			status.Hostname = ""
+		}
+	} else if registered, _ := r.registrations.Read("", key); registered.version == versionOf(ts, status) {
+		if registered.verdict.IsReady() {
+			return r.Client.SetFinalizer(ctx, ts, haingressv1alpha1.Finalizer, false)
+		}
+		v = registered.verdict
+	}
+	return r.report(ctx, ts, status, v, nil)
+}

@@ -1,0 +1,151 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package fleet
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// This file serves the controllers that put traffic on a group's fleet, which another controller runs.
+
+// +kubebuilder:rbac:groups="",namespace=tailscale,resources=configmaps,verbs=get;list;watch;create;update;delete
+
+// TopicShared is the files in a group's shared ConfigMap.
+const TopicShared Topic = "proxy.tailscale.com/shared-config-stamp"
+
+// WatchGroups has a controller that is keyed by ProxyGroup watch the replicas and the shared config of each.
+func (e *Engine) WatchGroups(b *builder.Builder) *builder.Builder {
+	for _, kind := range []client.Object{&appsv1.StatefulSet{}, &corev1.Pod{}, &corev1.Secret{}, &corev1.ConfigMap{}} {
+		b = b.Watches(kind, e.EnqueueOwner(workload.OwnerGroup))
+	}
+	return b
+}
+
+// SharedConfig is the ConfigMap that all replicas of a group read.
+type SharedConfig struct {
+	engine *Engine
+	// stored is nil while there is none.
+	stored, blank *corev1.ConfigMap
+}
+
+// SharedConfig returns a group's shared config from the cache.
+func (e *Engine) SharedConfig(ctx context.Context, group workload.Owner, groupType proxyv1alpha1.ProxyGroupType) (*SharedConfig, error) {
+	c := &SharedConfig{engine: e, blank: group.SharedConfig(e.Namespace, groupType)}
+	var err error
+	c.stored, err = kube.Find[corev1.ConfigMap](ctx, e.client, c.blank.Namespace, c.blank.Name)
+	return c, err
+}
+
+// Exists reports whether the config has been written.
+func (c *SharedConfig) Exists() bool { return c.stored != nil }
+
+// Files returns what was last written.
+func (c *SharedConfig) Files() map[string]string {
+	if c.stored == nil {
+		return nil
+	}
+	return c.stored.Data
+}
+
+// Write stores files, if they differ. It fails with a conflict if what Files returned was out of date.
+func (c *SharedConfig) Write(ctx context.Context, files map[string]string) error {
+	kubeClient := c.engine.client
+	if c.stored != nil {
+		if maps.Equal(c.stored.Data, files) {
+			return nil
+		}
+		c.stored.Data = files
+		return kubeClient.WriteFailed(c.stored, kubeClient.Update(ctx, c.stored))
+	}
+	created := c.blank.DeepCopy()
+	created.Data = files
+	if err := kubeClient.CreateOwned(ctx, created); err != nil {
+		return err
+	}
+	c.stored = created
+	return nil
+}
+
+// Push is Engine.Push for the files that were last written.
+func (c *SharedConfig) Push(ctx context.Context, pod *corev1.Pod) (time.Duration, error) {
+	return c.engine.Push(ctx, pod, TopicShared, []byte(c.stored.UID), []byte(c.stored.ResourceVersion))
+}
+
+// Delete removes the config, if it exists.
+func (c *SharedConfig) Delete(ctx context.Context) error {
+	if c.stored == nil {
+		return nil
+	}
+	return c.engine.client.Remove(ctx, c.stored)
+}
+
+// Room returns how large a group's shared config may be, so that it fits in every replica's state Secret too.
+func (f *Fleet) Room() int {
+	room := proxyconfig.Report{}.Room()
+	for _, r := range f.Replicas {
+		room = min(room, r.Report.Room())
+	}
+	return room
+}
+
+// Full is the verdict on an object for which a group's shared config has no room.
+func Full(group string) verdict.Verdict {
+	return verdict.Stall(meta.ReasonProxyGroupFull,
+		"the config of ProxyGroup %q would pass 1 MiB, the most that Kubernetes stores in one object; use another group", group)
+}
+
+// NoReplicas is the verdict on an object whose group has no replica up.
+func NoReplicas(group *proxyv1alpha1.ProxyGroup) verdict.Verdict {
+	if group.Spec.Replicas != nil && *group.Spec.Replicas == 0 {
+		return verdict.Stall(meta.ReasonNoReplicas, "ProxyGroup %q is scaled to zero; scale it up", group.Name)
+	}
+	return verdict.Wait(meta.ReasonNoReplicas, "no replica of ProxyGroup %q is running; `kubectl describe proxygroup %[1]s` says why", group.Name)
+}
+
+// Advertising returns the Tailscale Services that the replica's config tells it to advertise, sorted.
+func (r *Replica) Advertising() []proxyconfig.ServiceName { return r.daemon.AdvertiseServices }
+
+// Advertise sets the sorted list of Tailscale Services that a replica advertises. It returns when to call again.
+func (e *Engine) Advertise(ctx context.Context, r *Replica, services []proxyconfig.ServiceName) (time.Duration, error) {
+	if r.config == nil || r.daemon.Hostname == "" {
+		return 0, nil // Sync has yet to write the rest of the config.
+	}
+	r.daemon.AdvertiseServices = services
+	err := e.updateConfig(ctx, r, func(secret *corev1.Secret) { secret.Data[proxyconfig.DaemonFile] = r.daemonFile() })
+	if err != nil || !r.Booted() || slices.Equal(r.Report.Advertised(), services) {
+		return 0, err
+	}
+	return e.Push(ctx, r.Pod, topicConfig, r.daemon.Marshal())
+}
+
+// Gated reports whether a replica's Pod is waiting at a readiness gate.
+func (r *Replica) Gated(gate corev1.PodConditionType) bool {
+	return r.Pod != nil && slices.Contains(r.Pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: gate}) && !PodHas(r.Pod, gate)
+}
+
+// OpenGate lets a Pod pass a readiness gate, for the rest of its life.
+func (e *Engine) OpenGate(ctx context.Context, pod *corev1.Pod, gate corev1.PodConditionType) error {
+	opened := pod.DeepCopy()
+	opened.Status.Conditions = append(
+		slices.DeleteFunc(opened.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == gate }),
+		corev1.PodCondition{Type: gate, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()})
+	patch := client.StrategicMergeFrom(pod, client.MergeFromWithOptimisticLock{})
+	return e.client.WriteFailed(pod, client.IgnoreNotFound(e.client.Status().Patch(ctx, opened, patch)))
+}

@@ -1,0 +1,124 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package tailnet
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"tailscale.com/client/tailscale/v2"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// ownersAnnotation lists the clusters that share a Service. Tailscale's own operator reads and writes it too.
+const ownersAnnotation = "tailscale.com/owner-references"
+
+// AnyPort is the one port of a Service that forwards at layer 3.
+const AnyPort = "do-not-validate"
+
+type ownerList struct {
+	Refs []ownerRef `json:"ownerRefs"`
+}
+
+type ownerRef struct {
+	OperatorID string `json:"operatorID"`
+	// Resource is set by an owner that does not share.
+	Resource json.RawMessage `json:"resource,omitempty"`
+}
+
+// owners returns none for an annotation that cannot be read, which makes the Service someone else's.
+func (s Service) owners() []ownerRef {
+	var list ownerList
+	if json.Unmarshal([]byte(s.api.Annotations[ownersAnnotation]), &list) != nil {
+		return nil
+	}
+	return list.Refs
+}
+
+func (s Service) withOwners(refs []ownerRef) Service {
+	encoded, _ := json.Marshal(ownerList{Refs: refs}) // Resource was decoded from JSON.
+	annotations := map[string]string{}
+	maps.Copy(annotations, s.api.Annotations)
+	annotations[ownersAnnotation] = string(encoded)
+	s.api.Annotations = annotations
+	return s
+}
+
+func (r ownerRef) exclusive() bool { return len(r.Resource) > 0 && string(r.Resource) != "null" }
+
+// Owners returns how many clusters own the Service.
+func (s Service) Owners() int { return len(s.owners()) }
+
+// OwnedBy reports whether a cluster shares in the Service.
+func (s Service) OwnedBy(cluster string) bool {
+	return slices.ContainsFunc(s.owners(), func(r ownerRef) bool { return r.OperatorID == cluster && !r.exclusive() })
+}
+
+// Claim is a Service as one cluster wants it.
+type Claim struct {
+	Cluster     string
+	Name        proxyconfig.ServiceName
+	Tags, Ports []string
+}
+
+// Join returns what a Service has to become to meet a claim, and whether that differs from what it is. The zero
+// Service is one that does not exist.
+//
+// Clusters that share a Service must not undo each other's writes: its first owner sets the tags, and ports are
+// only added.
+func (s Service) Join(claim Claim) (joined Service, changed bool, err error) {
+	owners := s.owners()
+	switch {
+	case s.api.Name == "":
+		s.api = tailscale.Service{Name: string(claim.Name), Comment: "Managed by tailnet-operator. Edits made here are undone."}
+	case len(owners) == 0 || slices.ContainsFunc(owners, ownerRef.exclusive):
+		return s, false, verdict.Stall(meta.ReasonHostnameTaken,
+			"Tailscale Service %q exists and is not one that clusters can share, so it is left alone; "+
+				"delete it in the admin console, or choose another hostname", claim.Name)
+	}
+
+	joined = s
+	if !s.OwnedBy(claim.Cluster) {
+		owners = append(owners, ownerRef{OperatorID: claim.Cluster})
+		joined, changed = s.withOwners(owners), true
+	}
+	if owners[0].OperatorID == claim.Cluster && !SameSet(s.api.Tags, claim.Tags) {
+		joined.api.Tags, changed = claim.Tags, true
+	}
+	ports := claim.Ports
+	if len(owners) > 1 {
+		ports = mergePorts(s.api.Ports, claim.Ports)
+	}
+	if !SameSet(s.api.Ports, ports) {
+		joined.api.Ports, changed = ports, true
+	}
+	return joined, changed, nil
+}
+
+// Leave returns the Service without a cluster among its owners.
+func (s Service) Leave(cluster string) Service {
+	return s.withOwners(slices.DeleteFunc(s.owners(), func(r ownerRef) bool { return r.OperatorID == cluster }))
+}
+
+func mergePorts(theirs, ours []string) []string {
+	merged := slices.Clone(theirs)
+	for _, port := range ours {
+		if !slices.Contains(merged, port) {
+			merged = append(merged, port)
+		}
+	}
+	if slices.Contains(merged, AnyPort) {
+		return []string{AnyPort}
+	}
+	return merged
+}
+
+// SameSet reports whether two lists of tags or ports differ in order at most.
+func SameSet(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}

@@ -1,0 +1,68 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package tailnet
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"slices"
+	"time"
+
+	"tailscale.com/client/tailscale/v2"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// Service is a Tailscale Service as the admin API has it.
+type Service struct {
+	api tailscale.Service
+}
+
+// Addresses returns the Service's addresses, IPv4 first.
+func (s Service) Addresses() []netip.Addr {
+	var addresses []netip.Addr
+	for _, text := range s.api.Addrs {
+		if address, err := netip.ParseAddr(text); err == nil {
+			addresses = append(addresses, address)
+		}
+	}
+	slices.SortFunc(addresses, netip.Addr.Compare)
+	return addresses
+}
+
+// Tags returns the Service's tags.
+func (s Service) Tags() []string { return s.api.Tags }
+
+// Services lists the tailnet's Services.
+func (c *Client) Services(ctx context.Context) (map[proxyconfig.ServiceName]Service, error) {
+	listed, err := c.api.Services().List(ctx)
+	if hasStatus(err, http.StatusNotFound, http.StatusNotImplemented) {
+		return nil, verdict.Stall(meta.ReasonServicesUnsupported,
+			"the control plane has no Tailscale Services, which ingress on a ProxyGroup needs; use a single proxy").Retry(time.Minute)
+	} else if err != nil {
+		return nil, c.explain(err, scopeServices, "list Tailscale Services")
+	}
+	services := make(map[proxyconfig.ServiceName]Service, len(listed))
+	for _, service := range listed {
+		services[proxyconfig.ServiceName(service.Name)] = Service{api: service}
+	}
+	return services, nil
+}
+
+// WriteService stores a Service, or deletes it if it has no owner left. The last writer wins, so base it on a fresh list.
+func (c *Client) WriteService(ctx context.Context, s Service) error {
+	name := s.api.Name
+	if s.Owners() == 0 {
+		return c.explain(ignoreNotFound(c.api.Services().Delete(ctx, name)), scopeServices, "delete Tailscale Service "+name)
+	}
+	err := c.api.Services().CreateOrUpdate(ctx, s.api)
+	if hasStatus(err, http.StatusConflict) {
+		return verdict.Stall(meta.ReasonHostnameTaken, "a device on the tailnet has the hostname %q; remove it, or choose another hostname",
+			proxyconfig.ServiceName(name).Hostname()).Retry(5 * time.Second)
+	}
+	return c.explain(err, scopeServices, "write Tailscale Service "+name)
+}
