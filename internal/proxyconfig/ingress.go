@@ -65,10 +65,11 @@ func (e IngressEntry) IsEmpty() bool { return len(e.Site.TCP) == 0 && !e.IsLayer
 
 // Serves reports whether the entry answers at one of its Service's addresses.
 func (e IngressEntry) Serves(address netip.Addr) bool {
+	mapping := e.Layer3.IPv6Mapping
 	if address.Is4() {
-		return !e.IsLayer3() || e.Layer3.IPv4Mapping != nil
+		mapping = e.Layer3.IPv4Mapping
 	}
-	return !e.IsLayer3() || e.Layer3.IPv6Mapping != nil
+	return !e.IsLayer3() || (mapping != nil && mapping.TailscaleServiceIP == address)
 }
 
 // Equal reports whether two entries serve the same.

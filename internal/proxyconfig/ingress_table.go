@@ -86,12 +86,13 @@ func (t IngressTable) Next(
 		if held, ok := t[offer.Name]; ok {
 			free += held.size(offer.Name)
 		}
-		if size := offer.Entry.size(offer.Name); size > free && size > free-room {
+		size := offer.Entry.size(offer.Name)
+		if size > free && size > free-room {
 			refused[offer.Name] = true
 			continue
 		}
 		next[offer.Name] = t.safeStep(offer, applied)
-		room = free - next[offer.Name].size(offer.Name)
+		room = free - size // The ports that the step leaves out need their room when they come back.
 	}
 	return next, refused
 }

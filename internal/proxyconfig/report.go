@@ -154,7 +154,7 @@ func (r Report) Serves(config Serve) bool {
 		want.Site = want.withoutRedirects()
 	}
 	applied := r.Applied()
-	return applied.Site.Equal(want.Site) && maps.Equal(applied.AllowFunnel, want.AllowFunnel)
+	return applied.Equal(want.Site) && maps.Equal(applied.AllowFunnel, want.AllowFunnel)
 }
 
 // withoutRedirects returns s as a proxy that does not know redirects reads it.

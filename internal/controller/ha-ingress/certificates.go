@@ -80,7 +80,9 @@ func (s *certificateStore) provideFor(ctx context.Context, view *groupView, m *m
 	fqdn := m.entry.Certificate()
 	desired := s.group.Certificate(s.namespace, fqdn)
 	staging := view.fleet.StatefulSet != nil && workload.UsesStaging(view.fleet.StatefulSet)
-	if staging {
+	// The first replica does the ordering, and is the last that a rollout takes off staging.
+	marked := staging || view.anyReplica(func(r replica) bool { return r.Ordinal == 0 && r.Pod != nil && workload.PodUsesStaging(r.Pod) })
+	if marked {
 		desired.Annotations[annotationStaging] = "true"
 	}
 	m.awaitsCertificate = true
@@ -105,7 +107,8 @@ func (s *certificateStore) provideFor(ctx context.Context, view *groupView, m *m
 
 	_, unused := secret.Annotations[annotationUnusedSince]
 	_, wasStaging := secret.Annotations[annotationStaging]
-	if unused || wasStaging != staging || !s.group.Owns(secret) {
+	untrusted := wasStaging && !staging && issued(secret)
+	if unused || untrusted || wasStaging != marked || !s.group.Owns(secret) {
 		secret = secret.DeepCopy()
 		err := s.client.Change(ctx, secret, func() {
 			delete(secret.Annotations, annotationUnusedSince)
@@ -114,8 +117,8 @@ func (s *certificateStore) provideFor(ctx context.Context, view *groupView, m *m
 			for key, value := range desired.Annotations {
 				metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
 			}
-			if wasStaging && !staging {
-				secret.Data = desired.Data // No client would trust it.
+			if untrusted {
+				secret.Data = desired.Data
 			}
 		})
 		if err != nil {

@@ -48,12 +48,13 @@ func (v *groupView) failed(err error) map[types.NamespacedName]placement {
 func (v *groupView) serving(m *member) serving {
 	var s serving
 	for _, r := range v.replicas {
-		if !r.serves(m.name) || !v.offered[m.name] {
+		applied := r.applied[m.name]
+		// A Service that was made again has new addresses, which a passthrough's old rules do not forward.
+		if !r.serves(m.name) || !v.offered[m.name] || (applied.IsLayer3() && !slices.ContainsFunc(m.registered.addresses, applied.Serves)) {
 			continue
 		}
 		s.replicas++
 		s.fqdn = v.fqdn(m)
-		applied := r.applied[m.name]
 		for _, address := range m.registered.addresses {
 			if applied.Serves(address) && !slices.Contains(s.addresses, address.String()) {
 				s.addresses = append(s.addresses, address.String())

@@ -9,6 +9,8 @@ import (
 	"net/netip"
 	"strings"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
@@ -125,7 +127,7 @@ func (r *registrar) registrationOf(ts *haingressv1alpha1.TailscaleService, wante
 	case wanted.holders[name] != ts:
 		return registration{}, false
 	case r.services == nil:
-		return remembered(ts, outage), true
+		return r.remembered(ts, outage), true
 	}
 
 	service := r.services[name]
@@ -162,11 +164,23 @@ func (r *registrar) whyNotYet(name proxyconfig.ServiceName, outage error, otherw
 
 // remembered stands in for a registration when the admin API has been down since the operator started, so that what
 // was being served stays so.
-func remembered(ts *haingressv1alpha1.TailscaleService, outage error) registration {
-	if ts.Status.Clusters == 0 {
-		return registration{verdict: verdict.Of(outage)}
+func (r *registrar) remembered(ts *haingressv1alpha1.TailscaleService, outage error) registration {
+	// The status is read only once, because it loses its addresses whenever no replica serves.
+	before, _ := r.registrations.Read("", client.ObjectKeyFromObject(ts))
+	if before.version.uid == ts.UID && before.version.hostname == ts.Status.Hostname {
+		if before.version.generation != ts.Generation || !before.verdict.IsReady() {
+			before.verdict = verdict.Of(outage) // The tailnet has not heard of the edit.
+		}
+		return before
 	}
-	facts := registration{verdict: verdict.OK(meta.ReasonServing, ""), clusters: ts.Status.Clusters}
+
+	facts := registration{verdict: verdict.Of(outage), clusters: ts.Status.Clusters}
+	if facts.clusters > 0 && ts.Status.ObservedGeneration == ts.Generation {
+		facts.verdict = verdict.OK(meta.ReasonServing, "")
+		if recorded := verdict.Recorded(ts.Status.Status); recorded.IsReady() {
+			_, facts.verdict.Message, _ = strings.Cut(recorded.Message, ts.Status.FQDN)
+		}
+	}
 	for _, text := range ts.Status.Addresses {
 		if address, err := netip.ParseAddr(text); err == nil {
 			facts.addresses = append(facts.addresses, address)
