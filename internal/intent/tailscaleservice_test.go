@@ -1,0 +1,118 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package intent_test
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+)
+
+const toWeb = "backend: {service: web, port: 80}"
+
+func tailscaleService(g Gomega, spec string) *haingressv1alpha1.TailscaleService {
+	ts := &haingressv1alpha1.TailscaleService{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}}
+	g.Expect(yaml.UnmarshalStrict([]byte("{"+spec+"}"), &ts.Spec)).To(Succeed())
+	return ts
+}
+
+func TestCheckTailscaleServiceNamesTheFieldAtFault(t *testing.T) {
+	listeners := func(entries ...string) string { return "listeners: [{" + strings.Join(entries, "}, {") + "}]" }
+	const (
+		first    = "spec.listeners[0]."
+		routes   = "routes: [{" + toWeb + "}]"
+		redirect = "redirectToHTTPS: true"
+		http     = "port: 80, protocol: HTTP, "
+		tcp      = "port: 80, protocol: TCP, "
+		https    = "port: 443, protocol: HTTPS, " + toWeb
+		altHTTPS = "port: 8443, protocol: HTTPS, " + toWeb
+	)
+	for _, c := range []struct{ spec, field string }{
+		{"passthrough: {service: web}", ""},
+		{listeners(http+redirect, https, altHTTPS), ""},
+		{listeners(altHTTPS, "port: 5432, protocol: TLS, proxyProtocol: 1, "+toWeb), ""},
+		{listeners(http + `backend: {service: web, port: "80"}`), ""},
+		{"listeners: []", "spec.listeners"},
+		{"passthrough: {service: web}, " + listeners(https), "spec.passthrough"},
+		{"passthrough: {service: 127.0.0.1}", "spec.passthrough.service"},
+		{"hostname: a_b, " + listeners(https), "spec.hostname"},
+		{listeners(altHTTPS), first + "port"},
+		{listeners("port: 443, protocol: HTTP, " + toWeb), first + "port"},
+		{listeners(http + redirect), first + "redirectToHTTPS"},
+		{listeners(tcp+redirect, https), first + "redirectToHTTPS"},
+		{listeners(http+redirect+", "+routes, https), first + "redirectToHTTPS"},
+		{listeners(tcp + routes), first + "routes"},
+		{listeners(http + routes + ", " + toWeb), first + "backend"},
+		{listeners("port: 80, protocol: TCP"), first + "backend"},
+		{listeners(http + "proxyProtocol: 2, " + toWeb), first + "proxyProtocol"},
+		{listeners(tcp + "backend: {service: web, port: 80, protocol: HTTPS}"), first + "backend.protocol"},
+		{listeners(tcp + "backend: {service: web.other, port: 80}"), first + "backend.service"},
+		{listeners(tcp + "backend: {service: web, port: 65536}"), first + "backend.port"},
+		{listeners(tcp + `backend: {service: web, port: ""}`), first + "backend.port"},
+		{listeners(http + "routes: [{path: api, " + toWeb + "}]"), first + "routes[0].path"},
+	} {
+		g := NewWithT(t)
+		var fields []string
+		for _, err := range intent.CheckTailscaleService(tailscaleService(g, "proxyGroup: g, "+c.spec)).Errors {
+			fields = append(fields, err.Field)
+		}
+		g.Expect(strings.Join(fields, " ")).To(Equal(c.field), c.spec)
+	}
+}
+
+func TestATailscaleServicesHostnameIsALabel(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(intent.Hostname(tailscaleService(g, ""))).To(Equal("shop-web"))
+	g.Expect(intent.Hostname(tailscaleService(g, "hostname: ' Store '"))).To(Equal("store"))
+	long := tailscaleService(g, "")
+	long.Name = strings.Repeat("a.b", 80)
+	g.Expect(intent.Hostname(long)).To(MatchRegexp(`^[a-z0-9-]{1,63}$`))
+}
+
+func TestAnIngressYieldsATailscaleService(t *testing.T) {
+	const routes = `routes: [{path: /, pathType: Prefix, ` + toWeb + `}, {path: /up, pathType: Exact, backend: {service: api, port: http}}]`
+	for key, port80 := range map[string]string{
+		"example.com/other":           "",
+		"tailscale.com/http-endpoint": "{port: 80, protocol: HTTP, " + routes + "}",
+		"tailscale.com/http-redirect": "{port: 80, protocol: HTTP, redirectToHTTPS: true}",
+	} {
+		g := NewWithT(t)
+		var ing networkingv1.Ingress
+		g.Expect(yaml.UnmarshalStrict([]byte(`
+metadata: {annotations: {tailscale.com/proxy-group: g, tailscale.com/tags: "tag:a", `+key+`: "true"}}
+spec:
+  ingressClassName: tailscale
+  tls: [{hosts: [store]}]
+  defaultBackend: {service: {name: web, port: {number: 80}}}
+  rules: [{host: store.example.ts.net, http: {paths: [{path: /up, pathType: Exact, backend: {service: {name: api, port: {name: http}}}}]}}]
+`), &ing)).To(Succeed())
+		want, findings := intent.ParseIngress(&ing, intent.Options{IngressClass: "tailscale"})
+		g.Expect(findings).To(BeZero())
+		expected := tailscaleService(g, `proxyGroup: g, hostname: store, tags: ["tag:a"], listeners: [{port: 443, protocol: HTTPS, `+routes+"}, "+port80+"]")
+		g.Expect(want.TailscaleService()).To(Equal(expected.Spec), key)
+		g.Expect(intent.CheckTailscaleService(expected)).To(BeZero())
+	}
+}
+
+func TestAServiceYieldsAPassthroughIfItHasAClusterIP(t *testing.T) {
+	g := NewWithT(t)
+	svc := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", Annotations: map[string]string{
+		"tailscale.com/proxy-group": "g", "tailscale.com/expose": "true", "tailscale.com/proxy-class": "fast",
+	}}}
+	want, findings := intent.ParseService(svc, intent.Options{})
+	g.Expect(want.TailscaleService("web")).To(Equal(tailscaleService(g, "proxyGroup: g, hostname: shop-web, passthrough: {service: web}").Spec))
+	g.Expect(findings.Warnings.Messages()).To(ConsistOf(ContainSubstring("spec.proxyClass applies")))
+
+	svc.Spec = corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "db.example.com"}
+	_, findings = intent.ParseService(svc, intent.Options{})
+	g.Expect(findings.Err()).To(MatchError(ContainSubstring("only to a ClusterIP")))
+}
