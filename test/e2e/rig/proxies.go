@@ -5,7 +5,9 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -63,6 +65,18 @@ func (r *Rig) Tailscale(ctx context.Context, pod string, args ...string) (string
 		"--namespace", ProxyNamespace, "exec", pod, "-c", "tailscale", "--", "tailscale", "--socket=/tmp/tailscaled.sock",
 	}, args...)...)
 	return output.Stdout, err
+}
+
+// Kill ends a proxy's tailscaled with SIGKILL, so that it withdraws nothing and says no goodbye. Its container then
+// restarts. Deleting the Pod would not do: even with no grace period, that sends SIGTERM first.
+func (r *Rig) Kill(ctx context.Context, pod *corev1.Pod) error {
+	// The container's first process cannot be killed from inside. Its child is tailscaled.
+	const script = `kill -KILL $(awk '$4 == 1 {print $1}' /proc/[0-9]*/stat)`
+	_, err := r.Kubectl(ctx, "", "--namespace", pod.Namespace, "exec", pod.Name, "-c", "tailscale", "--", "sh", "-c", script)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 137 {
+		return nil // The shell may go down with the container.
+	}
+	return err
 }
 
 // Device returns the tailnet's device with a MagicDNS name.
