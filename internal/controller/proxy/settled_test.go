@@ -10,6 +10,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
+
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
@@ -39,7 +41,8 @@ var _ = Describe("A settled proxy", func() {
 			env.AwaitEvent(marker, meta.ReasonSettingIgnored)
 		})
 		Expect(writes).To(ConsistOf(HaveField("Resource", "events")))
-		Expect(env.Tailnet.Calls()).To(BeZero())
+		// The one list is how a start finds Tailscale Services that lost their object meanwhile.
+		Expect(env.Tailnet.CallsByRoute()).To(Equal(map[faketailnet.Route]int{faketailnet.RouteToken: 1, faketailnet.RouteListServices: 1}))
 	})
 
 	It("has its objects restored when they are edited or deleted", func() {
