@@ -130,7 +130,12 @@ var _ = Describe("A front door", func() {
 		addresses, orders := ts.Status.Addresses, issuance("shop").Orders
 
 		other := env.IngressGroup(hostname("b"), 1).Start()
+		By("serving on the old group until the new one does")
+		load := other.Hold(fakeproxy.Config)
 		env.Annotate(ing, keyGroup, hostname("b"))
+		env.AwaitNotReady(ts, meta.ReasonConfigPending, hostname("b"))
+		Consistently(advertised(group.Replica(0))).Should(ConsistOf(svcName("shop")))
+		load()
 		Eventually(advertised(other.Replica(0))).Should(ConsistOf(svcName("shop")))
 		Eventually(applied(group.Replica(0), "shop")).Should(BeZero())
 		env.AwaitReady(ts)

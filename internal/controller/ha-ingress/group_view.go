@@ -23,6 +23,8 @@ type groupView struct {
 	domain string
 	// members are the group's TailscaleServices that hold a hostname, oldest first.
 	members []*member
+	// departing are served as they were, until the group that they have moved to takes over.
+	departing []proxyconfig.ServiceName
 
 	// table is what is written: at first from the ConfigMap, and after advance what is to replace that.
 	table proxyconfig.IngressTable
@@ -122,15 +124,21 @@ func (v *groupView) advance() {
 	var offers []proxyconfig.IngressOffer
 	staying := map[proxyconfig.ServiceName]bool{}
 	v.offered = map[proxyconfig.ServiceName]bool{}
+	leaveAsItIs := func(name proxyconfig.ServiceName) {
+		staying[name], v.offered[name] = true, v.anyReplica(func(r replica) bool { return contains(r.Advertising(), name) })
+	}
+	for _, name := range v.departing {
+		leaveAsItIs(name)
+	}
 	for _, m := range v.members {
 		if m.leaving() || staying[m.name] {
 			continue
 		}
-		staying[m.name] = true
 		if m.entry == nil || m.obstacle != nil {
-			v.offered[m.name] = v.anyReplica(func(r replica) bool { return contains(r.Advertising(), m.name) })
+			leaveAsItIs(m.name)
 			continue
 		}
+		staying[m.name] = true
 		offers = append(offers, proxyconfig.IngressOffer{Name: m.name, Entry: m.offer()})
 		// With no backend it is not offered, so that another cluster that shares it gets the traffic.
 		v.offered[m.name] = m.backends.Usable > 0 && (!m.awaitsCertificate || m.servesPlain())

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -28,7 +29,11 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-const sliceIndex = "service"
+const (
+	sliceIndex = "service"
+	// departureRetry is how often a group looks whether another has taken over a Service that is moving there.
+	departureRetry = time.Second
+)
 
 // groupWriter rebuilds all that one ingress group's replicas read, and writes what differs. Its key is the group.
 type groupWriter struct {
@@ -130,6 +135,9 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 			steps.Note(0, w.Fleets.OpenGate(ctx, r.Pod, workload.IngressGate))
 		}
 	}
+	if len(view.departing) > 0 {
+		steps.Note(departureRetry, nil)
+	}
 	steps.Note(certificates.retire(ctx, view.certificatesInUse()))
 	w.post(req.Name, view.placements())
 	return steps.End(nil)
@@ -175,7 +183,31 @@ func (w *groupWriter) observe(ctx context.Context, group *proxyv1alpha1.ProxyGro
 		}
 		view.members = append(view.members, m)
 	}
-	return view, nil
+	view.departing, err = w.departing(ctx, view)
+	return view, err
+}
+
+// departing returns the Services in a group's table that have moved to another group, which does not serve them yet.
+func (w *groupWriter) departing(ctx context.Context, view *groupView) ([]proxyconfig.ServiceName, error) {
+	others := maps.Clone(view.table)
+	for _, m := range view.members {
+		delete(others, m.name)
+	}
+	var names []proxyconfig.ServiceName
+	for name := range others {
+		rivals, err := w.list(ctx, w.dependents.On(hostnameRef(name.Hostname())))
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(rivals, func(ts *haingressv1alpha1.TailscaleService) bool {
+			placed, _ := w.placements.Read(ts.Spec.ProxyGroup, client.ObjectKeyFromObject(ts))
+			// An object that has only just claimed a name which another gave up has never been registered.
+			return ts.Status.Hostname == name.Hostname() && ts.Status.Clusters > 0 && !deleting(ts) && placed.replicas == 0
+		}) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
 }
 
 // resolve works out the entry that serves a member.
