@@ -13,6 +13,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -79,6 +80,8 @@ func newManager(s *settings) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find the cluster: %w", err)
 	}
+	// The API server warns about every certificate Secret, which has to start out empty.
+	config.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:                  scheme,
 		Cache:                   cacheOptions,
@@ -102,8 +105,10 @@ func newManager(s *settings) (ctrl.Manager, error) {
 
 	ready := healthz.Ping
 	if s.serving.servesWebhooks() {
-		// This makes a TLS handshake, so it also waits for the certificate.
 		ready = mgr.GetWebhookServer().StartedChecker()
+	}
+	if keeper != nil {
+		ready = keeper.Before(ready)
 	}
 	if err := mgr.AddReadyzCheck("webhook", ready); err != nil {
 		return nil, err

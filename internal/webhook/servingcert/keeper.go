@@ -10,6 +10,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
@@ -54,6 +56,16 @@ func (k *Keeper) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) 
 		return certificate, nil
 	}
 	return nil, errors.New("the webhook certificate has not been issued yet")
+}
+
+// Before returns a check that waits for the certificate before it tries next, whose failed handshakes would be logged.
+func (k *Keeper) Before(next healthz.Checker) healthz.Checker {
+	return func(request *http.Request) error {
+		if _, err := k.GetCertificate(nil); err != nil {
+			return err
+		}
+		return next(request)
+	}
 }
 
 // SetupWithManager registers the controller. It runs in every replica, since each serves webhooks; optimistic
@@ -106,25 +118,29 @@ func (k *Keeper) sync(ctx context.Context) error {
 		return err
 	}
 
-	var configuration admissionv1.ValidatingWebhookConfiguration
-	if err := k.client.Live.Get(ctx, client.ObjectKey{Name: ConfigurationName}, &configuration); err != nil {
-		return client.IgnoreNotFound(err)
+	if err := k.publish(ctx, trustBundle(data)); err != nil {
+		return err
 	}
-	before := configuration.DeepCopy()
-	for i := range configuration.Webhooks {
-		configuration.Webhooks[i].ClientConfig.CABundle = trustBundle(data)
-	}
-	if !equality.Semantic.DeepEqual(before, &configuration) {
-		// A strategic patch claims only the bundles, so that applying the manifests again causes no conflict.
-		patch := client.StrategicMergeFrom(before, client.MergeFromWithOptimisticLock{})
-		if err := k.client.Patch(ctx, &configuration, patch); err != nil {
-			return err
-		}
-	}
-
 	certificate, err := tls.X509KeyPair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey])
 	if err == nil {
 		k.current.Store(&certificate)
 	}
 	return err
+}
+
+// publish has the API server trust a bundle. An install without the webhook configuration needs none.
+func (k *Keeper) publish(ctx context.Context, bundle []byte) error {
+	configuration, err := kube.Find[admissionv1.ValidatingWebhookConfiguration](ctx, k.client.Live, "", ConfigurationName)
+	if configuration == nil {
+		return err
+	}
+	before := configuration.DeepCopy()
+	for i := range configuration.Webhooks {
+		configuration.Webhooks[i].ClientConfig.CABundle = bundle
+	}
+	if equality.Semantic.DeepEqual(before, configuration) {
+		return nil
+	}
+	// A strategic patch claims only the bundles, so that applying the manifests again causes no conflict.
+	return k.client.Patch(ctx, configuration, client.StrategicMergeFrom(before, client.MergeFromWithOptimisticLock{}))
 }
