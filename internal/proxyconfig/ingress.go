@@ -77,6 +77,18 @@ func (e IngressEntry) Equal(other IngressEntry) bool {
 	return e.Site.Equal(other.Site) && reflect.DeepEqual(e.Layer3, other.Layer3)
 }
 
+// SamePlainPorts reports whether e has ports that need no certificate, and other serves them as e does.
+func (e IngressEntry) SamePlainPorts(other IngressEntry) bool {
+	plain := func(port uint16) bool { listener, ok := e.Site.TCP[port]; return ok && !listener.NeedsCertificate() }
+	for hostPort, web := range e.Site.Web {
+		if _, port := hostPort.split(); plain(port) && !maps.Equal(web.Handlers, other.Site.Web[hostPort].Handlers) {
+			return false
+		}
+	}
+	ports := slices.DeleteFunc(slices.Collect(maps.Keys(e.Site.TCP)), func(port uint16) bool { return !plain(port) })
+	return len(ports) > 0 && !slices.ContainsFunc(ports, func(port uint16) bool { return other.Site.TCP[port] != e.Site.TCP[port] })
+}
+
 // Certificate returns the name for which the entry makes a proxy order a certificate, or "".
 func (e IngressEntry) Certificate() string {
 	for hostPort := range e.Site.Web {

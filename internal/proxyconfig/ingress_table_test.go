@@ -200,3 +200,13 @@ func TestNoOffersChangeALivePortsProtocolOrPassTheRoom(t *testing.T) {
 		}
 	})
 }
+
+func TestPlainPortsDoNotDependOnTheCertificate(t *testing.T) {
+	g := NewWithT(t)
+	both := entryOf(protocols{80: "HTTP", 443: "HTTPS"}, 0)
+	g.Expect(both.SamePlainPorts(both.AwaitingCertificate())).To(BeTrue())
+	g.Expect(both.SamePlainPorts(entryOf(protocols{80: "HTTP", 443: "HTTPS"}, 1))).To(BeFalse(), "other paths")
+	g.Expect(both.SamePlainPorts(entryOf(protocols{80: "TCP", 443: "HTTPS"}, 0))).To(BeFalse(), "another protocol")
+	secure := entryOf(protocols{443: "HTTPS"}, 0)
+	g.Expect(secure.SamePlainPorts(secure)).To(BeFalse(), "no plain port")
+}

@@ -171,8 +171,9 @@ func (v *groupView) advertised(r replica) []proxyconfig.ServiceName {
 	}
 	var names []proxyconfig.ServiceName
 	for name, entry := range v.table {
-		_, applied := r.applied[name]
-		if v.offered[name] && (r.applied.Has(name, entry) || (applied && contains(r.Advertising(), name))) {
+		applied, has := r.applied[name]
+		// Plain ports do not wait while a certificate that has just come changes the others.
+		if has && v.offered[name] && (contains(r.Advertising(), name) || applied.Equal(entry) || entry.SamePlainPorts(applied)) {
 			names = append(names, name)
 		}
 	}
