@@ -64,7 +64,7 @@ func (f Fleet) proxyContainer() corev1.Container {
 		Image:           f.Image,
 		ImagePullPolicy: corev1.PullAlways,
 		Env:             f.env(),
-		Resources:       defaultResources(),
+		Resources:       f.defaultResources(),
 		SecurityContext: f.securityContext(),
 	}
 	if f.ServesHealth() {
@@ -85,15 +85,20 @@ func (f Fleet) forwardingContainer() corev1.Container {
 		Image:           f.Image,
 		ImagePullPolicy: corev1.PullAlways,
 		Command:         []string{"/bin/sh", "-c", enableForwarding},
-		Resources:       defaultResources(),
+		Resources:       f.defaultResources(),
 		SecurityContext: &corev1.SecurityContext{Privileged: new(true)},
 	}
 }
 
-// defaultResources requests what an idle proxy uses. There is no limit, because the rest depends on its traffic.
-func defaultResources() corev1.ResourceRequirements {
+// defaultResources requests what an idle proxy uses, and for a group enough CPU to go on serving on a busy node.
+// There is no limit, because the rest depends on the traffic.
+func (f Fleet) defaultResources() corev1.ResourceRequirements {
+	cpu := "10m"
+	if f.Role.group != nil {
+		cpu = "100m"
+	}
 	return corev1.ResourceRequirements{Requests: corev1.ResourceList{
-		corev1.ResourceCPU:    resource.MustParse("10m"),
+		corev1.ResourceCPU:    resource.MustParse(cpu),
 		corev1.ResourceMemory: resource.MustParse("64Mi"),
 	}}
 }

@@ -180,7 +180,7 @@ spec:
           timeoutSeconds: 3
         resources:
           requests:
-            cpu: 10m
+            cpu: 100m
             memory: 64Mi
         securityContext:
           privileged: true
@@ -231,7 +231,7 @@ spec:
         name: sysctler
         resources:
           requests:
-            cpu: 10m
+            cpu: 100m
             memory: 64Mi
         securityContext:
           privileged: true
