@@ -57,6 +57,10 @@ verify-generated: ## Fail if a generated file or go.mod is out of date.
 fmt: $(GOLANGCI_LINT) ## Format the code.
 	$(GOLANGCI_LINT) fmt
 
+.PHONY: vet
+vet: ## Run go vet on all code, tests included.
+	go vet -tags=e2e ./...
+
 .PHONY: lint
 lint: $(GOLANGCI_LINT) ## Lint all code, tests included.
 	$(GOLANGCI_LINT) run
@@ -103,6 +107,14 @@ docker-push: ## Push the image IMG.
 	$(CONTAINER_TOOL) push $(IMG)
 
 ##@ Deployment
+
+.PHONY: install
+install: ## Install only the CRDs of the native API groups in the current cluster.
+	$(KUBECTL) apply --server-side -k config/crd
+
+.PHONY: uninstall
+uninstall: ## Remove those CRDs, and with them every object of their kinds.
+	$(KUBECTL) delete --ignore-not-found -k config/crd
 
 # An overlay may set the image itself, so IMG applies only when it is given.
 .PHONY: deploy
