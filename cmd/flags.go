@@ -8,6 +8,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"net/http"
+	"net/url"
 	"os"
 	"slices"
 	"strconv"
@@ -28,6 +30,8 @@ type settings struct {
 	namespace            string
 	clusterDomain        string
 	certificateRetention time.Duration
+	egressHandover       time.Duration
+	clusterProxy         *url.URL
 	fleet                fleet.Config
 	tailnet              tailnet.Config
 	intent               intent.Options
@@ -71,6 +75,13 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 	flags.StringVar(&s.clusterDomain, "cluster-domain", "", "The cluster's DNS domain. Empty means the one in resolv.conf.")
 	flags.DurationVar(&s.certificateRetention, "certificate-retention", 7*24*time.Hour,
 		"How long to keep a Tailscale Service's certificate after its last use, so that recreating the Service needs no new one.")
+	flags.DurationVar(&s.egressHandover, "egress-handover", 35*time.Second,
+		"How long an egress Service's old path stays after it moves to or from a ProxyGroup. It must outlast cluster DNS's TTL.")
+	flags.Func("cluster-http-proxy", "An HTTP proxy that reaches cluster Services, for an operator that runs outside the cluster.",
+		func(value string) (err error) {
+			s.clusterProxy, err = url.ParseRequestURI(value)
+			return err
+		})
 	s.serving.bind(flags)
 	s.log.BindFlags(flags)
 	if err := flags.Parse(args); err != nil {
@@ -106,6 +117,11 @@ func (s *settings) validate() error {
 		errs = append(errs, errors.New("--ingress-class must not be empty"))
 	}
 	return errors.Join(errs...)
+}
+
+// clusterClient returns a client for cluster Services. It ignores HTTP_PROXY, which is for the way out.
+func (s *settings) clusterClient() *http.Client {
+	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(s.clusterProxy)}}
 }
 
 // clusterDomain finds the cluster's domain in a Pod's resolv.conf, which searches svc.<domain>.

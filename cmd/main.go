@@ -98,11 +98,13 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 		return err
 	}
 	singles := proxycontroller.Singles{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain}
+	egress := &proxycontroller.EgressGroups{Client: c, Fleets: fleets, Intent: s.intent, Handover: s.egressHandover, Cluster: s.clusterClient()}
 	return errors.Join(
+		egress.SetupWithManager(mgr),
 		(&proxycontroller.ProxyClassReconciler{
 			Client: c, DefaultImage: s.fleet.Image, AllowedRegistries: s.fleet.AllowedRegistries,
 		}).SetupWithManager(mgr),
-		(&proxycontroller.ServiceReconciler{Singles: singles}).SetupWithManager(mgr),
+		(&proxycontroller.ServiceReconciler{Singles: singles, Egress: egress}).SetupWithManager(mgr),
 		(&proxycontroller.IngressReconciler{Singles: singles}).SetupWithManager(mgr),
 		(&proxycontroller.ProxyGroupReconciler{Client: c, Fleets: fleets}).SetupWithManager(mgr),
 		(&haingresscontroller.Controllers{

@@ -193,12 +193,14 @@ rules:
   - ""
   resources:
   - configmaps
+  - serviceaccounts
+  - services
   verbs:
   - create
   - delete
   - get
   - list
-  - update
+  - patch
   - watch
 - apiGroups:
   - ""
@@ -237,18 +239,6 @@ rules:
   - update
   - watch
 - apiGroups:
-  - ""
-  resources:
-  - serviceaccounts
-  - services
-  verbs:
-  - create
-  - delete
-  - get
-  - list
-  - patch
-  - watch
-- apiGroups:
   - apps
   resources:
   - statefulsets
@@ -259,6 +249,15 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - discovery.k8s.io
+  resources:
+  - endpointslices
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
 - apiGroups:
   - policy
   resources:

@@ -13,4 +13,5 @@ resources:
 - ingress_group.yaml
 - service_group.yaml
 - ha-ingress_v1alpha1_tailscaleservice.yaml
+- service_egress_group.yaml
 # +kubebuilder:scaffold:manifestskustomizesamples

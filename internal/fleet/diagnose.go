@@ -31,6 +31,12 @@ var stuckWaiting = []string{
 var NoHTTPS = verdict.Stall(meta.ReasonHTTPSNotEnabled,
 	"the tailnet issues no certificates; enable MagicDNS and HTTPS certificates on the DNS page of the admin console")
 
+// Unresolved is the verdict on egress to a target that the proxy cannot find.
+func Unresolved(target string) verdict.Verdict {
+	return verdict.Stall(meta.ReasonTargetUnresolved,
+		"the proxy cannot see %q on the tailnet; check the name, and that the tailnet policy lets the proxy's tags reach it", target)
+}
+
 // diagnose returns the verdict of the replica that is worst off.
 func (f *Fleet) diagnose(p plan) verdict.Verdict {
 	worst := verdict.OK(meta.ReasonServing, "%d of %d replicas are ready", p.Replicas, p.Replicas)
@@ -81,8 +87,7 @@ func (f *Fleet) diagnoseReplica(p plan, r *Replica) verdict.Verdict {
 		return tooOld(image, p.Role.OldestRelease())
 	}
 	if target := p.Role.TargetFQDN(); target != "" && problem.exitCode != nil && *problem.exitCode == 0 && r.Report.DeviceID != "" {
-		return verdict.Stall(meta.ReasonTargetUnresolved,
-			"the proxy cannot see %q on the tailnet; check the name, and that the tailnet policy lets the proxy's tags reach it", target)
+		return Unresolved(target)
 	}
 	return verdict.Stall(meta.ReasonPodFailing, "Pod %q %s", pod, problem.description)
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,12 +34,30 @@ type stamp struct {
 
 const stampFormat = "%s %d %d"
 
-func lastStamp(pod *corev1.Pod, topic Topic) stamp {
+func (s stamp) String() string { return fmt.Sprintf(stampFormat, s.digest, s.attempt, s.at) }
+
+func parseStamp(text string) stamp {
 	var s stamp
-	if _, err := fmt.Sscanf(pod.Annotations[string(topic)], stampFormat, &s.digest, &s.attempt, &s.at); err != nil || s.attempt < 0 {
+	if _, err := fmt.Sscanf(text, stampFormat, &s.digest, &s.attempt, &s.at); err != nil || s.attempt < 0 {
 		return stamp{}
 	}
 	return s
+}
+
+func lastStamp(pod *corev1.Pod, topic Topic) stamp { return parseStamp(pod.Annotations[string(topic)]) }
+
+func digest(files ...[]byte) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256(slices.Concat(files...)))
+}
+
+// next returns the stamp that follows s for some content, or how long it is until that is due.
+func (s stamp) next(files ...[]byte) (stamp, time.Duration) {
+	next := stamp{digest: digest(files...), at: time.Now().UnixMilli()}
+	if s.digest != next.digest {
+		return next, 0
+	}
+	next.attempt = s.attempt + 1
+	return next, min(time.Until(time.UnixMilli(s.at).Add(s.delay())), maxPushDelay)
 }
 
 // delay is how long to wait for the proxy's echo before the next attempt.
@@ -48,19 +67,11 @@ func (s stamp) delay() time.Duration { return min(firstPushDelay<<min(s.attempt,
 // Kubelet's own copy may still be the old one, so call it again, after the delay that it returns, until the proxy
 // has echoed the files. Calling it early does nothing.
 func (e *Engine) Push(ctx context.Context, pod *corev1.Pod, topic Topic, files ...[]byte) (time.Duration, error) {
-	hash := sha256.New()
-	for _, file := range files {
-		hash.Write(file)
+	next, wait := lastStamp(pod, topic).next(files...)
+	if wait > 0 {
+		return wait, nil
 	}
-	next := stamp{digest: fmt.Sprintf("%.6x", hash.Sum(nil)), at: time.Now().UnixMilli()}
-	if last := lastStamp(pod, topic); last.digest == next.digest {
-		if wait := time.Until(time.UnixMilli(last.at).Add(last.delay())); wait > 0 {
-			return min(wait, maxPushDelay), nil
-		}
-		next.attempt = last.attempt + 1
-	}
-
 	patch := client.MergeFrom(pod.DeepCopy())
-	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, string(topic), fmt.Sprintf(stampFormat, next.digest, next.attempt, next.at))
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, string(topic), next.String())
 	return next.delay(), e.client.WriteFailed(pod, client.IgnoreNotFound(e.client.Patch(ctx, pod, patch)))
 }

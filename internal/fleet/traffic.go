@@ -5,7 +5,6 @@ package fleet
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -25,7 +24,7 @@ import (
 
 // This file serves the controllers that put traffic on a group's fleet, which another controller runs.
 
-// +kubebuilder:rbac:groups="",namespace=tailscale,resources=configmaps,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups="",namespace=tailscale,resources=configmaps,verbs=get;list;watch;create;patch;delete
 
 // TopicShared is the files in a group's shared ConfigMap.
 const TopicShared Topic = "proxy.tailscale.com/shared-config-stamp"
@@ -68,11 +67,7 @@ func (c *SharedConfig) Files() map[string]string {
 func (c *SharedConfig) Write(ctx context.Context, files map[string]string) error {
 	kubeClient := c.engine.client
 	if c.stored != nil {
-		if maps.Equal(c.stored.Data, files) {
-			return nil
-		}
-		c.stored.Data = files
-		return kubeClient.WriteFailed(c.stored, kubeClient.Update(ctx, c.stored))
+		return kubeClient.Change(ctx, c.stored, func() { c.stored.Data = files })
 	}
 	created := c.blank.DeepCopy()
 	created.Data = files
@@ -83,9 +78,41 @@ func (c *SharedConfig) Write(ctx context.Context, files map[string]string) error
 	return nil
 }
 
+// Touch adds to files one that changes, at growing intervals, for as long as cause stays the same and is not empty.
+// It returns when to call again.
+func (c *SharedConfig) Touch(files map[string]string, cause string) time.Duration {
+	const file = "touched"
+	last, touched := c.Files()[file]
+	if touched {
+		files[file] = last
+	}
+	if cause == "" {
+		return 0
+	}
+	next, wait := parseStamp(last).next([]byte(cause))
+	if wait > 0 {
+		return wait
+	}
+	files[file] = next.String()
+	return next.delay()
+}
+
+func (c *SharedConfig) version() []byte {
+	return []byte(string(c.stored.UID) + c.stored.ResourceVersion)
+}
+
 // Push is Engine.Push for the files that were last written.
 func (c *SharedConfig) Push(ctx context.Context, pod *corev1.Pod) (time.Duration, error) {
-	return c.engine.Push(ctx, pod, TopicShared, []byte(c.stored.UID), []byte(c.stored.ResourceVersion))
+	return c.engine.Push(ctx, pod, TopicShared, c.version())
+}
+
+// PushOnce is Push for a change that the proxy does not echo.
+func (c *SharedConfig) PushOnce(ctx context.Context, pod *corev1.Pod) error {
+	if lastStamp(pod, TopicShared).digest == digest(c.version()) {
+		return nil
+	}
+	_, err := c.Push(ctx, pod)
+	return err
 }
 
 // Delete removes the config, if it exists.
@@ -135,9 +162,9 @@ func (e *Engine) Advertise(ctx context.Context, r *Replica, services []proxyconf
 	return e.Push(ctx, r.Pod, topicConfig, r.daemon.Marshal())
 }
 
-// Gated reports whether a replica's Pod is waiting at a readiness gate.
-func (r *Replica) Gated(gate corev1.PodConditionType) bool {
-	return r.Pod != nil && slices.Contains(r.Pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: gate}) && !PodHas(r.Pod, gate)
+// Gated reports whether a Pod, which may be nil, is waiting at a readiness gate.
+func Gated(pod *corev1.Pod, gate corev1.PodConditionType) bool {
+	return pod != nil && slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: gate}) && !PodHas(pod, gate)
 }
 
 // OpenGate lets a Pod pass a readiness gate, for the rest of its life.

@@ -23,6 +23,10 @@ var clashSuffix = regexp.MustCompile(`-\d+$`)
 // Warnings returns what is amiss with replicas that may nevertheless work.
 func (e *Engine) Warnings(ctx context.Context, fleet *Fleet, role workload.Role) verdict.Warnings {
 	var warnings verdict.Warnings
+	if fleet.Plan != nil && fleet.Plan.CannotDrain() {
+		warnings.Add(meta.ReasonSettingIgnored, "the pre-stop hook is off, so a rollout may drop connections: "+
+			"the ProxyClass sets TS_LOCAL_ADDR_PORT or turns the health check off")
+	}
 	for _, r := range fleet.Replicas {
 		if r.Pod != nil && proxyclass.OlderThan(proxyImage(r.Pod), role.OldestRelease()) {
 			v := tooOld(proxyImage(r.Pod), role.OldestRelease())

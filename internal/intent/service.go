@@ -6,7 +6,12 @@ package intent
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -38,6 +43,8 @@ type Service struct {
 	LoadBalancer bool
 	// Destination is where traffic goes: the Service's own address for Expose, a tailnet host for Egress.
 	Destination Host
+	// Ports are those that an egress group forwards. A single proxy forwards all.
+	Ports []proxyconfig.Port
 }
 
 // Host is a name or an address, never both.
@@ -86,6 +93,10 @@ func ParseService(svc *corev1.Service, opts Options) (Service, Findings) {
 	if want.Direction == Expose && want.Group != "" && svc.Spec.Type == corev1.ServiceTypeExternalName {
 		r.invalid(KeyProxyGroup, "a ProxyGroup forwards only to a ClusterIP; remove this annotation to expose an ExternalName Service")
 	}
+	if want.Direction == Egress && want.Group != "" {
+		want.Ports = r.egressPorts(svc)
+		r.noEffect("the Service has no device of its own on a ProxyGroup", KeyHostname, KeyTags)
+	}
 	if want.Direction == Egress && want.Group == "" && svc.Spec.Type != corev1.ServiceTypeExternalName {
 		r.warn(specPath.Child("type"), "the operator changes it to ExternalName, and removes the selector")
 	}
@@ -129,6 +140,30 @@ func preferredClusterIP(svc *corev1.Service) netip.Addr {
 		}
 	}
 	return preferred
+}
+
+func (r *reader) egressPorts(svc *corev1.Service) []proxyconfig.Port {
+	if svc.Spec.Type != corev1.ServiceTypeExternalName {
+		r.Errors = append(r.Errors, field.Invalid(specPath.Child("type"), svc.Spec.Type, "must be ExternalName for egress on a ProxyGroup"))
+	}
+	if len(svc.Spec.Ports) == 0 {
+		r.Errors = append(r.Errors, field.Required(specPath.Child("ports"), "a ProxyGroup forwards only the ports that are listed; add them"))
+	}
+	var ports []proxyconfig.Port
+	for i, listed := range svc.Spec.Ports {
+		path := specPath.Child("ports").Index(i)
+		port := proxyconfig.Port{Protocol: cmp.Or(listed.Protocol, corev1.ProtocolTCP), Number: uint16(listed.Port)}
+		if port.Protocol != corev1.ProtocolTCP && port.Protocol != corev1.ProtocolUDP {
+			r.Errors = append(r.Errors, field.NotSupported(path.Child("protocol"), port.Protocol, []corev1.Protocol{corev1.ProtocolTCP, corev1.ProtocolUDP}))
+		}
+		if target := listed.TargetPort; target != (intstr.IntOrString{}) && target != intstr.FromInt32(listed.Port) {
+			r.warn(path.Child("targetPort"), "has no effect: traffic goes to port %d of the tailnet host", listed.Port)
+		}
+		if !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
 }
 
 func (r *reader) tailnetHost() Host {

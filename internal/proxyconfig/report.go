@@ -56,7 +56,7 @@ type Report struct {
 	certDomain string
 	machineKey []byte
 	// These are parsed on demand, because a group's are large and most readers do not need them.
-	serve, layer3 []byte
+	serve, layer3, egress []byte
 	// otherBytes is how much of the Secret is taken by what does not grow with a group's config.
 	otherBytes int
 }
@@ -86,11 +86,11 @@ func ParseReport(data map[string][]byte) Report {
 		machineKey:  data["_machinekey"],
 		serve:       data["_serve_"+strings.TrimPrefix(profile, "profile-")],
 	}
-	r.layer3 = data[Layer3File]
+	r.layer3, r.egress = data[Layer3File], data[EgressFile]
 	for _, value := range data {
 		r.otherBytes += len(value)
 	}
-	r.otherBytes -= len(r.serve) + len(r.layer3) + len(data[profile])
+	r.otherBytes -= len(r.serve) + len(r.layer3) + len(r.egress) + len(data[profile])
 	// The preferences have the ID from the moment of login, a little before device_id does.
 	r.DeviceID = cmp.Or(string(data[kubetypes.KeyDeviceID]), r.prefs.Config.NodeID)
 	return r

@@ -7,6 +7,10 @@ package webhook
 import (
 	"context"
 
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -57,4 +61,14 @@ func (Validator[T, Part]) ValidateDelete(context.Context, T) (admission.Warnings
 type Annotated[Spec any] struct {
 	Labels, Annotations map[string]string
 	Spec                Spec
+}
+
+// WrongGroup returns a warning if a ProxyGroup exists and has another type than needed. One that does not exist yet
+// may be later in the same apply.
+func WrongGroup(ctx context.Context, groups client.Reader, name string, needed proxyv1alpha1.ProxyGroupType) []string {
+	group, _ := kube.Find[proxyv1alpha1.ProxyGroup](ctx, groups, "", name)
+	if group == nil || group.Spec.Type == needed {
+		return nil
+	}
+	return []string{intent.CheckCarrier(name, group, needed).Error()}
 }

@@ -36,6 +36,8 @@ const sharedDir = "/etc/proxies"
 type groupRole struct {
 	groupType proxyv1alpha1.ProxyGroupType
 	gate      corev1.PodConditionType
+	// drains is set if a replica waits for the cluster to stop sending it traffic before it stops.
+	drains bool
 }
 
 // IngressGroup serves Tailscale Services from the group's shared ConfigMap.
@@ -56,16 +58,6 @@ func IngressGroup() Role {
 	}
 }
 
-// EgressGroup forwards cluster traffic to the tailnet by the table in the group's shared ConfigMap.
-func EgressGroup() Role {
-	return Role{
-		app:   kubetypes.AppProxyGroupEgress,
-		tun:   true,
-		group: &groupRole{groupType: proxyv1alpha1.ProxyGroupEgress},
-		env:   []corev1.EnvVar{{Name: "TS_EGRESS_PROXIES_CONFIG_PATH", Value: sharedDir}},
-	}
-}
-
 func (f Fleet) shapeGroupPod(pod *corev1.PodSpec) {
 	mount(pod, sharedDir, corev1.Volume{Name: "shared", VolumeSource: corev1.VolumeSource{
 		ConfigMap: &corev1.ConfigMapVolumeSource{
@@ -73,8 +65,11 @@ func (f Fleet) shapeGroupPod(pod *corev1.PodSpec) {
 			Optional:             new(true),
 		},
 	}})
-	if gate := f.Role.group.gate; gate != "" && !proxyclass.PodOf(&f.Class).DisableReadinessGate {
-		pod.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: gate}}
+	if !proxyclass.PodOf(&f.Class).DisableReadinessGate {
+		pod.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: f.Role.group.gate}}
+	}
+	if f.Role.group.drains {
+		f.addDrain(pod)
 	}
 	for _, topology := range []string{corev1.LabelHostname, corev1.LabelTopologyZone} {
 		pod.TopologySpreadConstraints = append(pod.TopologySpreadConstraints, corev1.TopologySpreadConstraint{

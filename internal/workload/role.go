@@ -58,22 +58,12 @@ func ExposeName(name string) Role {
 
 // EgressIP forwards all cluster traffic to an address on the tailnet.
 func EgressIP(ip netip.Addr) Role {
-	// Only connections of the target's family are forwarded, so cluster DNS must not offer the other.
-	family := corev1.IPv6Protocol
-	if ip.Is4() {
-		family = corev1.IPv4Protocol
-	}
-	return egress(corev1.EnvVar{Name: "TS_TAILNET_TARGET_IP", Value: ip.String()}, corev1.ServiceSpec{
-		IPFamilyPolicy: new(corev1.IPFamilyPolicySingleStack),
-		IPFamilies:     []corev1.IPFamily{family},
-	})
+	return egress(corev1.EnvVar{Name: "TS_TAILNET_TARGET_IP", Value: ip.String()}, familiesOf(ip))
 }
 
 // EgressFQDN forwards all cluster traffic to a name on the tailnet.
 func EgressFQDN(fqdn string) Role {
-	role := egress(corev1.EnvVar{Name: "TS_TAILNET_TARGET_FQDN", Value: fqdn + "."}, corev1.ServiceSpec{
-		IPFamilyPolicy: new(corev1.IPFamilyPolicyPreferDualStack),
-	})
+	role := egress(corev1.EnvVar{Name: "TS_TAILNET_TARGET_FQDN", Value: fqdn + "."}, familiesOf(netip.Addr{}))
 	role.targetFQDN = fqdn
 	return role
 }

@@ -16,5 +16,19 @@ const (
 	ReasonProxyFailed  meta.Reason = "ProxyFailed"
 )
 
+// The conditions that Tailscale's own operator sets on a Service that an egress group carries, and their reasons.
+const (
+	ConditionEgressSvcValid      = "TailscaleEgressSvcValid"
+	ConditionEgressSvcConfigured = "TailscaleEgressSvcConfigured"
+	ConditionEgressSvcReady      = "TailscaleEgressSvcReady"
+
+	ReasonEgressSvcValid         meta.Reason = "EgressSvcValid"
+	ReasonEgressSvcInvalid       meta.Reason = "EgressSvcInvalid"
+	ReasonEgressSvcNotConfigured meta.Reason = "NotConfigured"
+	ReasonReadyToRoute           meta.Reason = "ReadyToRouteTraffic"
+	ReasonPartiallyReadyToRoute  meta.Reason = "PartiallyReadyToRouteTraffic"
+	ReasonNotReadyToRoute        meta.Reason = "NotReadyToRouteTraffic"
+)
+
 // Finalizer holds an object until its proxies have left the tailnet.
 const Finalizer = "proxy.tailscale.com/cleanup"

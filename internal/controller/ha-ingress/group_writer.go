@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -126,7 +128,7 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 		if r.Up() && !view.hasApplied(r) {
 			steps.Note(config.Push(ctx, r.Pod))
 		}
-		if r.Gated(workload.IngressGate) && view.hasCaughtUp(r) {
+		if fleet.Gated(r.Pod, workload.IngressGate) && view.hasCaughtUp(r) {
 			steps.Note(0, w.Fleets.OpenGate(ctx, r.Pod, workload.IngressGate))
 		}
 	}

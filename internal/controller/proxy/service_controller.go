@@ -7,16 +7,16 @@ import (
 	"cmp"
 	"context"
 
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/types"
+
 	corev1 "k8s.io/api/core/v1"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 
-	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
-	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -24,19 +24,14 @@ import (
 // +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups="",resources=services/status,verbs=patch
 
-var proxyReady = verdict.Alias{
-	Type:    proxyv1alpha1.ConditionProxyReady,
-	Ready:   proxyv1alpha1.ReasonProxyCreated,
-	Pending: proxyv1alpha1.ReasonProxyPending,
-	Invalid: proxyv1alpha1.ReasonProxyInvalid,
-	Failed:  proxyv1alpha1.ReasonProxyFailed,
-}
-
-// ServiceReconciler runs the single proxy of a Service that is exposed to the tailnet, or leads out to it.
+// ServiceReconciler serves a Service that is exposed by a single proxy, or leads out to the tailnet.
 type ServiceReconciler struct {
 	Singles
+	Egress *EgressGroups
 
 	events *kube.Announcer
+	// superseded times the old path of each egress Service that has moved.
+	superseded kube.Linger[types.NamespacedName]
 }
 
 // SetupWithManager registers the controller.
@@ -59,7 +54,9 @@ func (r *ServiceReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("single-service").
 		WithOptions(kube.ControllerOptions()).
-		For(&corev1.Service{}, builder.WithPredicates(kube.Concerning(r.concerns)))
+		For(&corev1.Service{}, builder.WithPredicates(kube.Concerning(r.concerns))).
+		Watches(&discoveryv1.EndpointSlice{}, r.Fleets.EnqueueOwner(workload.OwnerService)).
+		WatchesRawSource(&r.Egress.serviceBell)
 	return r.watch(b, workload.OwnerService, dependents).Complete(pass)
 }
 
@@ -68,8 +65,7 @@ func (r *ServiceReconciler) concerns(svc *corev1.Service) bool {
 }
 
 func hadProxy(svc *corev1.Service) bool {
-	return provisioned(svc) ||
-		apimeta.FindStatusCondition(svc.Status.Conditions, proxyReady.Type) != nil
+	return provisioned(svc) || hasCondition(svc, singleConditions) || hasCondition(svc, egressConditions)
 }
 
 func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
@@ -80,7 +76,8 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	}
 	if svc == nil {
 		r.events.Forget(req.NamespacedName)
-		return release(ctx, r.Fleets, owner, nil)
+		r.superseded.Forget(req.NamespacedName)
+		return cmp.Or(r.leaveGroups(ctx, owner), release(ctx, r.Fleets, owner, nil))
 	}
 
 	want, findings := intent.ParseService(svc, r.Intent)
@@ -90,24 +87,34 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 		return nil
 	case want.Direction == intent.Neither || !svc.DeletionTimestamp.IsZero():
 		return r.withdraw(ctx, owner, svc, want, findings.Warnings)
-	case want.Group != "" && want.Direction == intent.Egress:
-		hold = verdict.Stall(meta.ReasonInvalid, "this version has no egress on ProxyGroups; remove %s", intent.KeyProxyGroup)
+	case want.Direction == intent.Egress && want.Group != "":
+		return r.egressByGroup(ctx, svc, want, findings)
+	case want.Direction == intent.Egress:
+		return r.egressBySingle(ctx, svc, want, findings)
 	case want.Group != "":
 		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !provisioned(svc) {
 			return r.withdraw(ctx, owner, svc, want, nil)
 		}
+	case hold == nil:
+		hold = r.leaveGroups(ctx, owner)
 	}
 
 	out := provision(ctx, r.Client, r.Fleets, svc, singleSpec(owner, svc, want.Proxy, serviceRole(want)), hold)
-	if want.Direction == intent.Egress && hold == nil && out.fleet.StatefulSet != nil {
-		out.err = cmp.Or(r.redirect(ctx, svc, owner), out.err)
+	return r.report(ctx, svc, out.err, append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
+		setSingleStatus(svc, want, v, out.serving())
+	})
+}
+
+// report tells the user how a pass ended, and returns that.
+func (r *ServiceReconciler) report(
+	ctx context.Context, svc *corev1.Service, ended error, warnings verdict.Warnings, setStatus func(verdict.Verdict),
+) error {
+	if kube.IsStale(ended) {
+		return ended
 	}
-	if kube.IsStale(out.err) {
-		return out.err
-	}
-	v := verdict.Of(out.err)
-	r.events.Announce(ctx, svc, v, append(findings.Warnings, out.warnings...))
-	return cmp.Or(r.Client.UpdateStatus(ctx, svc, func() { setServiceStatus(svc, want, v, out.serving()) }), out.err)
+	v := verdict.Of(ended)
+	r.events.Announce(ctx, svc, v, warnings)
+	return cmp.Or(r.Client.UpdateStatus(ctx, svc, func() { setStatus(v) }), ended)
 }
 
 func serviceRole(want intent.Service) workload.Role {
@@ -123,57 +130,22 @@ func serviceRole(want intent.Service) workload.Role {
 	}
 }
 
-// redirect points an egress Service at its proxy.
-func (r *ServiceReconciler) redirect(ctx context.Context, svc *corev1.Service, owner workload.Owner) error {
-	return r.Client.Change(ctx, svc, func() {
-		svc.Spec.ExternalName = intent.ServiceDNSName(r.Fleets.Namespace, owner.FleetName(), r.ClusterDomain)
-		if svc.Spec.Type != corev1.ServiceTypeExternalName {
-			svc.Spec.Type, svc.Spec.Selector = corev1.ServiceTypeExternalName, nil
-			svc.Spec.ClusterIP, svc.Spec.ClusterIPs = "", nil
-		}
-	})
-}
-
-// withdraw removes the proxy of a Service that no longer wants one, and then every trace of it on the Service.
+// withdraw takes a Service off the tailnet, and then removes every trace of us from it.
 func (r *ServiceReconciler) withdraw(
 	ctx context.Context, owner workload.Owner, svc *corev1.Service, want intent.Service, warnings verdict.Warnings,
 ) error {
+	if err := r.leaveGroups(ctx, owner); err != nil {
+		return err
+	}
 	if err := release(ctx, r.Fleets, owner, svc); err != nil {
-		v := verdict.Of(err)
-		r.events.Announce(ctx, svc, v, warnings)
-		return cmp.Or(r.Client.UpdateStatus(ctx, svc, func() { setServiceStatus(svc, want, v, nil) }), err)
+		return r.report(ctx, svc, err, warnings, func(v verdict.Verdict) { setSingleStatus(svc, want, v, nil) })
 	}
 	r.events.Announce(ctx, svc, verdict.Verdict{}, warnings)
-	if !hadProxy(svc) {
-		return nil
+	if left, err := r.Egress.slices(ctx, slicesFor(owner)); len(left) > 0 || !hadProxy(svc) {
+		return err
 	}
-	err := r.Client.UpdateStatus(ctx, svc, func() {
-		setServiceStatus(svc, want, verdict.Verdict{}, nil)
-		apimeta.RemoveStatusCondition(&svc.Status.Conditions, meta.ConditionReady)
-		apimeta.RemoveStatusCondition(&svc.Status.Conditions, proxyReady.Type)
-	})
-	if err != nil {
+	if err := r.Client.UpdateStatus(ctx, svc, func() { clearStatus(svc, want) }); err != nil {
 		return err
 	}
 	return r.Client.SetFinalizer(ctx, svc, proxyv1alpha1.Finalizer, false)
-}
-
-func setServiceStatus(svc *corev1.Service, want intent.Service, v verdict.Verdict, serving *proxyconfig.Report) {
-	v.SetCondition(&svc.Status.Conditions, meta.ConditionReady, svc.Generation)
-	proxyReady.Set(&svc.Status.Conditions, v, svc.Generation)
-	if !want.LoadBalancer {
-		return
-	}
-	svc.Status.LoadBalancer.Ingress = nil
-	if serving == nil {
-		return
-	}
-	addresses := []corev1.LoadBalancerIngress{{Hostname: serving.FQDN}}
-	for _, ip := range serving.IPs {
-		// The proxy forwards only the family of the Service's own address.
-		if ip.Is4() == want.Destination.IP.Is4() {
-			addresses = append(addresses, corev1.LoadBalancerIngress{IP: ip.String(), IPMode: new(corev1.LoadBalancerIPModeVIP)})
-		}
-	}
-	svc.Status.LoadBalancer.Ingress = addresses
 }

@@ -7,6 +7,8 @@ package v1
 import (
 	"context"
 
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -24,9 +26,13 @@ func SetupServiceWebhookWithManager(mgr ctrl.Manager, opts intent.Options) error
 		Part: func(svc *corev1.Service) written {
 			return written{Labels: svc.Labels, Annotations: svc.Annotations, Spec: svc.Spec}
 		},
-		Check: func(_ context.Context, svc *corev1.Service) ([]string, field.ErrorList) {
-			_, findings := intent.ParseService(svc, opts)
-			return findings.Messages(), nil
+		Check: func(ctx context.Context, svc *corev1.Service) ([]string, field.ErrorList) {
+			want, findings := intent.ParseService(svc, opts)
+			needed := proxyv1alpha1.ProxyGroupIngress
+			if want.Direction == intent.Egress {
+				needed = proxyv1alpha1.ProxyGroupEgress
+			}
+			return append(findings.Messages(), webhook.WrongGroup(ctx, mgr.GetClient(), want.Group, needed)...), nil
 		},
 	}.Register(mgr, &corev1.Service{})
 }

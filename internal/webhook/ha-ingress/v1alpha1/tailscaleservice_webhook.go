@@ -7,6 +7,8 @@ package v1alpha1
 import (
 	"context"
 
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -21,9 +23,10 @@ import (
 func SetupTailscaleServiceWebhookWithManager(mgr ctrl.Manager) error {
 	return webhook.Validator[*haingressv1alpha1.TailscaleService, haingressv1alpha1.TailscaleServiceSpec]{
 		Part: func(ts *haingressv1alpha1.TailscaleService) haingressv1alpha1.TailscaleServiceSpec { return ts.Spec },
-		Check: func(_ context.Context, ts *haingressv1alpha1.TailscaleService) ([]string, field.ErrorList) {
+		Check: func(ctx context.Context, ts *haingressv1alpha1.TailscaleService) ([]string, field.ErrorList) {
 			findings := intent.CheckTailscaleService(ts)
-			return findings.Warnings.Messages(), findings.Errors
+			wrongGroup := webhook.WrongGroup(ctx, mgr.GetClient(), ts.Spec.ProxyGroup, proxyv1alpha1.ProxyGroupIngress)
+			return append(findings.Warnings.Messages(), wrongGroup...), findings.Errors
 		},
 	}.Register(mgr, &haingressv1alpha1.TailscaleService{})
 }

@@ -7,6 +7,8 @@ package v1
 import (
 	"context"
 
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -24,9 +26,9 @@ func SetupIngressWebhookWithManager(mgr ctrl.Manager, opts intent.Options) error
 		Part: func(ing *networkingv1.Ingress) written {
 			return written{Labels: ing.Labels, Annotations: ing.Annotations, Spec: ing.Spec}
 		},
-		Check: func(_ context.Context, ing *networkingv1.Ingress) ([]string, field.ErrorList) {
-			_, findings := intent.ParseIngress(ing, opts)
-			return findings.Messages(), nil
+		Check: func(ctx context.Context, ing *networkingv1.Ingress) ([]string, field.ErrorList) {
+			want, findings := intent.ParseIngress(ing, opts)
+			return append(findings.Messages(), webhook.WrongGroup(ctx, mgr.GetClient(), want.Group, proxyv1alpha1.ProxyGroupIngress)...), nil
 		},
 	}.Register(mgr, &networkingv1.Ingress{})
 }

@@ -1,0 +1,112 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=list;watch
+// +kubebuilder:rbac:groups=discovery.k8s.io,namespace=tailscale,resources=endpointslices,verbs=get;create;patch;delete
+
+const egressSliceIndex = "egress"
+
+// EgressGroups carries egress Services on ProxyGroups. The Service controller makes a ClusterIP Service for each. One
+// writer for each group fills in its table and the EndpointSlices that lead to it, and posts how each Service stands.
+type EgressGroups struct {
+	Client kube.Client
+	Fleets *fleet.Engine
+	Intent intent.Options
+	// Handover is how long the old path stays after a Service moves between a single proxy and a group.
+	Handover time.Duration
+	// Cluster makes requests to cluster Services.
+	Cluster *http.Client
+
+	routes      kube.Board[route]
+	serviceBell kube.Bell
+}
+
+// route is what a group's writer posts about a Service.
+type route struct {
+	// request is what the rest is about.
+	request proxyconfig.EgressRequest
+	verdict verdict.Verdict
+	// configured is set once the group's table has the request.
+	configured bool
+	// endpoints counts the replicas that take its traffic, of the wanted.
+	endpoints, wanted int32
+}
+
+// SetupWithManager registers the writer, and the controller of the Pods' readiness gate.
+func (g *EgressGroups) SetupWithManager(mgr ctrl.Manager) error {
+	err := mgr.GetFieldIndexer().IndexField(context.Background(), &discoveryv1.EndpointSlice{}, egressSliceIndex, func(obj client.Object) []string {
+		owner, generated := workload.OwnerOf(obj)
+		if !generated || obj.GetNamespace() != g.Fleets.Namespace {
+			return nil
+		}
+		return []string{slicesFor(owner), slicesTo(obj.GetAnnotations()[workload.AnnotationGroup])}
+	})
+	if err != nil {
+		return fmt.Errorf("index EndpointSlices by owner and group: %w", err)
+	}
+	return errors.Join((&egressWriter{EgressGroups: g}).setup(mgr), egressGate{g}.setup(mgr))
+}
+
+func slicesFor(owner workload.Owner) string { return "for/" + owner.String() }
+func slicesTo(group string) string          { return "to/" + group }
+
+// slices returns our EndpointSlices under a key of the index. They must not be changed.
+func (g *EgressGroups) slices(ctx context.Context, key string) ([]discoveryv1.EndpointSlice, error) {
+	var list discoveryv1.EndpointSliceList
+	if err := g.Client.List(ctx, &list, client.MatchingFields{egressSliceIndex: key}, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("list EndpointSlices: %w", err)
+	}
+	return list.Items, nil
+}
+
+// carried reports whether a group other than except takes the traffic of an owner's Service.
+func (g *EgressGroups) carried(ctx context.Context, owner workload.Owner, except string) (bool, error) {
+	all, err := g.slices(ctx, slicesFor(owner))
+	return slices.ContainsFunc(all, func(slice discoveryv1.EndpointSlice) bool {
+		return len(slice.Endpoints) > 0 && slice.Annotations[workload.AnnotationGroup] != except
+	}), err
+}
+
+// generated returns an owner's Service of a name from the cache, or nil. It must not be changed.
+func (g *EgressGroups) generated(ctx context.Context, owner workload.Owner, name string) (*corev1.Service, error) {
+	svc, err := kube.Find[corev1.Service](ctx, g.Client, g.Fleets.Namespace, name, client.UnsafeDisableDeepCopy)
+	if svc == nil || !owner.Owns(svc) {
+		return nil, err
+	}
+	return svc, nil
+}
+
+func serviceOwner(svc *corev1.Service) workload.Owner {
+	return workload.Owner{Type: workload.OwnerService, NamespacedName: client.ObjectKeyFromObject(svc)}
+}
+
+func egressRequest(owner workload.Owner, want intent.Service) proxyconfig.EgressRequest {
+	request := proxyconfig.EgressRequest{Key: owner.EgressName(), Ports: want.Ports}
+	if request.Target.FQDN = want.Destination.Name; want.Destination.IP.IsValid() {
+		request.Target.IP = want.Destination.IP.String()
+	}
+	return request
+}

@@ -1,0 +1,259 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+const (
+	// ruleLinger is how long a group forwards for a Service that has moved to another, while kube-proxy catches up.
+	ruleLinger = 5 * time.Second
+	// lastGraceSeconds is what a replica gets to stop when there is none to hand its traffic to.
+	lastGraceSeconds = 3
+)
+
+// egressWriter rebuilds one egress group's table and EndpointSlices, and writes what differs. Its key is the group.
+type egressWriter struct {
+	*EgressGroups
+	// dependents finds users' Services by the group that they ask for.
+	dependents kube.Dependents
+	moved      kube.Linger[[2]string]
+}
+
+func (w *egressWriter) setup(mgr ctrl.Manager) error {
+	var err error
+	w.dependents, err = kube.IndexDependents(mgr, &corev1.ServiceList{}, "egress-group", func(svc *corev1.Service) []kube.Ref {
+		if group := w.groupOf(svc); group != "" {
+			return []kube.Ref{kube.RefTo[proxyv1alpha1.ProxyGroup]("", group)}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	pass, err := kube.UnlessRival(mgr, nil, nil, w.reconcile)
+	if err != nil {
+		return err
+	}
+	b := ctrl.NewControllerManagedBy(mgr).
+		Named("egress-group-writer").
+		WithOptions(kube.ControllerOptions()).
+		For(&proxyv1alpha1.ProxyGroup{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&corev1.Service{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups)).
+		Watches(&discoveryv1.EndpointSlice{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups))
+	return w.Fleets.WatchGroups(b).Complete(pass)
+}
+
+// groupOf returns the egress group that a user's Service asks for, if any.
+func (w *egressWriter) groupOf(svc *corev1.Service) string {
+	if !intent.Mentions(svc) {
+		return ""
+	}
+	if want, _ := intent.ParseService(svc, w.Intent); want.Direction == intent.Egress {
+		return want.Group
+	}
+	return ""
+}
+
+// affectedGroups maps a user's Service, or what we made for one, to the group that it names and those that it is on.
+func (w *egressWriter) affectedGroups(ctx context.Context, obj client.Object) []ctrl.Request {
+	owner, generated := workload.OwnerOf(obj)
+	group := obj.GetAnnotations()[workload.AnnotationGroup]
+	if svc, isService := obj.(*corev1.Service); isService && !generated {
+		owner, group = serviceOwner(svc), w.groupOf(svc)
+	}
+	if group == "" {
+		return nil
+	}
+	requests := []ctrl.Request{{NamespacedName: types.NamespacedName{Name: group}}}
+	siblings, _ := w.slices(ctx, slicesFor(owner)) // A cached list by index does not fail.
+	for _, slice := range siblings {
+		requests = append(requests, ctrl.Request{NamespacedName: types.NamespacedName{Name: slice.Annotations[workload.AnnotationGroup]}})
+	}
+	return requests
+}
+
+func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
+	owner := workload.GroupOwner(req.Name)
+	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, w.Client, "", req.Name)
+	if err != nil {
+		return err
+	}
+	seen, err := w.Fleets.Observe(ctx, owner)
+	if err != nil {
+		return err
+	}
+	config, err := w.Fleets.SharedConfig(ctx, owner, proxyv1alpha1.ProxyGroupEgress)
+	if err != nil {
+		return err
+	}
+	existing, err := w.slices(ctx, slicesTo(req.Name))
+	if err != nil {
+		return err
+	}
+	health := owner.HealthService(w.Fleets.Namespace)
+	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
+		w.post(req.Name, nil)
+		return cmp.Or(w.writeSlices(ctx, nil, existing), w.Client.RemoveGenerated(ctx, health), config.Delete(ctx), w.hurry(ctx, seen))
+	}
+	if err := w.Client.Converge(ctx, health); err != nil {
+		return err
+	}
+
+	var steps kube.Steps
+	view := newEgressView(group, seen, w.Fleets.Namespace, existing)
+	if view.table = proxyconfig.ParseEgressTable(config.Files()); view.table == nil {
+		view.table = proxyconfig.RecoverEgressTable(view.applied())
+	}
+	if err := w.gather(ctx, view, &steps); err != nil {
+		return err
+	}
+	view.advance()
+	files := view.table.Files(workload.HealthURL(health, view.anyPodIP()), intent.Replicas(group))
+	// A proxy looks again for a target that it could not find only when its files change.
+	steps.Note(config.Touch(files, view.unresolved()), nil)
+	if err := config.Write(ctx, files); err != nil {
+		return err
+	}
+	for _, r := range view.replicas {
+		if !view.hasApplied(r) {
+			steps.Note(config.Push(ctx, r.Pod))
+		} else {
+			steps.Note(0, config.PushOnce(ctx, r.Pod))
+		}
+	}
+
+	// The health Service follows all others, so that what it shows of a replica is true of them too.
+	traffic, healthSlices := view.desiredSlices(health)
+	if err := w.writeSlices(ctx, traffic, view.existingFor(false)); err != nil {
+		return err
+	}
+	if err := w.writeSlices(ctx, healthSlices, view.existingFor(true)); err != nil {
+		return err
+	}
+	if len(view.replicas) == 0 {
+		steps.Note(0, w.hurry(ctx, seen))
+	}
+	w.post(req.Name, view.routes())
+	return steps.End(nil)
+}
+
+// gather finds the group's members: the Services that ask for it, and those that it carries until another can.
+func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube.Steps) error {
+	name := view.group.Name
+	var asking corev1.ServiceList
+	if err := w.Client.List(ctx, &asking, w.dependents.On(kube.RefOf(view.group)), client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("list Services: %w", err)
+	}
+	for _, svc := range kube.OldestFirst(asking.Items) {
+		owner := serviceOwner(svc)
+		front, err := w.generated(ctx, owner, owner.EgressName())
+		if err != nil {
+			return err
+		}
+		if want, findings := intent.ParseService(svc, w.Intent); front != nil && findings.Err() == nil {
+			view.add(&egressMember{owner: owner, front: front, request: new(egressRequest(owner, want))})
+		}
+	}
+
+	for _, owner := range view.formerMembers() {
+		front, err := w.generated(ctx, owner, owner.EgressName())
+		if err != nil {
+			return err
+		}
+		elsewhere, err := w.carried(ctx, owner, name)
+		if err != nil {
+			return err
+		}
+		if front != nil && !elsewhere {
+			view.add(&egressMember{owner: owner, front: front})
+		}
+	}
+
+	for key := range view.table {
+		moving := [2]string{name, key}
+		if view.byKey[key] != nil {
+			w.moved.Forget(moving)
+			continue
+		}
+		// An entry that is no member's, but whose Service still exists, has moved.
+		front, err := kube.Find[corev1.Service](ctx, w.Client, w.Fleets.Namespace, key, client.UnsafeDisableDeepCopy)
+		if err != nil {
+			return err
+		}
+		if left := w.moved.Left(moving, ruleLinger); front != nil && left > 0 {
+			view.moved[key] = true
+			steps.Note(left, nil)
+		} else {
+			w.moved.Forget(moving)
+		}
+	}
+	return nil
+}
+
+// writeSlices replaces existing with desired. A slice with no endpoints is not worth creating.
+func (w *egressWriter) writeSlices(ctx context.Context, desired []*discoveryv1.EndpointSlice, existing []discoveryv1.EndpointSlice) error {
+	stale := make(map[string]*discoveryv1.EndpointSlice, len(existing))
+	for i := range existing {
+		stale[existing[i].Name] = &existing[i]
+	}
+	desired = slices.DeleteFunc(desired, func(slice *discoveryv1.EndpointSlice) bool {
+		current := stale[slice.Name]
+		delete(stale, slice.Name)
+		if current == nil {
+			return len(slice.Endpoints) == 0
+		}
+		return equality.Semantic.DeepEqual(current.Endpoints, slice.Endpoints) && equality.Semantic.DeepEqual(current.Ports, slice.Ports) &&
+			equality.Semantic.DeepDerivative(slice.Labels, current.Labels)
+	})
+	return cmp.Or(
+		cmp.Or(kube.Each(desired, func(slice *discoveryv1.EndpointSlice) error { return w.Client.Converge(ctx, slice) })...),
+		cmp.Or(kube.Each(slices.Collect(maps.Values(stale)), func(slice *discoveryv1.EndpointSlice) error { return w.Client.Remove(ctx, slice) })...),
+	)
+}
+
+// hurry cuts short the drain of replicas that are stopping. With none left to take over, it would last six minutes.
+func (w *egressWriter) hurry(ctx context.Context, seen *fleet.Fleet) error {
+	for _, r := range seen.Replicas {
+		if r.Pod == nil || !workload.Drains(r.Pod) || ptr.Deref(r.Pod.DeletionGracePeriodSeconds, 0) <= lastGraceSeconds {
+			continue
+		}
+		err := w.Client.Delete(ctx, r.Pod, client.GracePeriodSeconds(lastGraceSeconds), client.Preconditions{UID: &r.Pod.UID})
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("shorten the drain of %s: %w", w.Client.Describe(r.Pod), err)
+		}
+	}
+	return nil
+}
+
+func (w *egressWriter) post(group string, routes map[types.NamespacedName]route) {
+	for _, key := range w.routes.Post(group, routes) {
+		w.serviceBell.Ring(key)
+	}
+}

@@ -1,0 +1,138 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// An egress Service is an alias of a Service that we generate: a headless one for a single proxy, and one with a
+// ClusterIP for a group. When it moves between the two, the alias changes once the new path works, and the old path
+// stays until cluster DNS has forgotten it.
+
+// egressBySingle carries an egress Service by a proxy of its own.
+func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) error {
+	owner := serviceOwner(svc)
+	out := provision(ctx, r.Client, r.Fleets, svc, singleSpec(owner, svc, want.Proxy, serviceRole(want)), findings.Err())
+	var steps kube.Steps
+	if findings.Err() == nil && out.fleet.StatefulSet != nil {
+		oldWorks, err := r.Egress.carried(ctx, owner, "")
+		if err != nil {
+			return err
+		}
+		steps.Note(r.handOver(ctx, svc, owner.FleetName(), out.serving() != nil, oldWorks, func() error { return r.leaveGroups(ctx, owner) }))
+	}
+	return r.report(ctx, svc, steps.End(out.err), append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
+		setSingleStatus(svc, want, v, nil)
+	})
+}
+
+// egressByGroup carries an egress Service on a ProxyGroup.
+func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) error {
+	owner := serviceOwner(svc)
+	posted, isPosted := r.Egress.routes.Read(want.Group, owner.NamespacedName)
+	if isPosted = isPosted && reflect.DeepEqual(posted.request, egressRequest(owner, want)); !isPosted {
+		posted = route{verdict: verdict.Wait(meta.ReasonConfigPending, egressPending, want.Group)}
+	}
+
+	var steps kube.Steps
+	created, err := r.joinGroup(ctx, svc, want, findings)
+	if steps.Note(0, err); err == nil {
+		single, err := r.Fleets.Observe(ctx, owner)
+		if err != nil {
+			return err
+		}
+		oldWorks := outcome{fleet: single}.serving() != nil
+		steps.Note(r.handOver(ctx, svc, owner.EgressName(), posted.verdict.IsReady(), oldWorks, func() error {
+			return release(ctx, r.Fleets, owner, nil)
+		}))
+	}
+	if !isPosted && !created && err == nil && isOnGroup(svc, want.Group) {
+		return steps.End(nil) // The writer will ring. Until it does, the status stands.
+	}
+	return r.report(ctx, svc, steps.End(posted.verdict), findings.Warnings, func(v verdict.Verdict) {
+		setGroupEgressStatus(svc, want.Group, v, posted)
+	})
+}
+
+// joinGroup makes the Service by which the group's writer knows that svc is to be carried. It reports whether that
+// was not there before.
+func (r *ServiceReconciler) joinGroup(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) (bool, error) {
+	if err := r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupEgress); err != nil {
+		return false, err
+	}
+	if err := r.Client.SetFinalizer(ctx, svc, proxyv1alpha1.Finalizer, true); err != nil {
+		return false, err
+	}
+	owner := serviceOwner(svc)
+	before, err := r.Egress.generated(ctx, owner, owner.EgressName())
+	if err != nil {
+		return false, err
+	}
+	front := owner.EgressService(r.Fleets.Namespace, workload.GroupOwner(want.Group), want.Destination.IP, want.Ports)
+	if err = r.Client.Converge(ctx, front); apierrors.IsInvalid(err) && before != nil {
+		// A Service's address family cannot be changed, so the old one has to go first.
+		err = cmp.Or(r.Client.Remove(ctx, before), err)
+	}
+	return before == nil, err
+}
+
+// leaveGroups removes the Service that was made to carry an owner's on a group. The group's writer removes the rest.
+func (r *ServiceReconciler) leaveGroups(ctx context.Context, owner workload.Owner) error {
+	front, err := r.Egress.generated(ctx, owner, owner.EgressName())
+	if front == nil {
+		return err
+	}
+	return r.Client.Remove(ctx, front)
+}
+
+// handOver points svc at the generated Service called to, and in due course removes the path that it had before. It
+// returns when to call again.
+func (r *ServiceReconciler) handOver(
+	ctx context.Context, svc *corev1.Service, to string, newWorks, oldWorks bool, removeOld func() error,
+) (time.Duration, error) {
+	key := client.ObjectKeyFromObject(svc)
+	alias := intent.ServiceDNSName(r.Fleets.Namespace, to, r.ClusterDomain)
+	if svc.Spec.Type != corev1.ServiceTypeExternalName || strings.TrimSuffix(svc.Spec.ExternalName, ".") != alias {
+		if oldWorks && !newWorks {
+			return 0, nil
+		}
+		r.superseded.Forget(key)
+		err := r.Client.Change(ctx, svc, func() {
+			if svc.Spec.ExternalName = alias; svc.Spec.Type != corev1.ServiceTypeExternalName {
+				svc.Spec.Type, svc.Spec.Selector = corev1.ServiceTypeExternalName, nil
+				svc.Spec.ClusterIP, svc.Spec.ClusterIPs = "", nil
+			}
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	if !oldWorks {
+		r.superseded.Forget(key)
+	} else if left := r.superseded.Left(key, r.Egress.Handover); left > 0 {
+		return left, nil
+	}
+	// Waiting for the old proxy to stop is no news about the Service, and its Pod's end queues it again.
+	err := removeOld()
+	if err != nil && verdict.Of(err).Reason == meta.ReasonProxyStopping {
+		return 0, nil
+	}
+	return 0, err
+}

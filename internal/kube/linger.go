@@ -1,0 +1,35 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package kube
+
+import (
+	"sync"
+	"time"
+)
+
+// Linger delays the removal of things that others may still be using. A restart only makes the delay longer.
+type Linger[Key comparable] struct {
+	mu    sync.Mutex
+	since map[Key]time.Time
+}
+
+// Left returns how much is left of a delay that began with the first call for key.
+func (l *Linger[Key]) Left(key Key, delay time.Duration) time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.since == nil {
+		l.since = map[Key]time.Time{}
+	}
+	if _, begun := l.since[key]; !begun {
+		l.since[key] = time.Now()
+	}
+	return max(delay-time.Since(l.since[key]), 0)
+}
+
+// Forget ends the delay of a thing that is gone, or wanted again.
+func (l *Linger[Key]) Forget(key Key) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.since, key)
+}
