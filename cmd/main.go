@@ -98,7 +98,9 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 		return err
 	}
 	singles := proxycontroller.Singles{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain}
-	egress := &proxycontroller.EgressGroups{Client: c, Fleets: fleets, Intent: s.intent, Handover: s.egressHandover, Cluster: s.clusterClient()}
+	egress := &proxycontroller.EgressGroups{
+		Client: c, Fleets: fleets, Intent: s.intent, Handover: s.egressHandover, Self: s.serving.probeEndpoint(), Cluster: s.clusterClient(),
+	}
 	return errors.Join(
 		egress.SetupWithManager(mgr),
 		(&proxycontroller.ProxyClassReconciler{

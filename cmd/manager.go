@@ -7,6 +7,9 @@ import (
 	"crypto/tls"
 	"flag"
 	"fmt"
+	"net"
+	"net/netip"
+	"os"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -53,6 +56,13 @@ func (s *serving) bind(flags *flag.FlagSet) {
 }
 
 func (s *serving) servesWebhooks() bool { return s.webhook.Port >= 0 }
+
+// probeEndpoint returns where other Pods reach /healthz, or zero outside a cluster.
+func (s *serving) probeEndpoint() netip.AddrPort {
+	_, port, _ := net.SplitHostPort(s.probeAddress)
+	endpoint, _ := netip.ParseAddrPort(net.JoinHostPort(os.Getenv("POD_IP"), port))
+	return endpoint
+}
 
 // newManager returns a manager with its servers and probes, and no controllers of the product yet.
 func newManager(s *settings) (ctrl.Manager, error) {

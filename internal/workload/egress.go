@@ -139,7 +139,7 @@ func portName(port proxyconfig.Port) string {
 	return fmt.Sprintf("%s-%d", strings.ToLower(string(port.Protocol)), port.Number)
 }
 
-// Endpoint is one address of a replica.
+// Endpoint is one address of a replica. Pod is nil for something else that answers in its place.
 type Endpoint struct {
 	Pod *corev1.Pod
 	IP  netip.Addr
@@ -160,13 +160,14 @@ func (o Owner) Slice(
 		})
 	}
 	for _, endpoint := range endpoints {
-		if pod := endpoint.Pod; FamilyOf(endpoint.IP) == family {
-			slice.Endpoints = append(slice.Endpoints, discoveryv1.Endpoint{
-				Addresses:  []string{endpoint.IP.String()},
-				Conditions: discoveryv1.EndpointConditions{Ready: new(true)},
-				TargetRef:  &corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
-			})
+		if FamilyOf(endpoint.IP) != family {
+			continue
 		}
+		listed := discoveryv1.Endpoint{Addresses: []string{endpoint.IP.String()}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}
+		if pod := endpoint.Pod; pod != nil {
+			listed.TargetRef = &corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}
+		}
+		slice.Endpoints = append(slice.Endpoints, listed)
 	}
 	slices.SortFunc(slice.Ports, func(a, b discoveryv1.EndpointPort) int { return cmp.Compare(*a.Name, *b.Name) })
 	return slice

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -37,6 +38,8 @@ type EgressGroups struct {
 	Intent intent.Options
 	// Handover is how long the old path stays after a Service moves between a single proxy and a group.
 	Handover time.Duration
+	// Self is where the operator's own Pod answers /healthz. It is zero outside a cluster.
+	Self netip.AddrPort
 	// Cluster makes requests to cluster Services.
 	Cluster *http.Client
 

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -31,12 +29,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-const (
-	// ruleLinger is how long a group forwards for a Service that has moved to another, while kube-proxy catches up.
-	ruleLinger = 5 * time.Second
-	// lastGraceSeconds is what a replica gets to stop when there is none to hand its traffic to.
-	lastGraceSeconds = 3
-)
+// ruleLinger is how long a group forwards for a Service that has moved to another, while kube-proxy catches up.
+const ruleLinger = 5 * time.Second
 
 // egressWriter rebuilds one egress group's table and EndpointSlices, and writes what differs. Its key is the group.
 type egressWriter struct {
@@ -120,7 +114,10 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	health := owner.HealthService(w.Fleets.Namespace)
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
 		w.post(req.Name, nil)
-		return cmp.Or(w.writeSlices(ctx, nil, existing), w.Client.RemoveGenerated(ctx, health), config.Delete(ctx), w.hurry(ctx, seen))
+		if standIn := w.standIn(owner, seen); len(standIn) > 0 {
+			return w.writeSlices(ctx, standIn, existing)
+		}
+		return cmp.Or(w.writeSlices(ctx, nil, existing), w.Client.RemoveGenerated(ctx, health), config.Delete(ctx))
 	}
 	if err := w.Client.Converge(ctx, health); err != nil {
 		return err
@@ -151,14 +148,14 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 
 	// The health Service follows all others, so that what it shows of a replica is true of them too.
 	traffic, healthSlices := view.desiredSlices(health)
+	if len(view.replicas) == 0 {
+		healthSlices = w.standIn(owner, seen)
+	}
 	if err := w.writeSlices(ctx, traffic, view.existingFor(false)); err != nil {
 		return err
 	}
 	if err := w.writeSlices(ctx, healthSlices, view.existingFor(true)); err != nil {
 		return err
-	}
-	if len(view.replicas) == 0 {
-		steps.Note(0, w.hurry(ctx, seen))
 	}
 	w.post(req.Name, view.routes())
 	return steps.End(nil)
@@ -238,18 +235,19 @@ func (w *egressWriter) writeSlices(ctx context.Context, desired []*discoveryv1.E
 	)
 }
 
-// hurry cuts short the drain of replicas that are stopping. With none left to take over, it would last six minutes.
-func (w *egressWriter) hurry(ctx context.Context, seen *fleet.Fleet) error {
-	for _, r := range seen.Replicas {
-		if r.Pod == nil || !workload.Drains(r.Pod) || ptr.Deref(r.Pod.DeletionGracePeriodSeconds, 0) <= lastGraceSeconds {
-			continue
-		}
-		err := w.Client.Delete(ctx, r.Pod, client.GracePeriodSeconds(lastGraceSeconds), client.Preconditions{UID: &r.Pod.UID})
-		if client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("shorten the drain of %s: %w", w.Client.Describe(r.Pod), err)
-		}
+// standIn returns health slices that lead to the operator, for as long as a group with no replica to take over has
+// Pods that may be draining. A drain ends when someone else answers; with no one, it would last six minutes, and
+// kubelet does not cut a running hook short.
+func (w *egressWriter) standIn(group workload.Owner, seen *fleet.Fleet) []*discoveryv1.EndpointSlice {
+	draining := slices.ContainsFunc(seen.Replicas, func(r *fleet.Replica) bool {
+		return r.Pod != nil && workload.Drains(r.Pod) && (!r.Pod.DeletionTimestamp.IsZero() || r.Up())
+	})
+	if !draining || !w.Self.IsValid() {
+		return nil
 	}
-	return nil
+	port := proxyconfig.PortMap{Port: workload.HealthPortMap.Port, Listen: w.Self.Port()}
+	return []*discoveryv1.EndpointSlice{group.Slice(w.Fleets.Namespace, group.HealthName(), group, workload.FamilyOf(w.Self.Addr()),
+		[]proxyconfig.PortMap{port}, []workload.Endpoint{{IP: w.Self.Addr()}})}
 }
 
 func (w *egressWriter) post(group string, routes map[types.NamespacedName]route) {
