@@ -60,5 +60,8 @@ func (t tour) applySamples(ctx context.Context) ([]samples.Sample, error) {
 	if err := t.show(ctx, "get", "services,ingresses"); err != nil {
 		return nil, err
 	}
+	if err := t.show(ctx, "get", "proxygroups,tailscaleservices"); err != nil {
+		return nil, err
+	}
 	return all, t.show(ctx, "-n", rig.ProxyNamespace, "get", "pods")
 }

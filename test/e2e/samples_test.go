@@ -26,7 +26,8 @@ var _ = Describe("The samples", Ordered, func() {
 		Expect(all).To(ContainElement(HaveField("URL", Not(BeEmpty()))))
 		Expect(all).To(ContainElement(HaveField("Egress", Not(BeEmpty()))))
 		for _, sample := range all {
-			Expect(baseline).NotTo(HaveKey("device "+sample.FQDN), "the samples are applied already, and their hostnames are fixed")
+			Expect(baseline).NotTo(Or(HaveKey("device "+sample.FQDN), HaveKey("service "+sample.FQDN)),
+				"the samples are applied already, and their hostnames are fixed")
 		}
 		applied = must(ns.Apply(ctx, manifests, rig.Echo("client")))
 	})

@@ -6,10 +6,13 @@ package rig
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
 )
 
 // childKinds is what may be made in the proxies' namespace, by the operator or by Kubernetes on its behalf.
@@ -28,8 +31,9 @@ var childKinds = []metav1.TypeMeta{
 	{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "RoleBinding"},
 }
 
-// Footprint is every device and usable auth key on the tailnet, and every object in the proxies' namespace, whatever
-// its labels. Each entry is a kind and a name, such as "device laptop.sandbox.ts.net", "key k12" or "Secret ts-web-0".
+// Footprint is every device, Tailscale Service and usable auth key on the tailnet, and every object in the proxies'
+// namespace, whatever its labels, other than retired certificates. Each entry is a kind and a name, such as
+// "device laptop.sandbox.ts.net", "service shop.sandbox.ts.net", "key k12" or "Secret ts-web-0".
 type Footprint = sets.Set[string]
 
 // Footprint returns what there is now.
@@ -41,6 +45,13 @@ func (r *Rig) Footprint(ctx context.Context) (Footprint, error) {
 	}
 	for _, device := range devices {
 		footprint.Insert("device " + device.Name)
+	}
+	services, err := api.Services().List(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list Tailscale Services: %w", err)
+	}
+	for _, service := range services {
+		footprint.Insert("service " + strings.TrimPrefix(service.Name, "svc:") + "." + sandbox.Domain)
 	}
 	keys, err := api.Keys().List(ctx, true)
 	if err != nil {
@@ -55,10 +66,17 @@ func (r *Rig) Footprint(ctx context.Context) (Footprint, error) {
 			return nil, err
 		}
 		for _, item := range list.Items {
-			footprint.Insert(kind.Kind + " " + item.Name)
+			if kind.Kind != "Secret" || !Retired(item.ObjectMeta) {
+				footprint.Insert(kind.Kind + " " + item.Name)
+			}
 		}
 	}
 	return footprint, nil
+}
+
+// Retired reports whether a Secret is a certificate that nothing uses, which is kept for --certificate-retention.
+func Retired(secret metav1.ObjectMeta) bool {
+	return secret.Labels["tailscale.com/secret-type"] == "certs" && metav1.HasAnnotation(secret, "ha-ingress.tailscale.com/unused-since")
 }
 
 // AddedSince returns, in order, what there is now that an earlier footprint lacks.

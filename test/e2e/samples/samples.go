@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/test/e2e/rig"
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
@@ -89,6 +91,14 @@ func classify(object *unstructured.Unstructured) (sample Sample, ours bool, err 
 		sample.FQDN = want.Hostname + "." + sandbox.Domain
 		sample.URL = "https://" + sample.FQDN + "/"
 		return sample, want.Ours, err
+	case "TailscaleService":
+		var ts haingressv1alpha1.TailscaleService
+		err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &ts)
+		sample.FQDN = intent.Hostname(&ts) + "." + sandbox.Domain
+		if slices.ContainsFunc(ts.Spec.Listeners, func(l haingressv1alpha1.Listener) bool { return l.Port == 443 }) {
+			sample.URL = "https://" + sample.FQDN + "/"
+		}
+		return sample, true, err
 	}
 	return sample, strings.HasSuffix(object.GroupVersionKind().Group, "tailscale.com"), nil
 }

@@ -1,0 +1,98 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package rig
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	loopPause = 50 * time.Millisecond
+	// loopLimit ends a loop that nobody stops.
+	loopLimit = 3 * Timeout
+)
+
+// Request makes one attempt at something, from anywhere: the laptop, a node or a Pod.
+type Request func(ctx context.Context) error
+
+// Get returns the Request that fetches a URL from the laptop.
+func (r *Rig) Get(url string) Request {
+	return func(ctx context.Context) error {
+		_, err := r.Page(ctx, url)
+		return err
+	}
+}
+
+// Loop repeats a request steadily, one at a time, so that a clean hand-over costs it one at most.
+type Loop struct {
+	stop context.CancelFunc
+	done chan struct{}
+
+	mu    sync.Mutex
+	tally Tally
+}
+
+// Tally is what has become of a loop's requests.
+type Tally struct {
+	Answered int
+	// Lost has the time and the error of each request that failed.
+	Lost []string
+	// LongestOutage is the most requests that were lost in a row.
+	LongestOutage int
+	// Streak is how many have been answered since the last loss.
+	Streak int
+	// Slowest is the longest that an answer took.
+	Slowest time.Duration
+}
+
+func (t Tally) String() string {
+	summary := fmt.Sprintf("%d answered, the slowest in %s; %d lost", t.Answered, t.Slowest.Round(time.Millisecond), len(t.Lost))
+	return strings.Join(append([]string{summary}, t.Lost...), "\n")
+}
+
+// StartLoop repeats request until Stop, the end of ctx, or a few minutes have passed. A request that takes longer than
+// patience is lost. Keep that short: TCP's retransmissions would otherwise hide an outage.
+func StartLoop(ctx context.Context, patience time.Duration, request Request) *Loop {
+	running, stop := context.WithTimeout(ctx, loopLimit)
+	l := &Loop{stop: stop, done: make(chan struct{})}
+	go func() {
+		defer close(l.done)
+		for outage := 0; running.Err() == nil; time.Sleep(loopPause) {
+			attempt, cancel := context.WithTimeout(ctx, patience)
+			start := time.Now()
+			err := request(attempt)
+			cancel()
+
+			l.mu.Lock()
+			if t := &l.tally; err == nil {
+				outage = 0
+				t.Answered, t.Streak, t.Slowest = t.Answered+1, t.Streak+1, max(t.Slowest, time.Since(start))
+			} else {
+				outage++
+				t.Streak, t.LongestOutage = 0, max(t.LongestOutage, outage)
+				t.Lost = append(t.Lost, fmt.Sprintf("%s %v", start.Format(time.StampMilli), err))
+			}
+			l.mu.Unlock()
+		}
+	}()
+	return l
+}
+
+// Tally returns the count so far.
+func (l *Loop) Tally() Tally {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.tally
+}
+
+// Stop waits for the request in flight, and returns the final count.
+func (l *Loop) Stop() Tally {
+	l.stop()
+	<-l.done
+	return l.Tally()
+}
