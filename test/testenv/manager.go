@@ -56,6 +56,7 @@ func (e *Env) StartManager(flags ...string) error {
 	err = e.launch(binary, slices.Concat([]string{
 		"--kubeconfig", e.managerKubeconfig(),
 		"--login-server", e.TailnetURL,
+		"--cluster-http-proxy", e.services.URL,
 		"--webhook-port", strconv.Itoa(webhookPort),
 		"--health-probe-bind-address", probes,
 		"--metrics-bind-address", "0",
@@ -126,7 +127,7 @@ func (e *Env) launch(binary string, args []string) error {
 	}
 	cmd := exec.Command(guarded, args...)
 	// Nothing is inherited: the manager takes flag defaults from its environment.
-	cmd.Env = append([]string{"POD_NAMESPACE=" + OperatorNamespace}, e.options.ManagerEnv...)
+	cmd.Env = append([]string{"POD_NAMESPACE=" + OperatorNamespace, "POD_IP=" + OperatorIP}, e.options.ManagerEnv...)
 	for _, name := range []string{"GOCOVERDIR", "GORACE"} {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)

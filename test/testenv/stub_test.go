@@ -30,6 +30,7 @@ func runStubManager() error {
 	kubeconfig, port := flags.String("kubeconfig", "", ""), flags.String("webhook-port", "", "")
 	probes, greeting := flags.String("health-probe-bind-address", "", ""), flags.String("greeting", "", "")
 	flags.String("login-server", "", "")
+	flags.String("cluster-http-proxy", "", "")
 	flags.String("metrics-bind-address", "", "")
 	if err := flags.Parse(os.Args[1:]); err != nil {
 		return err

@@ -68,10 +68,13 @@ type Env struct {
 	Tailnet    *faketailnet.Tailnet
 	TailnetURL string
 	Proxies    *fakeproxy.Proxies
+	// KubeProxy gets every request that the manager makes to a ClusterIP.
+	KubeProxy *KubeProxy
 
 	options  Options
 	cluster  *controlplane.ControlPlane
 	adminAPI *httptest.Server
+	services *httptest.Server
 	binary   func() (string, error)
 	manager  *manager
 	log      logBuffer
@@ -110,6 +113,9 @@ func (e *Env) setUp() (err error) {
 	if err := e.install(ctx); err != nil {
 		return fmt.Errorf("installing config/default: %w", err)
 	}
+
+	e.KubeProxy = newKubeProxy(e.Client)
+	e.services = httptest.NewServer(e.KubeProxy)
 
 	e.Tailnet = faketailnet.New(faketailnet.Options{Clients: []faketailnet.Client{
 		{ID: ClientID, Secret: ClientSecret, Tags: []string{"tag:k8s", "tag:test-*"}},
@@ -152,6 +158,9 @@ func (e *Env) Stop() error {
 	e.KillManager()
 	if e.Proxies != nil {
 		e.Proxies.Stop()
+	}
+	if e.services != nil {
+		e.services.Close()
 	}
 	if e.adminAPI != nil {
 		e.Tailnet.ClearFaults() // a hanging call would block Close
