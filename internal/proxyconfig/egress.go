@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"tailscale.com/kube/egressservices"
+	"tailscale.com/net/tsaddr"
 )
 
 // EgressFile is the file that holds an egress group's table, and the key under which a proxy echoes it.
@@ -93,6 +94,13 @@ func (r Report) EgressTable(podIPs []corev1.PodIP) EgressTable {
 		return nil
 	}
 	return status.Services
+}
+
+// Ignores reports whether an echoed entry's target is behind a subnet router, whose routes the proxy does not accept.
+func (r Report) Ignores(entry EgressEntry) bool {
+	return !r.prefs.RouteAll && slices.ContainsFunc(entry.Resolved, func(ip netip.Addr) bool {
+		return !tsaddr.IsTailscaleIP(ip) || tsaddr.TailscaleViaRange().Contains(ip)
+	})
 }
 
 // Files returns the data of the group's ConfigMap. A replica that is told to stop waits until healthURL no longer

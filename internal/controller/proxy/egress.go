@@ -54,6 +54,8 @@ type route struct {
 	verdict verdict.Verdict
 	// configured is set once the group's table has the request.
 	configured bool
+	// unrouted is set if the target is behind a subnet router, and a replica does not accept routes.
+	unrouted bool
 	// endpoints counts the replicas that take its traffic, of the wanted.
 	endpoints, wanted int32
 }

@@ -39,7 +39,7 @@ type egressView struct {
 	// members are oldest first.
 	members []*egressMember
 	byKey   map[string]*egressMember
-	// moved has the entries that are kept for a moment after their Service has left.
+	// moved has the entries that are kept for a moment after their Service has left, or while its front is made anew.
 	moved map[string]bool
 	// table is what is written: at first from the ConfigMap, and after advance what is to replace that.
 	table proxyconfig.EgressTable
@@ -136,16 +136,18 @@ func (v *egressView) lacks(r egressReplica, key string) bool {
 	return ok && applied.Target == v.table[key].Target && len(applied.Resolved) == 0
 }
 
-// unresolved names the entries whose target some replica lacks.
+// unresolved says which Pod lacks which target. A change to either deserves a prompt second look.
 func (v *egressView) unresolved() string {
-	var keys []string
-	for key := range v.table {
-		if slices.ContainsFunc(v.replicas, func(r egressReplica) bool { return v.lacks(r, key) }) {
-			keys = append(keys, key)
+	var lacking []string
+	for key, entry := range v.table {
+		for _, r := range v.replicas {
+			if v.lacks(r, key) {
+				lacking = append(lacking, fmt.Sprint(r.Pod.UID, entry.Target))
+			}
 		}
 	}
-	slices.Sort(keys)
-	return strings.Join(keys, " ")
+	slices.Sort(lacking)
+	return strings.Join(lacking, " ")
 }
 
 // desiredSlices returns the slices of the members' Services, and those of the health Service.
@@ -225,6 +227,7 @@ func (v *egressView) routes() map[types.NamespacedName]route {
 		if m.request != nil {
 			routes[m.owner.NamespacedName] = route{
 				request: *m.request, verdict: v.judge(m), configured: !m.refused, endpoints: int32(len(m.carriers)), wanted: intent.Replicas(v.group),
+				unrouted: slices.ContainsFunc(m.carriers, func(r egressReplica) bool { return r.Report.Ignores(r.applied[m.front.Name]) }),
 			}
 		}
 	}
@@ -234,6 +237,8 @@ func (v *egressView) routes() map[types.NamespacedName]route {
 func (v *egressView) judge(m *egressMember) verdict.Verdict {
 	key, target := m.front.Name, cmp.Or(m.request.Target.FQDN, m.request.Target.IP)
 	installed := func(r egressReplica) bool { return r.applied[key].Covers(v.table[key].Target, v.table[key].Ports) }
+	ip, _ := netip.ParseAddr(m.request.Target.IP)
+	frontOutdated := ip.IsValid() && !slices.Contains(m.front.Spec.IPFamilies, workload.FamilyOf(ip))
 	switch {
 	case m.refused:
 		full := fleet.Full(v.group.Name)
@@ -245,7 +250,7 @@ func (v *egressView) judge(m *egressMember) verdict.Verdict {
 		return verdict.OK(meta.ReasonServing, "ProxyGroup %q forwards to %s", v.group.Name, target)
 	case slices.ContainsFunc(v.replicas, func(r egressReplica) bool { return v.lacks(r, key) }):
 		return fleet.Unresolved(target)
-	case slices.ContainsFunc(v.replicas, installed):
+	case slices.ContainsFunc(v.replicas, installed) && !frontOutdated:
 		return verdict.Stall(meta.ReasonTargetUnresolved, "%s has no address in a family that the Pods of ProxyGroup %q have", target, v.group.Name)
 	}
 	return verdict.Wait(meta.ReasonConfigPending, egressPending, v.group.Name)

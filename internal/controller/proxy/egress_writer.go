@@ -114,7 +114,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	health := owner.HealthService(w.Fleets.Namespace)
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
 		w.post(req.Name, nil)
-		if standIn := w.standIn(owner, seen); len(standIn) > 0 {
+		if standIn := w.standIn(owner, seen, true); len(standIn) > 0 {
 			return w.writeSlices(ctx, standIn, existing)
 		}
 		return cmp.Or(w.writeSlices(ctx, nil, existing), w.Client.RemoveGenerated(ctx, health), config.Delete(ctx))
@@ -149,7 +149,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	// The health Service follows all others, so that what it shows of a replica is true of them too.
 	traffic, healthSlices := view.desiredSlices(health)
 	if len(view.replicas) == 0 {
-		healthSlices = w.standIn(owner, seen)
+		healthSlices = w.standIn(owner, seen, false)
 	}
 	if err := w.writeSlices(ctx, traffic, view.existingFor(false)); err != nil {
 		return err
@@ -176,6 +176,8 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 		}
 		if want, findings := intent.ParseService(svc, w.Intent); front != nil && findings.Err() == nil {
 			view.add(&egressMember{owner: owner, front: front, request: new(egressRequest(owner, want))})
+		} else if front == nil && svc.DeletionTimestamp.IsZero() {
+			view.moved[owner.EgressName()] = true
 		}
 	}
 
@@ -237,10 +239,10 @@ func (w *egressWriter) writeSlices(ctx context.Context, desired []*discoveryv1.E
 
 // standIn returns health slices that lead to the operator, for as long as a group with no replica to take over has
 // Pods that may be draining. A drain ends when someone else answers; with no one, it would last six minutes, and
-// kubelet does not cut a running hook short.
-func (w *egressWriter) standIn(group workload.Owner, seen *fleet.Fleet) []*discoveryv1.EndpointSlice {
+// kubelet does not cut a running hook short. If the group is ending, every Pod is about to drain.
+func (w *egressWriter) standIn(group workload.Owner, seen *fleet.Fleet, ending bool) []*discoveryv1.EndpointSlice {
 	draining := slices.ContainsFunc(seen.Replicas, func(r *fleet.Replica) bool {
-		return r.Pod != nil && workload.Drains(r.Pod) && (!r.Pod.DeletionTimestamp.IsZero() || r.Up())
+		return r.Pod != nil && workload.Drains(r.Pod) && (ending || !r.Pod.DeletionTimestamp.IsZero())
 	})
 	if !draining || !w.Self.IsValid() {
 		return nil

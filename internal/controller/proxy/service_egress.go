@@ -11,7 +11,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
@@ -50,6 +49,10 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 	if isPosted = isPosted && reflect.DeepEqual(posted.request, egressRequest(owner, want)); !isPosted {
 		posted = route{verdict: verdict.Wait(meta.ReasonConfigPending, egressPending, want.Group)}
 	}
+	if posted.unrouted {
+		findings.Warnings.Add(meta.ReasonTargetUnresolved, "%s is no tailnet device, and ProxyGroup %q accepts no subnet routes; "+
+			"set spec.tailscale.acceptRoutes in its ProxyClass", want.Destination, want.Group)
+	}
 
 	var steps kube.Steps
 	created, err := r.joinGroup(ctx, svc, want, findings)
@@ -86,11 +89,11 @@ func (r *ServiceReconciler) joinGroup(ctx context.Context, svc *corev1.Service, 
 		return false, err
 	}
 	front := owner.EgressService(r.Fleets.Namespace, workload.GroupOwner(want.Group), want.Destination.IP, want.Ports)
-	if err = r.Client.Converge(ctx, front); apierrors.IsInvalid(err) && before != nil {
-		// A Service's address family cannot be changed, so the old one has to go first.
-		err = cmp.Or(r.Client.Remove(ctx, before), err)
+	if only := front.Spec.IPFamilies; before != nil && len(only) > 0 && before.Spec.IPFamilies[0] != only[0] {
+		// A Service's first address family cannot be changed, so the old one has to go first. Its end queues svc again.
+		return false, cmp.Or(r.Client.Remove(ctx, before), error(verdict.Wait(meta.ReasonConfigPending, egressPending, want.Group)))
 	}
-	return before == nil, err
+	return before == nil, r.Client.Converge(ctx, front)
 }
 
 // leaveGroups removes the Service that was made to carry an owner's on a group. The group's writer removes the rest.
