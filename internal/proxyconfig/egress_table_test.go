@@ -19,7 +19,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 )
 
-const ampleRoom = 1 << 30
+const endlessRoom = 1 << 30
 
 func dropAll(string) bool { return false }
 
@@ -55,7 +55,7 @@ func listeners(g Gomega, table proxyconfig.EgressTable) map[uint16]listener {
 			count++
 		}
 	}
-	g.Expect(len(byPort)).To(Equal(count), "ports collide")
+	g.Expect(byPort).To(HaveLen(count), "ports collide")
 	return byPort
 }
 
@@ -146,10 +146,10 @@ func TestEgressAllocationsHoldThroughAnyHistory(t *testing.T) {
 
 func TestAnEgressPortIsFreeAgainOnceNoReplicaHasIt(t *testing.T) {
 	g := NewWithT(t)
-	old, _ := proxyconfig.EgressTable{}.Next([]proxyconfig.EgressRequest{egressRange("old", 1)}, dropAll, nil, ampleRoom)
+	old, _ := proxyconfig.EgressTable{}.Next([]proxyconfig.EgressRequest{egressRange("old", 1)}, dropAll, nil, endlessRoom)
 	requests := []proxyconfig.EgressRequest{egressRange("new", 1)}
-	early, _ := proxyconfig.EgressTable{}.Next(requests, dropAll, []proxyconfig.EgressTable{old}, ampleRoom)
-	late, _ := proxyconfig.EgressTable{}.Next(requests, dropAll, nil, ampleRoom)
+	early, _ := proxyconfig.EgressTable{}.Next(requests, dropAll, []proxyconfig.EgressTable{old}, endlessRoom)
+	late, _ := proxyconfig.EgressTable{}.Next(requests, dropAll, nil, endlessRoom)
 	g.Expect(early["new"].Ports).NotTo(Equal(old["old"].Ports))
 	g.Expect(late["new"].Ports).To(Equal(old["old"].Ports))
 }
@@ -157,15 +157,15 @@ func TestAnEgressPortIsFreeAgainOnceNoReplicaHasIt(t *testing.T) {
 func TestAnEgressTableHoldsEveryPortOfItsRangeAndNoMore(t *testing.T) {
 	g := NewWithT(t)
 	requests := append(egressRanges(2276), egressRange("too-many", 9), egressRange("the-rest", 8), egressRange("one-more", 1))
-	table, refused := proxyconfig.EgressTable{}.Next(requests, dropAll, nil, ampleRoom)
+	table, refused := proxyconfig.EgressTable{}.Next(requests, dropAll, nil, endlessRoom)
 	g.Expect(refused).To(Equal(map[string]bool{"too-many": true, "one-more": true}))
-	g.Expect(len(listeners(g, table))).To(Equal(22768))
+	g.Expect(listeners(g, table)).To(HaveLen(22768))
 }
 
 func TestAFullEgressTableAndItsEchoEachFitInOneObject(t *testing.T) {
 	g, room := NewWithT(t), proxyconfig.Report{}.Room()
 	table, refused := proxyconfig.EgressTable{}.Next(egressRanges(2000), dropAll, nil, room)
-	g.Expect(len(refused)).To(BeNumerically(">", 0))
+	g.Expect(refused).NotTo(BeEmpty())
 	g.Expect(len(listeners(g, table))).To(BeNumerically(">", 10000))
 	files := table.Files("http://[fd00:10:96::1]:9002/healthz", 2)
 	g.Expect(len(files[proxyconfig.EgressFile])).To(BeNumerically("<=", room))
@@ -177,7 +177,7 @@ func TestTheProxyReadsAndEchoesAnEgressTable(t *testing.T) {
 	table, _ := proxyconfig.EgressTable{}.Next([]proxyconfig.EgressRequest{
 		egressRange("db", 1),
 		{Key: "dns", Target: proxyconfig.EgressTarget{IP: "10.0.0.53"}, Ports: []proxyconfig.Port{{Protocol: "UDP", Number: 53}}},
-	}, dropAll, nil, ampleRoom)
+	}, dropAll, nil, endlessRoom)
 	files := table.Files("http://health", 2)
 	var configs egressservices.Configs
 	g.Expect(json.Unmarshal([]byte(files[egressservices.KeyEgressServices]), &configs)).To(Succeed())
