@@ -96,9 +96,9 @@ func (r Report) EgressTable(podIPs []corev1.PodIP) EgressTable {
 	return status.Services
 }
 
-// Ignores reports whether an echoed entry's target is behind a subnet router, whose routes the proxy does not accept.
-func (r Report) Ignores(entry EgressEntry) bool {
-	return !r.prefs.RouteAll && slices.ContainsFunc(entry.Resolved, func(ip netip.Addr) bool {
+// Ignores reports whether one of a target's addresses is behind a subnet router, whose routes the proxy does not accept.
+func (r Report) Ignores(target ...netip.Addr) bool {
+	return !r.prefs.RouteAll && slices.ContainsFunc(target, func(ip netip.Addr) bool {
 		return !tsaddr.IsTailscaleIP(ip) || tsaddr.TailscaleViaRange().Contains(ip)
 	})
 }

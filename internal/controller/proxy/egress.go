@@ -17,6 +17,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
@@ -54,8 +55,6 @@ type route struct {
 	verdict verdict.Verdict
 	// configured is set once the group's table has the request.
 	configured bool
-	// unrouted is set if the target is behind a subnet router, and a replica does not accept routes.
-	unrouted bool
 	// endpoints counts the replicas that take its traffic, of the wanted.
 	endpoints, wanted int32
 }
@@ -114,4 +113,10 @@ func egressRequest(owner workload.Owner, want intent.Service) proxyconfig.Egress
 		request.Target.IP = want.Destination.IP.String()
 	}
 	return request
+}
+
+// unrouted is the verdict on egress to a target that a proxy has no route to.
+func unrouted(target string) verdict.Verdict {
+	return verdict.Stall(meta.ReasonTargetUnresolved,
+		"%s is no tailnet device, and the proxy accepts no subnet routes; set spec.tailscale.acceptRoutes in its ProxyClass", target)
 }

@@ -12,11 +12,14 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"tailscale.com/kube/egressservices"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
@@ -118,13 +121,30 @@ var _ = Describe("A Service on an egress group", Label("egress-group"), func() {
 		Expect(route.Endpoints()).To(beEndpointsOf(group, 0, 1))
 	})
 
-	It("reaches an address behind a subnet router, and warns until the group accepts routes", func() {
+	It("fails alone if one of its EndpointSlices cannot be written", func() {
+		group.Start()
+		blocked := egressVia(group, "blocked")
+		owner := workload.Owner{Type: workload.OwnerService, NamespacedName: client.ObjectKeyFromObject(blocked)}
+		name := owner.Slice("", owner.EgressName(), workload.GroupOwner(group.Object.Name), corev1.IPv4Protocol, nil, nil).Name
+		foreign := &discoveryv1.EndpointSlice{ObjectMeta: fixture.InProxyNamespace(name), AddressType: discoveryv1.AddressTypeIPv4}
+		env.Create(foreign, blocked)
+		env.AwaitNotReady(blocked, meta.ReasonNameTaken, name)
+		carry(egressVia(group, "other"))
+
+		env.Delete(foreign)
+		awaitCarried(blocked)
+	})
+
+	It("reaches an address behind a subnet router, once the group accepts routes", func() {
 		class := env.ProxyClass(proxyv1alpha1.ProxyClassSpec{})
 		env.Create(class)
 		group.Object.Spec.ProxyClass = class.Name
 		group.Start()
-		early, _ := carry(egressTo(group, "early", keyTailnetIP, "10.20.0.5"))
-		env.AwaitEvent(early, meta.ReasonTargetUnresolved, "10.20.0.5", "acceptRoutes")
+		early := egressTo(group, "early", keyTailnetIP, "10.20.0.5")
+		single := env.ExternalName("single", fixture.Annotations{keyTailnetIP: "10.20.0.5", keyProxyClass: class.Name})
+		env.Create(early, single)
+		env.AwaitNotReady(single, meta.ReasonTargetUnresolved, "10.20.0.5", "acceptRoutes")
+		env.AwaitNotReady(early, meta.ReasonTargetUnresolved, "10.20.0.5", "acceptRoutes")
 
 		env.Edit(class, func() {
 			Expect(json.Unmarshal([]byte(`{"tailscale": {"acceptRoutes": true}}`), &class.Spec)).To(Succeed())
@@ -133,6 +153,8 @@ var _ = Describe("A Service on an egress group", Label("egress-group"), func() {
 			Eventually(group.Replica(ordinal).Loaded).Should(HaveField("Prefs", And(Not(BeNil()), HaveField("RouteAll", true))))
 		}
 		env.AwaitReady(group.Object)
+		env.AwaitReady(early)
+		env.AwaitReady(single)
 		late, route := carry(egressTo(group, "late", keyTailnetIP, "10.20.0.6"))
 		Expect(group.Table()[route.Name].TailnetTarget.IP).To(Equal("10.20.0.6"))
 		Expect(env.Events(late)()).NotTo(ContainElement(HaveField("Type", corev1.EventTypeWarning)))

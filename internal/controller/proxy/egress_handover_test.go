@@ -113,6 +113,7 @@ var _ = Describe("A replica of an egress group", Label("egress-group"), func() {
 		group.Start()
 		Expect(group.Replica(0).Pod().Spec.Containers[0].Lifecycle).To(BeNil())
 		env.AwaitEvent(group.Object, meta.ReasonSettingIgnored, "TS_LOCAL_ADDR_PORT")
+		env.AwaitReady(group.Object, "TS_LOCAL_ADDR_PORT")
 		carry(egressVia(group, "out"))
 		Expect(env.KubeProxy.Requests(group.Health().Name)).To(BeZero())
 	})

@@ -58,6 +58,8 @@ type egressMember struct {
 	// request is nil if it is on its way elsewhere or has been edited badly, and then what is written stands.
 	request *proxyconfig.EgressRequest
 	refused bool
+	// obstacle is why its slices cannot be written.
+	obstacle error
 	// carriers are the replicas that desiredSlices made its endpoints.
 	carriers []egressReplica
 }
@@ -227,7 +229,6 @@ func (v *egressView) routes() map[types.NamespacedName]route {
 		if m.request != nil {
 			routes[m.owner.NamespacedName] = route{
 				request: *m.request, verdict: v.judge(m), configured: !m.refused, endpoints: int32(len(m.carriers)), wanted: intent.Replicas(v.group),
-				unrouted: slices.ContainsFunc(m.carriers, func(r egressReplica) bool { return r.Report.Ignores(r.applied[m.front.Name]) }),
 			}
 		}
 	}
@@ -246,6 +247,10 @@ func (v *egressView) judge(m *egressMember) verdict.Verdict {
 		return full
 	case len(v.replicas) == 0:
 		return fleet.NoReplicas(v.group)
+	case m.obstacle != nil:
+		return verdict.Of(m.obstacle)
+	case slices.ContainsFunc(m.carriers, func(r egressReplica) bool { return installed(r) && r.Report.Ignores(r.applied[key].Resolved...) }):
+		return unrouted(target)
 	case slices.ContainsFunc(m.carriers, installed):
 		return verdict.OK(meta.ReasonServing, "ProxyGroup %q forwards to %s", v.group.Name, target)
 	case slices.ContainsFunc(v.replicas, func(r egressReplica) bool { return v.lacks(r, key) }):

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -26,6 +27,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -115,12 +117,9 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
 		w.post(req.Name, nil)
 		if standIn := w.standIn(owner, seen, true); len(standIn) > 0 {
-			return w.writeSlices(ctx, standIn, existing)
+			return w.writeSlices(ctx, standIn, existing, nil)
 		}
-		return cmp.Or(w.writeSlices(ctx, nil, existing), w.Client.RemoveGenerated(ctx, health), config.Delete(ctx))
-	}
-	if err := w.Client.Converge(ctx, health); err != nil {
-		return err
+		return cmp.Or(w.writeSlices(ctx, nil, existing, nil), w.Client.RemoveGenerated(ctx, health), config.Delete(ctx))
 	}
 
 	var steps kube.Steps
@@ -132,11 +131,14 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 		return err
 	}
 	view.advance()
+	if err := w.Client.Converge(ctx, health); err != nil {
+		return w.failed(view, err)
+	}
 	files := view.table.Files(workload.HealthURL(health, view.anyPodIP()), intent.Replicas(group))
 	// A proxy looks again for a target that it could not find only when its files change.
 	steps.Note(config.Touch(files, view.unresolved()), nil)
 	if err := config.Write(ctx, files); err != nil {
-		return err
+		return w.failed(view, err)
 	}
 	for _, r := range view.replicas {
 		if !view.hasApplied(r) {
@@ -151,12 +153,14 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	if len(view.replicas) == 0 {
 		healthSlices = w.standIn(owner, seen, false)
 	}
-	if err := w.writeSlices(ctx, traffic, view.existingFor(false)); err != nil {
-		return err
+	refused := func(slice *discoveryv1.EndpointSlice, err error) {
+		view.byKey[slice.Labels[discoveryv1.LabelServiceName]].obstacle = err
+		steps.Note(0, err)
 	}
-	if err := w.writeSlices(ctx, healthSlices, view.existingFor(true)); err != nil {
-		return err
+	if err := w.writeSlices(ctx, traffic, view.existingFor(false), refused); err != nil {
+		return w.failed(view, err)
 	}
+	steps.Note(0, w.writeSlices(ctx, healthSlices, view.existingFor(true), nil))
 	w.post(req.Name, view.routes())
 	return steps.End(nil)
 }
@@ -216,8 +220,11 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 	return nil
 }
 
-// writeSlices replaces existing with desired. A slice with no endpoints is not worth creating.
-func (w *egressWriter) writeSlices(ctx context.Context, desired []*discoveryv1.EndpointSlice, existing []discoveryv1.EndpointSlice) error {
+// writeSlices replaces existing with desired. A slice with no endpoints is not worth creating. If refused is not
+// nil, it is told of each slice that cannot be written until someone acts, and the others go on.
+func (w *egressWriter) writeSlices(
+	ctx context.Context, desired []*discoveryv1.EndpointSlice, existing []discoveryv1.EndpointSlice, refused func(*discoveryv1.EndpointSlice, error),
+) error {
 	stale := make(map[string]*discoveryv1.EndpointSlice, len(existing))
 	for i := range existing {
 		stale[existing[i].Name] = &existing[i]
@@ -231,8 +238,15 @@ func (w *egressWriter) writeSlices(ctx context.Context, desired []*discoveryv1.E
 		return equality.Semantic.DeepEqual(current.Endpoints, slice.Endpoints) && equality.Semantic.DeepEqual(current.Ports, slice.Ports) &&
 			equality.Semantic.DeepDerivative(slice.Labels, current.Labels)
 	})
+	errs := kube.Each(desired, func(slice *discoveryv1.EndpointSlice) error { return w.Client.Converge(ctx, slice) })
+	for i, err := range errs {
+		if refused != nil && err != nil && verdict.Of(err).State == verdict.Stalled {
+			refused(desired[i], err)
+			errs[i] = nil
+		}
+	}
 	return cmp.Or(
-		cmp.Or(kube.Each(desired, func(slice *discoveryv1.EndpointSlice) error { return w.Client.Converge(ctx, slice) })...),
+		cmp.Or(errs...),
 		cmp.Or(kube.Each(slices.Collect(maps.Values(stale)), func(slice *discoveryv1.EndpointSlice) error { return w.Client.Remove(ctx, slice) })...),
 	)
 }
@@ -250,6 +264,26 @@ func (w *egressWriter) standIn(group workload.Owner, seen *fleet.Fleet, ending b
 	port := proxyconfig.PortMap{Port: workload.HealthPortMap.Port, Listen: w.Self.Port()}
 	return []*discoveryv1.EndpointSlice{group.Slice(w.Fleets.Namespace, group.HealthName(), group, workload.FamilyOf(w.Self.Addr()),
 		[]proxyconfig.PortMap{port}, []workload.Endpoint{{IP: w.Self.Addr()}})}
+}
+
+// failed tells the members that were waiting for a pass why it could not finish, and returns err.
+func (w *egressWriter) failed(view *egressView, err error) error {
+	if kube.IsStale(err) {
+		return err
+	}
+	routes := map[types.NamespacedName]route{}
+	for _, m := range view.members {
+		if m.request == nil {
+			continue
+		}
+		posted, _ := w.routes.Read(view.group.Name, m.owner.NamespacedName)
+		if !posted.verdict.IsReady() || !reflect.DeepEqual(posted.request, *m.request) {
+			posted = route{request: *m.request, verdict: verdict.Of(err)}
+		}
+		routes[m.owner.NamespacedName] = posted
+	}
+	w.post(view.group.Name, routes)
+	return err
 }
 
 func (w *egressWriter) post(group string, routes map[types.NamespacedName]route) {

@@ -29,6 +29,9 @@ import (
 func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) error {
 	owner := serviceOwner(svc)
 	out := provision(ctx, r.Client, r.Fleets, svc, singleSpec(owner, svc, want.Proxy, serviceRole(want)), findings.Err())
+	if ip := want.Destination.IP; verdict.Of(out.err).IsReady() && ip.IsValid() && out.serving().Ignores(ip) {
+		out.err = unrouted(ip.String())
+	}
 	var steps kube.Steps
 	if findings.Err() == nil && out.fleet.StatefulSet != nil {
 		oldWorks, err := r.Egress.carried(ctx, owner, "")
@@ -48,10 +51,6 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 	posted, isPosted := r.Egress.routes.Read(want.Group, owner.NamespacedName)
 	if isPosted = isPosted && reflect.DeepEqual(posted.request, egressRequest(owner, want)); !isPosted {
 		posted = route{verdict: verdict.Wait(meta.ReasonConfigPending, egressPending, want.Group)}
-	}
-	if posted.unrouted {
-		findings.Warnings.Add(meta.ReasonTargetUnresolved, "%s is no tailnet device, and ProxyGroup %q accepts no subnet routes; "+
-			"set spec.tailscale.acceptRoutes in its ProxyClass", want.Destination, want.Group)
 	}
 
 	var steps kube.Steps
