@@ -8,7 +8,8 @@ COPY api api
 COPY cmd cmd
 COPY internal internal
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOOS=${TARGETOS:-linux} GOARCH=${TARGETARCH} go build -trimpath -ldflags=-s -o out/manager ./cmd
+    CGO_ENABLED=0 GOOS=${TARGETOS:-linux} GOARCH=${TARGETARCH} go build -trimpath -ldflags=-s -o out/ ./cmd ./cmd/nameserver && \
+    mv out/cmd out/manager
 
 FROM gcr.io/distroless/static:nonroot
 COPY --from=builder /workspace/out/ /

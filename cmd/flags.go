@@ -32,6 +32,7 @@ type settings struct {
 	certificateRetention time.Duration
 	egressHandover       time.Duration
 	clusterProxy         *url.URL
+	nameserverImage      string
 	fleet                fleet.Config
 	tailnet              tailnet.Config
 	intent               intent.Options
@@ -82,6 +83,7 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 			s.clusterProxy, err = url.ParseRequestURI(value)
 			return err
 		})
+	flags.StringVar(&s.nameserverImage, "nameserver-image", "", "The image that holds /nameserver. Empty means the operator's own.")
 	s.serving.bind(flags)
 	s.log.BindFlags(flags)
 	if err := flags.Parse(args); err != nil {

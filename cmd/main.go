@@ -11,33 +11,31 @@ import (
 	"fmt"
 	"os"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
+	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	compatcontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/compat"
+	dnscontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/dns"
 	haingresscontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/ha-ingress"
 	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	webhookcorev1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/core/v1"
+	webhookdnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/dns/v1alpha1"
 	webhookhaingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/ha-ingress/v1alpha1"
 	webhooknetworkingv1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/networking/v1"
 	webhookproxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/proxy/v1alpha1"
 	// +kubebuilder:scaffold:imports
 )
-
-// +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=kube-system,verbs=get
 
 var scheme = runtime.NewScheme()
 
@@ -46,6 +44,7 @@ func init() {
 	utilruntime.Must(proxyv1alpha1.AddToScheme(scheme))
 	utilruntime.Must(compatv1alpha1.AddToScheme(scheme))
 	utilruntime.Must(haingressv1alpha1.AddToScheme(scheme))
+	utilruntime.Must(dnsv1alpha1.AddToScheme(scheme))
 	// +kubebuilder:scaffold:scheme
 }
 
@@ -68,12 +67,8 @@ func run(ctx context.Context, s *settings) error {
 	if err != nil {
 		return err
 	}
-	if s.fleet.ClusterID == "" {
-		var system corev1.Namespace
-		if err := mgr.GetAPIReader().Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
-			return fmt.Errorf("identify the cluster (or set --cluster-id): %w", err)
-		}
-		s.fleet.ClusterID = string(system.UID)
+	if err := s.discover(ctx, mgr.GetAPIReader()); err != nil {
+		return err
 	}
 	if err := setupControllers(mgr, s); err != nil {
 		return fmt.Errorf("set up controllers: %w", err)
@@ -112,6 +107,10 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 		(&haingresscontroller.Controllers{
 			Client: c, Fleets: fleets, Tailnet: net, Intent: s.intent, ClusterDomain: s.clusterDomain, CertificateRetention: s.certificateRetention,
 		}).SetupWithManager(mgr),
+		(&dnscontroller.DNSConfigReconciler{
+			Client: c, Fleets: fleets, ClusterDomain: s.clusterDomain, OperatorImage: s.nameserverImage,
+		}).SetupWithManager(mgr),
+		(&dnscontroller.RecordsWriter{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain}).SetupWithManager(mgr),
 		compatcontroller.SetupWithManager(mgr),
 	)
 }
@@ -121,6 +120,7 @@ func setupWebhooks(mgr ctrl.Manager, s *settings) error {
 		webhookproxyv1alpha1.SetupProxyClassWebhookWithManager(mgr, s.fleet.Image, s.fleet.AllowedRegistries),
 		webhookproxyv1alpha1.SetupProxyGroupWebhookWithManager(mgr),
 		webhookhaingressv1alpha1.SetupTailscaleServiceWebhookWithManager(mgr),
+		webhookdnsv1alpha1.SetupDNSConfigWebhookWithManager(mgr, s.clusterDomain),
 		webhookcorev1.SetupServiceWebhookWithManager(mgr, s.intent),
 		webhooknetworkingv1.SetupIngressWebhookWithManager(mgr, s.intent),
 	)

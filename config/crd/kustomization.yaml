@@ -4,4 +4,5 @@ resources:
 - bases/proxy.tailscale.com_proxyclasses.yaml
 - bases/proxy.tailscale.com_proxygroups.yaml
 - bases/ha-ingress.tailscale.com_tailscaleservices.yaml
+- bases/dns.tailscale.com_dnsconfigs.yaml
 # +kubebuilder:scaffold:crdkustomizeresource

@@ -67,6 +67,23 @@ rules:
   - list
   - watch
 - apiGroups:
+  - dns.tailscale.com
+  resources:
+  - dnsconfigs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - dns.tailscale.com
+  resources:
+  - dnsconfigs/status
+  verbs:
+  - patch
+- apiGroups:
   - events.k8s.io
   resources:
   - events
@@ -118,7 +135,6 @@ rules:
   - watch
 - apiGroups:
   - proxy.tailscale.com
-  - tailscale.com
   resources:
   - proxyclasses/status
   - proxygroups/status
@@ -127,6 +143,7 @@ rules:
 - apiGroups:
   - tailscale.com
   resources:
+  - dnsconfigs
   - proxyclasses
   - proxygroups
   verbs:
@@ -135,6 +152,14 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - tailscale.com
+  resources:
+  - dnsconfigs/status
+  - proxyclasses/status
+  - proxygroups/status
+  verbs:
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -149,6 +174,12 @@ rules:
   verbs:
   - create
   - patch
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - get
 - apiGroups:
   - ""
   resources:
@@ -241,6 +272,7 @@ rules:
 - apiGroups:
   - apps
   resources:
+  - deployments
   - statefulsets
   verbs:
   - create

@@ -14,4 +14,5 @@ resources:
 - service_group.yaml
 - ha-ingress_v1alpha1_tailscaleservice.yaml
 - service_egress_group.yaml
+- dns_v1alpha1_dnsconfig.yaml
 # +kubebuilder:scaffold:manifestskustomizesamples

@@ -10,6 +10,46 @@ webhooks:
     service:
       name: tailnet-operator-webhook-service
       namespace: tailnet-operator-system
+      path: /validate-dns-tailscale-com-v1alpha1-dnsconfig
+  failurePolicy: Fail
+  name: dnsconfig.dns.tailscale.com
+  rules:
+  - apiGroups:
+    - dns.tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - dnsconfigs
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
+      path: /validate-tailscale-com-v1alpha1-dnsconfig
+  failurePolicy: Fail
+  name: dnsconfig.tailscale.com
+  rules:
+  - apiGroups:
+    - tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - dnsconfigs
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
       path: /validate-networking-k8s-io-v1-ingress
   failurePolicy: Ignore
   name: ingress.proxy.tailscale.com

@@ -16,6 +16,10 @@ webhooks:
   matchConditions: *specChanged
 - name: tailscaleservice.ha-ingress.tailscale.com
   matchConditions: *specChanged
+- name: dnsconfig.dns.tailscale.com
+  matchConditions: *specChanged
+- name: dnsconfig.tailscale.com
+  matchConditions: *specChanged
 - name: service.proxy.tailscale.com
   matchConditions:
   - name: mentions-tailscale

@@ -89,7 +89,7 @@ func (f *Fleet) diagnoseReplica(p plan, r *Replica) verdict.Verdict {
 	if target := p.Role.TargetFQDN(); target != "" && problem.exitCode != nil && *problem.exitCode == 0 && r.Report.DeviceID != "" {
 		return Unresolved(target)
 	}
-	return verdict.Stall(meta.ReasonPodFailing, "Pod %q %s", pod, problem.description)
+	return verdict.Of(PodFailure(r.Pod))
 }
 
 func tooOld(image string, oldest proxyclass.Release) verdict.Verdict {
@@ -109,6 +109,14 @@ type problem struct {
 	description string
 	// exitCode is set if a container started and then ended.
 	exitCode *int32
+}
+
+// PodFailure returns a verdict if a Pod cannot run, and nil if it does or may yet.
+func PodFailure(pod *corev1.Pod) error {
+	if problem := podProblem(pod); problem != nil {
+		return verdict.Stall(meta.ReasonPodFailing, "Pod %q %s", client.ObjectKeyFromObject(pod), problem.description)
+	}
+	return nil
 }
 
 func podProblem(pod *corev1.Pod) *problem {

@@ -75,3 +75,11 @@ func (e *Engine) Push(ctx context.Context, pod *corev1.Pod, topic Topic, files .
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, string(topic), next.String())
 	return next.delay(), e.client.WriteFailed(pod, client.IgnoreNotFound(e.client.Patch(ctx, pod, patch)))
 }
+
+// PushUpTo is Push for files that are not echoed. It stops after a number of attempts.
+func (e *Engine) PushUpTo(ctx context.Context, pod *corev1.Pod, topic Topic, attempts int, files ...[]byte) (time.Duration, error) {
+	if last := lastStamp(pod, topic); last.digest == digest(files...) && last.attempt+1 >= attempts {
+		return 0, nil
+	}
+	return e.Push(ctx, pod, topic, files...)
+}

@@ -83,6 +83,11 @@ func PodHas(pod *corev1.Pod, conditionType corev1.PodConditionType) bool {
 	})
 }
 
+// PodServes reports whether a Pod is ready and not stopping.
+func PodServes(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp.IsZero() && PodHas(pod, corev1.PodReady)
+}
+
 // parse fills in the fields that come from the replica's Secrets. What is malformed is written afresh.
 func (r *Replica) parse() {
 	r.Report, r.daemon, r.record = proxyconfig.Report{}, proxyconfig.Daemon{}, record{}
@@ -134,6 +139,15 @@ func (f *Fleet) replica(name string) *Replica {
 // Observe returns an owner's fleet from the cache. It is never nil.
 func (e *Engine) Observe(ctx context.Context, owner workload.Owner) (*Fleet, error) {
 	return e.observe(ctx, owner, cached)
+}
+
+// Pods returns an owner's Pods from the cache, oldest first.
+func (e *Engine) Pods(ctx context.Context, owner workload.Owner) ([]*corev1.Pod, error) {
+	var list corev1.PodList
+	if err := e.client.List(ctx, &list, client.InNamespace(e.Namespace), client.MatchingFields{ownerIndex: owner.String()}); err != nil {
+		return nil, fmt.Errorf("list Pods: %w", err)
+	}
+	return kube.OldestFirst(list.Items), nil
 }
 
 // source is where a read goes.

@@ -108,10 +108,7 @@ func (c *SharedConfig) Push(ctx context.Context, pod *corev1.Pod) (time.Duration
 
 // PushOnce is Push for a change that the proxy does not echo.
 func (c *SharedConfig) PushOnce(ctx context.Context, pod *corev1.Pod) error {
-	if lastStamp(pod, TopicShared).digest == digest(c.version()) {
-		return nil
-	}
-	_, err := c.Push(ctx, pod)
+	_, err := c.engine.PushUpTo(ctx, pod, TopicShared, 1, c.version())
 	return err
 }
 

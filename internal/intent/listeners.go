@@ -77,12 +77,7 @@ func (b *Backends) ClusterIPs(service string, hasReadyEndpoint bool) []netip.Add
 		b.unavailable(service, errNoService)
 		return nil
 	}
-	var ips []netip.Addr
-	for _, address := range svc.Spec.ClusterIPs {
-		if ip, err := netip.ParseAddr(address); err == nil {
-			ips = append(ips, ip)
-		}
-	}
+	ips := Addresses(svc.Spec.ClusterIPs)
 	switch {
 	case len(ips) == 0:
 		b.unavailable(service, errors.New("has no ClusterIP to forward packets to; use a Service that has one"))

@@ -74,6 +74,17 @@ func parseIP(value string) (netip.Addr, error) {
 	return ip.Unmap(), nil
 }
 
+// Addresses returns those of texts that are addresses.
+func Addresses(texts []string) []netip.Addr {
+	var addresses []netip.Addr
+	for _, text := range texts {
+		if address, err := netip.ParseAddr(text); err == nil {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
 func dnsName(value string) string { return strings.TrimRight(normalize(value), ".,") }
 
 func firstLabel(name string) string {

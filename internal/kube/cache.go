@@ -45,7 +45,10 @@ func CacheOptions(proxyNamespace string, secretNamespaces ...string) cache.Optio
 			&policyv1.PodDisruptionBudget{}: generated(),
 			&discoveryv1.EndpointSlice{}:    {Transform: keepReadiness},
 			&appsv1.StatefulSet{}:           generated(),
-			&appsv1.Deployment{}:            {Field: fields.OneTermEqualSelector("metadata.name", rivalDeployment)},
+			&appsv1.Deployment{}: {Namespaces: map[string]cache.Config{
+				proxyNamespace:      {},
+				cache.AllNamespaces: {FieldSelector: fields.OneTermEqualSelector("metadata.name", rivalDeployment)},
+			}},
 		},
 	}
 }

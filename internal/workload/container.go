@@ -148,13 +148,17 @@ func (f Fleet) securityContext() *corev1.SecurityContext {
 		// Since runc 1.2, NET_ADMIN alone no longer gives a container /dev/net/tun.
 		return &corev1.SecurityContext{Privileged: new(true)}
 	}
+	return restricted(proxyclass.PodOf(&f.Class).SecurityContext)
+}
+
+// restricted returns a container's context that passes Pod Security's restricted level. pod may be nil.
+func restricted(pod *corev1.PodSecurityContext) *corev1.SecurityContext {
 	context := &corev1.SecurityContext{
 		AllowPrivilegeEscalation: new(false),
 		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 		ReadOnlyRootFilesystem:   new(true),
 	}
 	// A container's settings beat the Pod's, so these two step aside for a class that has its own.
-	pod := proxyclass.PodOf(&f.Class).SecurityContext
 	if pod == nil || pod.RunAsUser == nil {
 		context.RunAsUser, context.RunAsNonRoot = new(int64(nonRootUser)), new(true)
 	}

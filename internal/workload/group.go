@@ -59,26 +59,35 @@ func IngressGroup() Role {
 }
 
 func (f Fleet) shapeGroupPod(pod *corev1.PodSpec) {
-	mount(pod, sharedDir, corev1.Volume{Name: "shared", VolumeSource: corev1.VolumeSource{
-		ConfigMap: &corev1.ConfigMapVolumeSource{
-			LocalObjectReference: corev1.LocalObjectReference{Name: f.Owner.sharedConfigName(f.Role.group.groupType)},
-			Optional:             new(true),
-		},
-	}})
+	mount(pod, sharedDir, configMapVolume("shared", f.Owner.sharedConfigName(f.Role.group.groupType)))
 	if !proxyclass.PodOf(&f.Class).DisableReadinessGate {
 		pod.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: f.Role.group.gate}}
 	}
 	if f.Role.group.drains {
 		f.addDrain(pod)
 	}
+	pod.TopologySpreadConstraints = softSpread(f.Owner.Labels())
+}
+
+// configMapVolume is optional, because another controller writes the ConfigMap.
+func configMapVolume(name, configMap string) corev1.Volume {
+	return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{
+		ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: configMap}, Optional: new(true)},
+	}}
+}
+
+// softSpread prefers to put the Pods with some labels on different nodes and in different zones.
+func softSpread(labels map[string]string) []corev1.TopologySpreadConstraint {
+	var constraints []corev1.TopologySpreadConstraint
 	for _, topology := range []string{corev1.LabelHostname, corev1.LabelTopologyZone} {
-		pod.TopologySpreadConstraints = append(pod.TopologySpreadConstraints, corev1.TopologySpreadConstraint{
+		constraints = append(constraints, corev1.TopologySpreadConstraint{
 			TopologyKey:       topology,
 			MaxSkew:           1,
 			WhenUnsatisfiable: corev1.ScheduleAnyway,
-			LabelSelector:     &metav1.LabelSelector{MatchLabels: f.Owner.Labels()},
+			LabelSelector:     &metav1.LabelSelector{MatchLabels: labels},
 		})
 	}
+	return constraints
 }
 
 func (f Fleet) disruptionBudget() *policyv1.PodDisruptionBudget {

@@ -36,11 +36,13 @@ const (
 // OwnerType is the kind of an Owner, as LabelParentType spells it.
 type OwnerType string
 
-// The kinds that have proxies.
+// The kinds that we generate objects for.
 const (
 	OwnerService OwnerType = "svc"
 	OwnerIngress OwnerType = "ingress"
 	OwnerGroup   OwnerType = "proxygroup"
+	// OwnerNameserver is a DNSConfig.
+	OwnerNameserver OwnerType = "nameserver"
 )
 
 // maxStatefulSetName leaves room in a label's value for the revision hash that Kubernetes appends.
@@ -79,7 +81,7 @@ func (o Owner) String() string { return string(o.Type) + "/" + o.Namespace + "/"
 
 // Describe names the owner for a message, as in `Service "shop/web"`.
 func (o Owner) Describe() string {
-	kind := map[OwnerType]string{OwnerService: "Service", OwnerIngress: "Ingress", OwnerGroup: "ProxyGroup"}[o.Type]
+	kind := map[OwnerType]string{OwnerService: "Service", OwnerIngress: "Ingress", OwnerGroup: "ProxyGroup", OwnerNameserver: "DNSConfig"}[o.Type]
 	return fmt.Sprintf("%s %q", kind, path.Join(o.Namespace, o.Name))
 }
 

@@ -91,7 +91,7 @@ func Slots(set *appsv1.StatefulSet) int32 {
 	return slots
 }
 
-// mount adds a volume to the Pod and mounts it in the proxy's container.
+// mount adds a volume to the Pod and mounts it in its first container.
 func mount(pod *corev1.PodSpec, at string, volume corev1.Volume) {
 	pod.Volumes = append(pod.Volumes, volume)
 	proxy := &pod.Containers[0]

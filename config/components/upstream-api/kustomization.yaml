@@ -4,4 +4,5 @@ kind: Component
 resources:
 - crd/tailscale.com_proxyclasses.yaml
 - crd/tailscale.com_proxygroups.yaml
+- crd/tailscale.com_dnsconfigs.yaml
 - unsupported.yaml

@@ -9,18 +9,21 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
+	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 )
 
-// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses;proxygroups,verbs=get;list;watch;patch;delete
-// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses/status;proxygroups/status,verbs=patch
+// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses;proxygroups;dnsconfigs,verbs=get;list;watch;patch;delete
+// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses/status;proxygroups/status;dnsconfigs/status,verbs=patch
 // +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses;proxygroups,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=dns.tailscale.com,resources=dnsconfigs,verbs=get;list;watch;create;patch;delete
 
 // SetupWithManager registers a mirror for each kind of the tailscale.com group.
 func SetupWithManager(mgr ctrl.Manager) error {
 	return errors.Join(
 		proxyClasses().setup(mgr),
 		proxyGroups().setup(mgr),
+		dnsConfigs().setup(mgr),
 	)
 }
 
@@ -50,6 +53,21 @@ func proxyGroups() mirror[proxyv1alpha1.ProxyGroupSpec, proxyv1alpha1.ProxyGroup
 		newTwin: func() *group {
 			obj := &proxyv1alpha1.ProxyGroup{}
 			return &group{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+	}
+}
+
+func dnsConfigs() mirror[dnsv1alpha1.DNSConfigSpec, dnsv1alpha1.DNSConfigStatus] {
+	type config = side[dnsv1alpha1.DNSConfigSpec, dnsv1alpha1.DNSConfigStatus]
+	return mirror[dnsv1alpha1.DNSConfigSpec, dnsv1alpha1.DNSConfigStatus]{
+		readyAlias: dnsv1alpha1.ConditionNameserverReady,
+		newOriginal: func() *config {
+			obj := &compatv1alpha1.DNSConfig{}
+			return &config{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+		newTwin: func() *config {
+			obj := &dnsv1alpha1.DNSConfig{}
+			return &config{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
 		},
 	}
 }

@@ -4,5 +4,7 @@ kind: Kustomization
 resources:
 - ../../../config/default
 - credentials.yaml
+components:
+- ../../../config/components/cluster-dns
 patches:
 - path: manager.yaml

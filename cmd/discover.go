@@ -1,0 +1,45 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=kube-system,verbs=get
+// +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=pods,verbs=get
+
+// defaultImage stands for the operator's own when it runs outside a Pod.
+const defaultImage = "ghcr.io/tailnet-operator/tailnet-operator:latest"
+
+// discover fills in the settings whose defaults come from the cluster.
+func (s *settings) discover(ctx context.Context, cluster client.Reader) error {
+	if s.fleet.ClusterID == "" {
+		var system corev1.Namespace
+		if err := cluster.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
+			return fmt.Errorf("identify the cluster (or set --cluster-id): %w", err)
+		}
+		s.fleet.ClusterID = string(system.UID)
+	}
+	if name := os.Getenv("POD_NAME"); s.nameserverImage == "" && name != "" {
+		var self corev1.Pod
+		if err := cluster.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: name}, &self); err != nil {
+			return fmt.Errorf("find the operator's own image (or set --nameserver-image): %w", err)
+		}
+		for _, container := range self.Spec.Containers {
+			if container.Name == "manager" {
+				s.nameserverImage = container.Image
+			}
+		}
+	}
+	s.nameserverImage = cmp.Or(s.nameserverImage, defaultImage)
+	return nil
+}

@@ -1,0 +1,235 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package dns runs the nameserver of a DNSConfig, writes its records, and points the cluster's DNS at it.
+package dns
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/clusterdns"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// +kubebuilder:rbac:groups=dns.tailscale.com,resources=dnsconfigs,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=dns.tailscale.com,resources=dnsconfigs/status,verbs=patch
+// +kubebuilder:rbac:groups=apps,namespace=tailscale,resources=deployments,verbs=get;list;watch;create;patch;delete
+
+var nameserverReady = verdict.Alias{
+	Type:    dnsv1alpha1.ConditionNameserverReady,
+	Ready:   dnsv1alpha1.ReasonNameserverCreated,
+	Pending: dnsv1alpha1.ReasonNameserverCreating,
+	Invalid: dnsv1alpha1.ReasonNameserverCreationFailed,
+	Failed:  dnsv1alpha1.ReasonNameserverCreationFailed,
+}
+
+// DNSConfigReconciler runs the nameserver, and keeps the stub zones that lead to it.
+type DNSConfigReconciler struct {
+	Client        kube.Client
+	Fleets        *fleet.Engine
+	ClusterDomain string
+	// OperatorImage holds our own nameserver.
+	OperatorImage string
+
+	events *kube.Announcer
+}
+
+// SetupWithManager registers the controller.
+func (r *DNSConfigReconciler) SetupWithManager(mgr ctrl.Manager) error {
+	r.events = kube.NewAnnouncer(r.Client)
+	pass, err := kube.UnlessRival(mgr, &dnsv1alpha1.DNSConfig{}, r.events, r.reconcile)
+	if err != nil {
+		return err
+	}
+	others := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request {
+		configs, _ := allConfigs(ctx, r.Client) // A cached list does not fail.
+		requests := make([]ctrl.Request, len(configs))
+		for i, config := range configs {
+			requests[i].Name = config.Name
+		}
+		return requests
+	})
+	b := ctrl.NewControllerManagedBy(mgr).
+		Named("dnsconfig").
+		WithOptions(kube.ControllerOptions()).
+		For(&dnsv1alpha1.DNSConfig{}).
+		Watches(&dnsv1alpha1.DNSConfig{}, others, builder.WithPredicates(predicate.GenerationChangedPredicate{}))
+	for _, kind := range []client.Object{&appsv1.Deployment{}, &corev1.Pod{}, &corev1.Service{}, &corev1.ServiceAccount{}, &corev1.ConfigMap{}} {
+		b = b.Watches(kind, r.Fleets.EnqueueOwner(workload.OwnerNameserver))
+	}
+	return b.Complete(pass)
+}
+
+// allConfigs returns the DNSConfigs, of which only the first is in force.
+func allConfigs(ctx context.Context, c client.Reader) ([]*dnsv1alpha1.DNSConfig, error) {
+	var list dnsv1alpha1.DNSConfigList
+	if err := c.List(ctx, &list); err != nil {
+		return nil, fmt.Errorf("list DNSConfigs: %w", err)
+	}
+	// Once one has started, it stays in force: another that was made in the same second might sort before it.
+	configs := kube.OldestFirst(list.Items)
+	if i := slices.IndexFunc(configs, started); i > 0 {
+		configs[0], configs[i] = configs[i], configs[0]
+	}
+	return configs, nil
+}
+
+func started(config *dnsv1alpha1.DNSConfig) bool {
+	return controllerutil.ContainsFinalizer(config, dnsv1alpha1.Finalizer)
+}
+
+func (r *DNSConfigReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
+	configs, err := allConfigs(ctx, r.Client)
+	if err != nil {
+		return err
+	}
+	server := workload.Nameserver{Owner: workload.NameserverOwner(req.Name), Namespace: r.Fleets.Namespace, OperatorImage: r.OperatorImage}
+	i := slices.IndexFunc(configs, func(config *dnsv1alpha1.DNSConfig) bool { return config.Name == req.Name })
+	if i < 0 {
+		r.events.Forget(req.NamespacedName)
+		return r.release(ctx, server, len(configs) == 0)
+	}
+	config := configs[i]
+	switch {
+	case !config.DeletionTimestamp.IsZero():
+		if err := r.release(ctx, server, i == 0); err != nil {
+			return r.report(ctx, config, err, nil, nil)
+		}
+		return r.Client.SetFinalizer(ctx, config, dnsv1alpha1.Finalizer, false)
+	case i > 0:
+		return r.report(ctx, config, verdict.Stall(dnsv1alpha1.ReasonMultipleDNSConfigs,
+			"DNSConfig %q is in force, and a cluster has only one; delete one of the two", configs[0].Name), nil, nil)
+	}
+
+	ip, err := r.currentIP(ctx, server)
+	if err != nil {
+		return err
+	}
+	findings := intent.CheckDNSConfig(&config.Spec, ip, r.ClusterDomain)
+	if err := findings.Err(); err != nil {
+		return r.report(ctx, config, err, findings.Warnings, nil)
+	}
+	svc, err := r.deploy(ctx, config, server, ip)
+	if err != nil {
+		return r.report(ctx, config, err, findings.Warnings, nil)
+	}
+
+	v, err := r.judge(ctx, config, server.Owner)
+	if err != nil {
+		return err
+	}
+	stub := clusterdns.Stub{Zones: intent.Zones(&config.Spec)}
+	stub.Nameserver, _ = netip.ParseAddr(svc.Spec.ClusterIP)
+	stubbed := stubs{r.Client}.keep(ctx, config.Spec.ClusterDNS, stub, v.IsReady())
+	if stubbed.State == verdict.Stalled {
+		findings.Warnings.Add(stubbed.Reason, "%s", stubbed.Message)
+	}
+	return r.report(ctx, config, v.Retry(stubbed.RetryAfter), findings.Warnings, func() {
+		config.Status.Nameserver = &dnsv1alpha1.NameserverStatus{IP: svc.Spec.ClusterIP}
+		if stubbed.Reason != "" {
+			stubbed.SetCondition(&config.Status.Conditions, dnsv1alpha1.ConditionClusterDNSConfigured, config.Generation)
+		}
+	})
+}
+
+// currentIP returns the address of the nameserver's Service, or "" if there is none.
+func (r *DNSConfigReconciler) currentIP(ctx context.Context, server workload.Nameserver) (string, error) {
+	svc, err := kube.Find[corev1.Service](ctx, r.Client, server.Namespace, workload.NameserverName)
+	if svc == nil || !server.Owner.Owns(svc) {
+		return "", err
+	}
+	return svc.Spec.ClusterIP, nil
+}
+
+// deploy applies the nameserver's objects, and returns its Service.
+func (r *DNSConfigReconciler) deploy(
+	ctx context.Context, config *dnsv1alpha1.DNSConfig, server workload.Nameserver, currentIP string,
+) (*corev1.Service, error) {
+	if err := r.Client.SetFinalizer(ctx, config, dnsv1alpha1.Finalizer, true); err != nil {
+		return nil, err
+	}
+	server.Spec, server.Zones, server.Image = config.Spec.Nameserver, intent.Zones(&config.Spec), intent.NameserverImage(&config.Spec)
+	// A Service that was deleted by hand comes back at the address that cluster DNS knows.
+	known, _ := netip.ParseAddr(cmp.Or(currentIP, ptr.Deref(config.Status.Nameserver, dnsv1alpha1.NameserverStatus{}).IP))
+	server.ClusterIP = cmp.Or(known, intent.NameserverIP(&config.Spec))
+
+	svc := server.Service()
+	for _, obj := range []client.Object{server.ServiceAccount(), svc, server.Deployment()} {
+		if err := r.Client.Converge(ctx, obj); err != nil {
+			return nil, err
+		}
+	}
+	return svc, nil
+}
+
+// judge returns Ready once a nameserver Pod is.
+func (r *DNSConfigReconciler) judge(ctx context.Context, config *dnsv1alpha1.DNSConfig, owner workload.Owner) (verdict.Verdict, error) {
+	if ptr.Deref(config.Spec.Nameserver.Replicas, 1) == 0 {
+		return verdict.Stall(meta.ReasonNoReplicas, "the nameserver is scaled to zero; raise spec.nameserver.replicas"), nil
+	}
+	pods, err := r.Fleets.Pods(ctx, owner)
+	if slices.ContainsFunc(pods, fleet.PodServes) {
+		return verdict.OK(meta.ReasonServing, "the nameserver is running"), nil
+	}
+	for _, pod := range pods {
+		if failing := fleet.PodFailure(pod); failing != nil {
+			return verdict.Of(failing), nil
+		}
+	}
+	return verdict.Wait(meta.ReasonProxyStarting, `waiting for a Pod of Deployment "%s/%s" to be ready`, r.Fleets.Namespace, workload.NameserverName), err
+}
+
+// release removes the nameserver. If it was in force, the stub zones go first, so that none leads nowhere.
+func (r *DNSConfigReconciler) release(ctx context.Context, server workload.Nameserver, inForce bool) error {
+	if inForce {
+		if err := (stubs{r.Client}).remove(ctx); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(
+		r.Client.RemoveGenerated(ctx, server.Deployment()),
+		r.Client.RemoveGenerated(ctx, server.Records()),
+		r.Client.RemoveGenerated(ctx, server.ServiceAccount()),
+		r.Client.RemoveGenerated(ctx, server.Service()),
+	)
+}
+
+// report tells the user how a pass ended, and returns that. setMore, which may be nil, sets the rest of the status.
+func (r *DNSConfigReconciler) report(ctx context.Context, config *dnsv1alpha1.DNSConfig, ended error, warnings verdict.Warnings, setMore func()) error {
+	if kube.IsStale(ended) {
+		return ended
+	}
+	v := verdict.Of(ended)
+	r.events.Announce(ctx, config, v, warnings)
+	return cmp.Or(r.Client.UpdateStatus(ctx, config, func() {
+		v.Record(&config.Status.Status, config.Generation)
+		if v.Reason == dnsv1alpha1.ReasonMultipleDNSConfigs {
+			v.SetCondition(&config.Status.Conditions, nameserverReady.Type, config.Generation)
+		} else {
+			nameserverReady.Set(&config.Status.Conditions, v, config.Generation)
+		}
+		if setMore != nil {
+			setMore()
+		}
+	}), ended)
+}

@@ -1,0 +1,205 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package dns
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/dnsrecords"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+const (
+	topicRecords fleet.Topic = "dns.tailscale.com/records-stamp"
+	// recordPushes covers kubelet's copy being stale at the first. A nameserver has no way to echo.
+	recordPushes = 3
+)
+
+// RecordsWriter rebuilds all of the nameserver's records, and writes them if they differ. It has one key, so its
+// fields need no lock.
+type RecordsWriter struct {
+	Client        kube.Client
+	Fleets        *fleet.Engine
+	Intent        intent.Options
+	ClusterDomain string
+
+	events map[workload.OwnerType]*kube.Announcer
+	// warned has the sources that the last pass had a warning for.
+	warned map[workload.Owner]bool
+}
+
+// SetupWithManager registers the controller.
+func (w *RecordsWriter) SetupWithManager(mgr ctrl.Manager) error {
+	w.events = map[workload.OwnerType]*kube.Announcer{
+		workload.OwnerService: kube.NewAnnouncer(w.Client), workload.OwnerIngress: kube.NewAnnouncer(w.Client),
+	}
+	pass, err := kube.UnlessRival(mgr, nil, nil, w.reconcile)
+	if err != nil {
+		return err
+	}
+	enqueue := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request {
+		return []ctrl.Request{{NamespacedName: types.NamespacedName{Name: dnsrecords.ConfigMap}}}
+	})
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("dns-records").
+		WithOptions(kube.ControllerOptions()).
+		Watches(&dnsv1alpha1.DNSConfig{}, enqueue).
+		Watches(&corev1.Pod{}, enqueue).
+		Watches(&corev1.ConfigMap{}, enqueue, builder.WithPredicates(predicate.NewPredicateFuncs(func(obj client.Object) bool {
+			return obj.GetName() == dnsrecords.ConfigMap
+		}))).
+		Watches(&corev1.Service{}, enqueue, builder.WithPredicates(kube.Concerning(func(svc *corev1.Service) bool {
+			return svc.Namespace == w.Fleets.Namespace || intent.Mentions(svc)
+		}))).
+		Watches(&networkingv1.Ingress{}, enqueue, builder.WithPredicates(kube.Concerning(func(ing *networkingv1.Ingress) bool {
+			want, _ := intent.ParseIngress(ing, w.Intent)
+			return want.Ours && want.Group == ""
+		}))).
+		Complete(pass)
+}
+
+func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) error {
+	configs, err := allConfigs(ctx, w.Client)
+	if err != nil || len(configs) == 0 {
+		return err
+	}
+	// While the nameserver is down its records stand, so that it does not come back with none.
+	config := configs[0]
+	if !config.DeletionTimestamp.IsZero() || !apimeta.IsStatusConditionTrue(config.Status.Conditions, meta.ConditionReady) {
+		return nil
+	}
+
+	ingresses, err := w.ingressSources(ctx)
+	if err != nil {
+		return err
+	}
+	services, err := w.egressSources(ctx)
+	if err != nil {
+		return err
+	}
+	sources := append(ingresses, services...)
+	content := choose(sources, intent.Zones(&config.Spec)).Marshal()
+
+	server := workload.Nameserver{Owner: workload.NameserverOwner(config.Name), Namespace: w.Fleets.Namespace}
+	configMap := server.Records()
+	configMap.Data = map[string]string{dnsrecords.File: content}
+	if err := w.Client.Converge(ctx, configMap); err != nil {
+		return err
+	}
+	pods, err := w.Fleets.Pods(ctx, server.Owner)
+	var steps kube.Steps
+	for _, pod := range pods {
+		steps.Note(w.Fleets.PushUpTo(ctx, pod, topicRecords, recordPushes, []byte(content)))
+	}
+	w.tell(ctx, sources)
+	return steps.End(err)
+}
+
+// tell emits the sources' warnings.
+func (w *RecordsWriter) tell(ctx context.Context, sources []*source) {
+	warned := map[workload.Owner]bool{}
+	for _, s := range sources {
+		if len(s.warnings) > 0 {
+			warned[s.owner] = true
+			w.events[s.owner.Type].Announce(ctx, s.object, verdict.Verdict{}, s.warnings)
+		}
+	}
+	for owner := range w.warned {
+		if !warned[owner] {
+			w.events[owner.Type].Forget(owner.NamespacedName)
+		}
+	}
+	w.warned = warned
+}
+
+func (w *RecordsWriter) ingressSources(ctx context.Context) ([]*source, error) {
+	var list networkingv1.IngressList
+	if err := w.Client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("list Ingresses: %w", err)
+	}
+	var sources []*source
+	for _, ing := range kube.OldestFirst(list.Items) {
+		// The name in status is the one that the device got, which may not be the one that it asked for.
+		shown := ing.Status.LoadBalancer.Ingress
+		want, _ := intent.ParseIngress(ing, w.Intent)
+		if !want.Ours || want.Group != "" || len(shown) == 0 || !ing.DeletionTimestamp.IsZero() {
+			continue
+		}
+		s := newSource(workload.OwnerIngress, ing, shown[0].Hostname, rankOpenIngress)
+		if !want.ForwardCluster {
+			s.rank = rankClosedIngress
+		}
+		var err error
+		if s.addresses, err = w.podIPs(ctx, s.owner); err != nil {
+			return nil, err
+		}
+		sources = append(sources, s)
+	}
+	return sources, nil
+}
+
+func (w *RecordsWriter) egressSources(ctx context.Context) ([]*source, error) {
+	var list corev1.ServiceList
+	if err := w.Client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("list Services: %w", err)
+	}
+	var sources []*source
+	for _, svc := range kube.OldestFirst(slices.DeleteFunc(list.Items, func(svc corev1.Service) bool { return !intent.Mentions(&svc) })) {
+		want, findings := intent.ParseService(svc, w.Intent)
+		if want.Direction != intent.Egress || want.Destination.Name == "" || !svc.DeletionTimestamp.IsZero() {
+			continue
+		}
+		s := newSource(workload.OwnerService, svc, want.Destination.Name, rankEgress)
+		// The name leads where the Service does, which during a move is not yet where its annotations say.
+		var err error
+		if dnsrecords.Canonical(svc.Spec.ExternalName) == intent.ServiceDNSName(w.Fleets.Namespace, s.owner.EgressName(), w.ClusterDomain) {
+			s.addresses, err = w.clusterIPs(ctx, s.owner)
+		} else if findings.Err() == nil {
+			s.addresses, err = w.podIPs(ctx, s.owner)
+		}
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, s)
+	}
+	return sources, nil
+}
+
+func (w *RecordsWriter) podIPs(ctx context.Context, owner workload.Owner) ([]netip.Addr, error) {
+	pods, err := w.Fleets.Pods(ctx, owner)
+	var texts []string
+	for _, pod := range slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !fleet.PodServes(pod) }) {
+		for _, ip := range pod.Status.PodIPs {
+			texts = append(texts, ip.IP)
+		}
+	}
+	return intent.Addresses(texts), err
+}
+
+func (w *RecordsWriter) clusterIPs(ctx context.Context, owner workload.Owner) ([]netip.Addr, error) {
+	front, err := kube.Find[corev1.Service](ctx, w.Client, w.Fleets.Namespace, owner.EgressName(), client.UnsafeDisableDeepCopy)
+	if front == nil || !owner.Owns(front) {
+		return nil, err
+	}
+	return intent.Addresses(front.Spec.ClusterIPs), nil
+}

@@ -1,0 +1,142 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package nameserver answers DNS queries from the operator's records.
+package nameserver
+
+import (
+	"net"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+
+	"github.com/miekg/dns"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/dnsrecords"
+)
+
+const (
+	// ttl is short, for negative answers too, because records follow Pods.
+	ttl = 5
+	// udpSize is the largest reply that is not fragmented on the way.
+	udpSize = 1232
+)
+
+// Handler is an authoritative server of some zones.
+type Handler struct {
+	zones   []string
+	metrics *Metrics
+	// names also has every parent of a record, with no addresses. It is replaced whole, never changed.
+	names atomic.Pointer[dnsrecords.Records]
+}
+
+// NewHandler returns a Handler with no records.
+func NewHandler(zones []string, metrics *Metrics) *Handler {
+	h := &Handler{metrics: metrics}
+	for _, zone := range zones {
+		if zone = dnsrecords.Canonical(zone); zone != "" {
+			h.zones = append(h.zones, zone)
+		}
+	}
+	h.Set(nil)
+	return h
+}
+
+// Set replaces all records at once. Those outside the zones are never served.
+func (h *Handler) Set(records dnsrecords.Records) {
+	names := make(dnsrecords.Records, len(records))
+	for name := range records {
+		for _, parent, ok := strings.Cut(name, "."); ok; _, parent, ok = strings.Cut(parent, ".") {
+			names[parent] = nil
+		}
+	}
+	for name, addresses := range records {
+		names[name] = addresses
+	}
+	h.names.Store(&names)
+	h.metrics.records.Set(float64(len(records)))
+}
+
+// ServeDNS implements dns.Handler.
+func (h *Handler) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
+	_, overUDP := w.LocalAddr().(*net.UDPAddr)
+	reply := h.Answer(query, overUDP)
+	h.metrics.countReply(reply.Rcode)
+	_ = w.WriteMsg(reply) // The client has gone, and will ask again if it cares.
+}
+
+// Answer returns the reply to any message.
+func (h *Handler) Answer(query *dns.Msg, overUDP bool) *dns.Msg {
+	reply := new(dns.Msg).SetReply(query)
+	size := dns.MinMsgSize
+	edns := query.IsEdns0()
+	if edns != nil {
+		size = min(int(edns.UDPSize()), udpSize)
+		reply.SetEdns0(udpSize, edns.Do())
+	}
+
+	switch {
+	case query.Opcode != dns.OpcodeQuery:
+		reply.Rcode = dns.RcodeNotImplemented
+	case len(query.Question) != 1:
+		reply.Rcode = dns.RcodeFormatError
+	case edns != nil && edns.Version() != 0:
+		reply.Rcode = dns.RcodeBadVers
+	default:
+		h.resolve(query.Question[0], reply)
+	}
+	if !overUDP {
+		size = dns.MaxMsgSize
+	}
+	reply.Truncate(size)
+	return reply
+}
+
+func (h *Handler) resolve(question dns.Question, reply *dns.Msg) {
+	name := strings.ToLower(strings.TrimSuffix(question.Name, "."))
+	zone := dnsrecords.ZoneOf(name, h.zones)
+	// An escaped dot is part of a label, so what follows it is not the zone that it looks like.
+	inZone := zone != "" && (!strings.Contains(name, `\`) || dns.IsSubDomain(zone+".", question.Name))
+	if !inZone || question.Qclass != dns.ClassINET || question.Qtype == dns.TypeAXFR || question.Qtype == dns.TypeIXFR {
+		reply.Rcode = dns.RcodeRefused
+		return
+	}
+
+	reply.Authoritative = true
+	addresses, known := (*h.names.Load())[name]
+	for _, address := range addresses {
+		if record := addressRecord(question, address); record != nil {
+			reply.Answer = append(reply.Answer, record)
+		}
+	}
+	switch {
+	case name == zone && question.Qtype == dns.TypeSOA:
+		reply.Answer = []dns.RR{soa(zone)}
+	case len(reply.Answer) == 0:
+		// The SOA tells a cache how long to remember that there is nothing.
+		reply.Ns = []dns.RR{soa(zone)}
+		if !known && name != zone {
+			reply.Rcode = dns.RcodeNameError
+		}
+	}
+}
+
+// addressRecord returns the record that answers question, in its own letter case, or nil if address does not.
+func addressRecord(question dns.Question, address netip.Addr) dns.RR {
+	header := dns.RR_Header{Name: question.Name, Rrtype: question.Qtype, Class: dns.ClassINET, Ttl: ttl}
+	switch {
+	case question.Qtype == dns.TypeA && address.Is4():
+		return &dns.A{Hdr: header, A: address.AsSlice()}
+	case question.Qtype == dns.TypeAAAA && address.Is6():
+		return &dns.AAAA{Hdr: header, AAAA: address.AsSlice()}
+	}
+	return nil
+}
+
+// soa has no meaningful serial or timers, since the zone is never transferred.
+func soa(zone string) dns.RR {
+	return &dns.SOA{
+		Hdr: dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeSOA, Class: dns.ClassINET, Ttl: ttl},
+		Ns:  zone + ".", Mbox: ".", Serial: 1, Refresh: 3600, Retry: 600, Expire: 86400, Minttl: ttl,
+	}
+}
