@@ -41,7 +41,8 @@ func Unresolved(target string) verdict.Verdict {
 func (f *Fleet) diagnose(p plan) verdict.Verdict {
 	worst := verdict.OK(meta.ReasonServing, "%d of %d replicas are ready", p.Replicas, p.Replicas)
 	if p.Owner.Type != workload.OwnerGroup && p.Replicas == 1 {
-		worst.Message = "on the tailnet as " + f.Replicas[0].Report.FQDN
+		// Only a load balancer has a field for these, so the message carries them too.
+		worst.Message = fmt.Sprintf("on the tailnet as %s %v", f.Replicas[0].Report.FQDN, f.Replicas[0].Report.IPs)
 	}
 	for _, r := range f.Replicas {
 		v := f.diagnoseReplica(p, r)

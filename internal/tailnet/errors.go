@@ -38,6 +38,8 @@ type statusError struct {
 	message string
 	// retryAt is set if the server asked for no calls before then.
 	retryAt time.Time
+	// misrouted is set for a 404 that is a web page. It comes from a gateway, and says nothing about the object.
+	misrouted bool
 }
 
 func (e *statusError) Error() string {
@@ -46,7 +48,7 @@ func (e *statusError) Error() string {
 
 // isRefusal reports whether the same call would get the same answer.
 func (e *statusError) isRefusal() bool {
-	return e.code < http.StatusInternalServerError && e.retryAt.IsZero() &&
+	return e.code < http.StatusInternalServerError && e.retryAt.IsZero() && !e.misrouted &&
 		e.code != http.StatusRequestTimeout && e.code != http.StatusConflict
 }
 
@@ -57,7 +59,7 @@ func hasStatus(err error, codes ...int) bool {
 
 // ignoreNotFound treats deleting what is already gone as success.
 func ignoreNotFound(err error) error {
-	if hasStatus(err, http.StatusNotFound) {
+	if failure, ok := errors.AsType[*statusError](err); ok && failure.code == http.StatusNotFound && !failure.misrouted {
 		return nil
 	}
 	return err

@@ -46,21 +46,21 @@ func New(config Config, kube client.Client) (*Tailnet, error) {
 	if err != nil {
 		return nil, err
 	}
-	if strings.TrimSpace(config.LoginServer) != "" {
+	if config.LoginServer = strings.TrimSpace(config.LoginServer); config.LoginServer != "" {
 		config.LoginServer = api.String()
 	}
 	return &Tailnet{Config: config, kube: kube, api: api, transport: newThrottle()}, nil
 }
 
 func parseServer(server string) (*url.URL, error) {
-	server = strings.TrimRight(strings.TrimSpace(server), "/")
+	server = strings.TrimSpace(server)
 	switch {
 	case server == "":
 		server = defaultAPI
 	case !strings.Contains(server, "://"):
 		server = "https://" + server
 	}
-	parsed, err := url.Parse(server)
+	parsed, err := url.Parse(strings.TrimRight(server, "/"))
 	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, fmt.Errorf("login server %q is not a URL such as https://headscale.example.com", server)
 	}
