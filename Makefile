@@ -5,6 +5,8 @@ OVERLAY ?= config/default
 # Extra arguments for `go test`, such as -ginkgo.focus=Ingress.
 TESTFLAGS ?=
 PACKAGES ?= ./...
+# Extra arguments for a benchmark, such as -applies=5.
+BENCHFLAGS ?=
 
 CONTAINER_TOOL ?= docker
 export KUBECTL ?= kubectl
@@ -74,6 +76,10 @@ test-e2e: bin/sandbox ## Test with real traffic in a fresh sandbox (Linux, root)
 	$(call in-fresh-sandbox,go test -tags=e2e -count=1 ./test/sandbox; \
 		go test -tags=e2e -count=1 -timeout=45m ./test/e2e -v -ginkgo.v $(TESTFLAGS))
 
+.PHONY: bench-latency
+bench-latency: bin/sandbox ## Time an apply to its first response, in the running sandbox or a fresh one (Linux, root).
+	$(call in-any-sandbox,go run ./test/bench/latency $(BENCHFLAGS))
+
 .PHONY: sandbox-up
 sandbox-up: bin/sandbox ## Boot a cluster and a tailnet, and install the operator (Linux, root).
 	bin/sandbox up
@@ -129,4 +135,9 @@ endef
 # Go can download modules; package test/sandbox enters the sandbox's networks by itself.
 define in-fresh-sandbox
 trap 'bin/sandbox down' EXIT; bin/sandbox down; bin/sandbox up; $1
+endef
+
+# in-any-sandbox is in-fresh-sandbox, except that a sandbox which is already up is used and left up.
+define in-any-sandbox
+bin/sandbox node true 2>/dev/null || trap 'bin/sandbox down' EXIT; bin/sandbox up; $1
 endef
