@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+	"strings"
 
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -50,12 +51,18 @@ func NameserverIP(spec *dnsv1alpha1.DNSConfigSpec) netip.Addr {
 	return ip
 }
 
+// isDomain also bounds each label, which Kubernetes does not and CoreDNS does.
+func isDomain(name string) bool {
+	return len(validation.IsDNS1123Subdomain(name)) == 0 &&
+		!slices.ContainsFunc(strings.Split(name, "."), func(label string) bool { return len(label) > validation.DNS1123LabelMaxLength })
+}
+
 // CheckDNSConfig returns what is wrong with a DNSConfig, whose nameserver may already have an address.
 func CheckDNSConfig(spec *dnsv1alpha1.DNSConfigSpec, currentIP, clusterDomain string) Findings {
 	var r reader
 	for i, written := range spec.Zones {
 		switch zone, path := dnsrecords.Canonical(written), specPath.Child("zones").Index(i); {
-		case len(validation.IsDNS1123Subdomain(zone)) > 0:
+		case !isDomain(zone):
 			r.Errors = append(r.Errors, field.Invalid(path, written, "must be a domain such as ts.net, with no wildcard"))
 		case dnsrecords.ZoneOf(zone, []string{clusterDomain}) != "" || dnsrecords.ZoneOf(clusterDomain, []string{zone}) != "":
 			r.Errors = append(r.Errors, field.Invalid(path, written, "must not overlap the cluster's own domain, "+clusterDomain))

@@ -5,8 +5,10 @@
 package nameserver
 
 import (
+	"maps"
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -45,14 +47,13 @@ func NewHandler(zones []string, metrics *Metrics) *Handler {
 // Set replaces all records at once. Those outside the zones are never served.
 func (h *Handler) Set(records dnsrecords.Records) {
 	names := make(dnsrecords.Records, len(records))
-	for name := range records {
+	// One zone may lie within another.
+	for _, name := range slices.AppendSeq(slices.Clone(h.zones), maps.Keys(records)) {
 		for _, parent, ok := strings.Cut(name, "."); ok; _, parent, ok = strings.Cut(parent, ".") {
 			names[parent] = nil
 		}
 	}
-	for name, addresses := range records {
-		names[name] = addresses
-	}
+	maps.Copy(names, records)
 	h.names.Store(&names)
 	h.metrics.records.Set(float64(len(records)))
 }

@@ -83,10 +83,13 @@ func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) error {
 	if err != nil || len(configs) == 0 {
 		return err
 	}
-	// While the nameserver is down its records stand, so that it does not come back with none.
 	config := configs[0]
-	if !config.DeletionTimestamp.IsZero() || !apimeta.IsStatusConditionTrue(config.Status.Conditions, meta.ConditionReady) {
+	if !config.DeletionTimestamp.IsZero() {
 		return nil
+	}
+	server := workload.Nameserver{Owner: workload.NameserverOwner(config.Name), Namespace: w.Fleets.Namespace}
+	if !apimeta.IsStatusConditionTrue(config.Status.Conditions, meta.ConditionReady) {
+		return w.clearIfDamaged(ctx, server)
 	}
 
 	ingresses, err := w.ingressSources(ctx)
@@ -98,9 +101,27 @@ func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) error {
 		return err
 	}
 	sources := append(ingresses, services...)
-	content := choose(sources, intent.Zones(&config.Spec)).Marshal()
+	records := choose(sources, intent.Zones(&config.Spec))
+	defer w.tell(ctx, sources) // Events must not delay the records.
+	return w.publish(ctx, server, records)
+}
 
-	server := workload.Nameserver{Owner: workload.NameserverOwner(config.Name), Namespace: w.Fleets.Namespace}
+// clearIfDamaged lets the records of a nameserver that is down stand, so that it does not come back with none. Only a
+// damaged file is replaced: a Pod that starts with one never turns ready, so nothing else would mend it.
+func (w *RecordsWriter) clearIfDamaged(ctx context.Context, server workload.Nameserver) error {
+	configMap, err := kube.Find[corev1.ConfigMap](ctx, w.Client, server.Namespace, dnsrecords.ConfigMap)
+	if configMap == nil {
+		return err
+	}
+	if _, err := dnsrecords.Parse([]byte(configMap.Data[dnsrecords.File])); err == nil {
+		return nil
+	}
+	return w.publish(ctx, server, nil)
+}
+
+// publish writes the records, and pushes them to the nameserver's Pods.
+func (w *RecordsWriter) publish(ctx context.Context, server workload.Nameserver, records dnsrecords.Records) error {
+	content := records.Marshal()
 	configMap := server.Records()
 	configMap.Data = map[string]string{dnsrecords.File: content}
 	if err := w.Client.Converge(ctx, configMap); err != nil {
@@ -111,7 +132,6 @@ func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) error {
 	for _, pod := range pods {
 		steps.Note(w.Fleets.PushUpTo(ctx, pod, topicRecords, recordPushes, []byte(content)))
 	}
-	w.tell(ctx, sources)
 	return steps.End(err)
 }
 
