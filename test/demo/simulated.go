@@ -17,7 +17,7 @@ func simulated(ctx context.Context, obstacle string) (err error) {
 	fmt.Printf("This host cannot run containers: %s\n", obstacle)
 	fmt.Println("The operator and the API server below are real. The proxies and the tailnet are SIMULATED.")
 
-	t := tour{label: "[simulated] "}
+	t := tour{label: "[simulated] ", noDeployments: true}
 	t.step("Starting a Kubernetes API server, and installing the operator")
 	env, err := testenv.Start(testenv.Options{})
 	if err != nil {

@@ -21,6 +21,8 @@ type tour struct {
 	label   string
 	client  client.Reader
 	kubectl func(ctx context.Context, args ...string) (stdout string, err error)
+	// noDeployments is set where nothing runs their Pods.
+	noDeployments bool
 }
 
 func (t tour) step(heading string) { fmt.Printf("\n==> %s%s\n", t.label, heading) }
@@ -50,6 +52,10 @@ func (t tour) applySamples(ctx context.Context) ([]samples.Sample, error) {
 
 	t.step("Waiting for them to be ready")
 	for _, sample := range all {
+		if sample.DNSConfig != "" && t.noDeployments {
+			fmt.Println(sample, "will not be ready: its nameserver is not simulated")
+			continue
+		}
 		if err := rig.Await(ctx, func(ctx context.Context) error { return sample.Ready(ctx, t.client) }); err != nil {
 			return nil, err
 		}
@@ -61,6 +67,9 @@ func (t tour) applySamples(ctx context.Context) ([]samples.Sample, error) {
 		return nil, err
 	}
 	if err := t.show(ctx, "get", "proxygroups,tailscaleservices"); err != nil {
+		return nil, err
+	}
+	if err := t.show(ctx, "get", "dnsconfigs"); err != nil {
 		return nil, err
 	}
 	return all, t.show(ctx, "-n", rig.ProxyNamespace, "get", "pods")

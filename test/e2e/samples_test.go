@@ -13,6 +13,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/test/e2e/rig"
 	"github.com/tailnet-operator/tailnet-operator/test/e2e/samples"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
 )
 
 var _ = Describe("The samples", Ordered, func() {
@@ -40,6 +41,13 @@ var _ = Describe("The samples", Ordered, func() {
 		for _, sample := range all {
 			Eventually(ctx, sample.Ready).WithArguments(cluster.Client).Should(Succeed(), "%s", sample)
 		}
+	})
+
+	It("give the egress samples' target a record at the nameserver", func(ctx context.Context) {
+		var config samples.Sample
+		Expect(all).To(ContainElement(HaveField("DNSConfig", Not(BeEmpty())), &config))
+		nameserver := must(cluster.NameserverIP(ctx, config.DNSConfig))
+		Eventually(ctx, cluster.Resolve).WithArguments(nameserver, sandbox.LaptopFQDN).ShouldNot(BeEmpty())
 	})
 
 	It("all carry traffic", func(ctx context.Context) {

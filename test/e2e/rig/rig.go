@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
+	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
@@ -62,7 +63,7 @@ func Open(cluster string) (*Rig, error) {
 	}
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, proxyv1alpha1.AddToScheme, compatv1alpha1.AddToScheme,
-		haingressv1alpha1.AddToScheme)
+		haingressv1alpha1.AddToScheme, dnsv1alpha1.AddToScheme)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}

@@ -36,6 +36,8 @@ type Sample struct {
 	FQDN, URL string
 	// Egress is the Service through which Pods reach the tailnet, if the sample is one.
 	Egress string
+	// DNSConfig is the sample's name, if it is one.
+	DNSConfig string
 
 	object *unstructured.Unstructured
 }
@@ -84,6 +86,8 @@ func classify(object *unstructured.Unstructured) (sample Sample, ours bool, err 
 			sample.URL = "http://" + strings.TrimSuffix(address, ":80") + "/"
 		}
 		return sample, want.Direction != intent.Neither, err
+	case "DNSConfig":
+		sample.DNSConfig = object.GetName()
 	case "Ingress":
 		var ing networkingv1.Ingress
 		err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &ing)
