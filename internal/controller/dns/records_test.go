@@ -34,9 +34,9 @@ func ingress(annotations fixture.Annotations) (*networkingv1.Ingress, string) {
 	return ing, ing.Status.LoadBalancer.Ingress[0].Hostname
 }
 
-func egress(name, target string) *corev1.Service {
+func egress(target string) *corev1.Service {
 	GinkgoHelper()
-	svc := env.ExternalName(name, fixture.Annotations{keyTailnetFQDN: target})
+	svc := env.ExternalName("out", fixture.Annotations{keyTailnetFQDN: target})
 	env.Create(svc)
 	return svc
 }
@@ -55,7 +55,7 @@ var _ = Describe("The records", func() {
 	It("wait for a ready DNSConfig, are pushed to its Pod, and go with their Service", func() {
 		config, target := dnsConfig(dnsv1alpha1.DNSConfigSpec{}), env.Tailnet.PutDevice(env.Namespace+"-db").FQDN
 		env.Create(config)
-		svc := egress("out", target+".")
+		svc := egress(target+".")
 		env.AwaitReady(svc)
 		env.AwaitNotReady(config, meta.ReasonProxyStarting)
 		env.AwaitQuiet()
@@ -95,7 +95,7 @@ var _ = Describe("The records", func() {
 		group.Object.Spec.Type, group.Object.Spec.ProxyClass = proxyv1alpha1.ProxyGroupEgress, class.Name
 		env.Create(class, group.Object)
 		target := env.Tailnet.PutDevice(env.Namespace + "-db").FQDN
-		svc := egress("out", target)
+		svc := egress(target)
 		awaitRecord(target, svc)
 
 		env.Edit(svc, func() {
@@ -115,7 +115,7 @@ var _ = Describe("The records", func() {
 		awaitRecord(name, ing)
 		env.AwaitEvent(ing, dnsv1alpha1.ReasonClusterTrafficOff, name, keyForwardCluster)
 
-		svc := egress("out", name)
+		svc := egress(name)
 		awaitRecord(name, svc)
 		env.AwaitEvent(ing, dnsv1alpha1.ReasonRecordTaken, name, env.Namespace+"/out")
 
@@ -127,7 +127,7 @@ var _ = Describe("The records", func() {
 	It("leave out a name until its zone is listed", func() {
 		config, _ := running(dnsv1alpha1.DNSConfigSpec{Zones: []string{"vpn.example"}})
 		target := env.Tailnet.PutDevice(env.Namespace + "-db").FQDN
-		svc := egress("out", target)
+		svc := egress(target)
 		env.AwaitReady(svc)
 		env.AwaitEvent(svc, dnsv1alpha1.ReasonNoRecord, target, "vpn.example")
 		Expect(published()).To(BeEmpty())
@@ -139,7 +139,7 @@ var _ = Describe("The records", func() {
 	It("stand while the nameserver is down, unless they are damaged and would keep it down", func() {
 		config, pod := running(dnsv1alpha1.DNSConfigSpec{})
 		target := env.Tailnet.PutDevice(env.Namespace + "-db").FQDN
-		awaitRecord(target, egress("out", target))
+		awaitRecord(target, egress(target))
 		setCondition(pod, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse})
 		env.AwaitNotReady(config, meta.ReasonProxyStarting)
 		env.AwaitQuiet()

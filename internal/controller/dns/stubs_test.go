@@ -172,7 +172,7 @@ var _ = Describe("Cluster DNS, with its component,", Ordered, ContinueOnFailure,
 		config, pod := running(auto)
 		awaitClusterDNS(config, dnsv1alpha1.ReasonStubsInPlace)
 		target := env.Tailnet.PutDevice(env.Namespace + "-db").FQDN
-		svc := egress("out", target)
+		svc := egress(target)
 		env.AwaitReady(svc)
 		awaitRecord(target, svc)
 		// The pushes are further apart than a quiet spell, so wait for the last one of these records.
