@@ -37,6 +37,12 @@ func (s scenario) run(ctx context.Context, cluster *rig.Rig, applies int) (times
 		if _, err := ns.Apply(ctx, s.manifest(name)); err != nil {
 			return nil, err
 		}
+		if s.startAfter != nil {
+			if err := s.startAfter(ctx, cluster, ns.Key(name)); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+			start = time.Now()
+		}
 		if err := firstSuccess(ctx, s.request(cluster, ns, name)); err != nil {
 			return nil, fmt.Errorf("%s never answered: %w", name, err)
 		}

@@ -7,6 +7,8 @@ import (
 	"context"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/tailnet-operator/tailnet-operator/test/e2e/rig"
 )
 
@@ -20,6 +22,8 @@ type scenario struct {
 	// manifest returns the YAML of an object called name, and request what succeeds once that works.
 	manifest func(name string) string
 	request  func(cluster *rig.Rig, ns *rig.Namespace, name string) rig.Request
+	// startAfter, if set, holds the clock back until it returns.
+	startAfter func(ctx context.Context, cluster *rig.Rig, object client.ObjectKey) error
 }
 
 func scenarios() []scenario {
@@ -36,6 +40,7 @@ func scenarios() []scenario {
 			name: "TailscaleService, HTTP", target: 2 * time.Second, prepare: ingressGroup, request: fromLaptop("http"),
 			manifest: rig.HTTPService,
 		},
+		dnsScenario(),
 	}
 }
 
