@@ -23,6 +23,8 @@ type tour struct {
 	kubectl func(ctx context.Context, args ...string) (stdout string, err error)
 	// applied, if set, runs once the samples exist.
 	applied func(context.Context) error
+	// noDeployments is set where nothing runs their Pods.
+	noDeployments bool
 }
 
 func (t tour) step(heading string) { fmt.Printf("\n==> %s%s\n", t.label, heading) }
@@ -57,6 +59,10 @@ func (t tour) applySamples(ctx context.Context) ([]samples.Sample, error) {
 
 	t.step("Waiting for them to be ready")
 	for _, sample := range all {
+		if sample.DNSConfig != "" && t.noDeployments {
+			fmt.Println(sample, "will not be ready: its nameserver is not simulated")
+			continue
+		}
 		if err := rig.Await(ctx, func(ctx context.Context) error { return sample.Ready(ctx, t.client) }); err != nil {
 			return nil, err
 		}
@@ -68,6 +74,9 @@ func (t tour) applySamples(ctx context.Context) ([]samples.Sample, error) {
 		return nil, err
 	}
 	if err := t.show(ctx, "get", "proxygroups,tailscaleservices"); err != nil {
+		return nil, err
+	}
+	if err := t.show(ctx, "get", "dnsconfigs"); err != nil {
 		return nil, err
 	}
 	return all, t.show(ctx, "-n", rig.ProxyNamespace, "get", "pods")
