@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -20,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
-	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/dnsrecords"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
@@ -88,7 +86,12 @@ func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) error {
 		return nil
 	}
 	server := workload.Nameserver{Owner: workload.NameserverOwner(config.Name), Namespace: w.Fleets.Namespace}
-	if !apimeta.IsStatusConditionTrue(config.Status.Conditions, meta.ConditionReady) {
+	// An edit that Kubernetes refuses leaves the old Pods serving, and their records must stay true.
+	pods, err := w.Fleets.Pods(ctx, server.Owner)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(pods, fleet.PodServes) || intent.CheckDNSConfig(&config.Spec, "", w.ClusterDomain).Err() != nil {
 		return w.clearIfDamaged(ctx, server)
 	}
 
