@@ -115,7 +115,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
 		w.post(req.Name, nil)
 		if standIn := w.standIn(owner, seen, true); len(standIn) > 0 {
-			return w.writeSlices(ctx, standIn, existing)
+			return cmp.Or(w.writeSlices(ctx, standIn, existing), w.abandonStuck(ctx, seen))
 		}
 		return cmp.Or(w.writeSlices(ctx, nil, existing), w.Client.RemoveGenerated(ctx, health), config.Delete(ctx))
 	}
@@ -250,6 +250,26 @@ func (w *egressWriter) standIn(group workload.Owner, seen *fleet.Fleet, ending b
 	port := proxyconfig.PortMap{Port: workload.HealthPortMap.Port, Listen: w.Self.Port()}
 	return []*discoveryv1.EndpointSlice{group.Slice(w.Fleets.Namespace, group.HealthName(), group, workload.FamilyOf(w.Self.Addr()),
 		[]proxyconfig.PortMap{port}, []workload.Endpoint{{IP: w.Self.Addr()}})}
+}
+
+// abandonStuck deletes by force the Pods of a deleted group that outlast their hook's 10 s and their shutdown's 25 s.
+// The stock proxy deadlocks if SIGTERM finds it reloading its table, and kubelet would then wait six minutes.
+func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Fleet) error {
+	const stuckAfter = 45 * time.Second
+	var steps kube.Steps
+	for _, r := range seen.Replicas {
+		if r.Pod == nil || r.Pod.DeletionTimestamp == nil || r.Pod.DeletionGracePeriodSeconds == nil {
+			continue
+		}
+		told := r.Pod.DeletionTimestamp.Add(-time.Duration(*r.Pod.DeletionGracePeriodSeconds) * time.Second)
+		if left := stuckAfter - time.Since(told); left > 0 {
+			steps.Note(left, nil)
+			continue
+		}
+		err := w.Client.Delete(ctx, r.Pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &r.Pod.UID})
+		steps.Note(0, w.Client.WriteFailed(r.Pod, client.IgnoreNotFound(err)))
+	}
+	return steps.End(nil)
 }
 
 func (w *egressWriter) post(group string, routes map[types.NamespacedName]route) {
