@@ -9,6 +9,11 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
 )
 
@@ -29,6 +34,7 @@ func simulated(ctx context.Context, obstacle string) (err error) {
 	}()
 	env.Tailnet.PutDevice("laptop") // The egress samples lead to it.
 	t.client = env.Client
+	t.applied = func(ctx context.Context) error { return simulateEndpoints(ctx, env.Client) }
 	t.kubectl = func(ctx context.Context, args ...string) (string, error) {
 		if err := ctx.Err(); err != nil {
 			return "", err
@@ -45,5 +51,26 @@ func simulated(ctx context.Context, obstacle string) (err error) {
 		fmt.Println(strings.TrimSpace(fmt.Sprintf("%-36s %s", device.FQDN, strings.Join(device.Tags, ","))))
 	}
 	fmt.Println("\nNo page was fetched: simulated proxies carry no traffic. To see some, run `make demo` as root on Linux.")
+	return nil
+}
+
+// simulateEndpoints gives each Service that selects Pods a ready endpoint, without which a group does not advertise it.
+func simulateEndpoints(ctx context.Context, c client.Client) error {
+	var services corev1.ServiceList
+	if err := c.List(ctx, &services, client.InNamespace(metav1.NamespaceDefault)); err != nil {
+		return err
+	}
+	for _, svc := range services.Items {
+		if len(svc.Spec.Selector) == 0 {
+			continue
+		}
+		if err := c.Create(ctx, &discoveryv1.EndpointSlice{
+			ObjectMeta:  metav1.ObjectMeta{Namespace: svc.Namespace, Name: svc.Name, Labels: map[string]string{discoveryv1.LabelServiceName: svc.Name}},
+			AddressType: discoveryv1.AddressTypeIPv4,
+			Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{"192.0.2.1"}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}},
+		}); err != nil {
+			return err
+		}
+	}
 	return nil
 }

@@ -21,6 +21,8 @@ type tour struct {
 	label   string
 	client  client.Reader
 	kubectl func(ctx context.Context, args ...string) (stdout string, err error)
+	// applied, if set, runs once the samples exist.
+	applied func(context.Context) error
 }
 
 func (t tour) step(heading string) { fmt.Printf("\n==> %s%s\n", t.label, heading) }
@@ -46,6 +48,11 @@ func (t tour) applySamples(ctx context.Context) ([]samples.Sample, error) {
 	t.step("Applying the samples")
 	if err := t.show(ctx, "apply", "-k", samples.Directory); err != nil {
 		return nil, err
+	}
+	if t.applied != nil {
+		if err := t.applied(ctx); err != nil {
+			return nil, err
+		}
 	}
 
 	t.step("Waiting for them to be ready")
