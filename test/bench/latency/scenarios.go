@@ -36,6 +36,7 @@ func scenarios() []scenario {
 			name: "TailscaleService, HTTP", target: 2 * time.Second, prepare: ingressGroup, request: fromLaptop("http"),
 			manifest: rig.HTTPService,
 		},
+		egressScenario(),
 	}
 }
 
