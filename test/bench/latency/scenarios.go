@@ -41,6 +41,7 @@ func scenarios() []scenario {
 			manifest: rig.HTTPService,
 		},
 		dnsScenario(),
+		egressScenario(),
 	}
 }
 
