@@ -62,6 +62,11 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 		"The ProxyClass of proxies that name none.")
 	flags.StringVar(&s.fleet.FirewallMode, "proxy-firewall-mode", env("PROXY_FIREWALL_MODE", "auto"),
 		"How proxies program the kernel: auto, iptables or nftables.")
+	flags.Func("proxy-networking", "The networking mode of proxies whose class sets none: Privileged, Capabilities or Userspace.",
+		func(value string) (err error) {
+			s.fleet.Networking, err = proxyclass.ParseMode(value)
+			return err
+		})
 	flags.Var(&s.fleet.AllowedRegistries, "allowed-proxy-registries",
 		"Comma-separated registries, each with an optional path, that proxy images must come from. Empty allows all.")
 	flags.StringVar(&s.intent.IngressClass, "ingress-class", env("OPERATOR_INGRESS_CLASS_NAME", "tailscale"),

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
+
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -84,11 +86,11 @@ func run(ctx context.Context, s *settings) error {
 
 func setupControllers(mgr ctrl.Manager, s *settings) error {
 	c := kube.NewClient(mgr)
-	net, err := tailnet.New(s.tailnet, c)
+	tailnets, err := tailnet.NewRegistry(s.tailnet, c)
 	if err != nil {
 		return err
 	}
-	fleets, err := fleet.NewEngine(mgr, s.fleet, net)
+	fleets, err := fleet.NewEngine(mgr, s.fleet, tailnets)
 	if err != nil {
 		return err
 	}
@@ -104,8 +106,14 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 		(&proxycontroller.ServiceReconciler{Singles: singles, Egress: egress}).SetupWithManager(mgr),
 		(&proxycontroller.IngressReconciler{Singles: singles}).SetupWithManager(mgr),
 		(&proxycontroller.ProxyGroupReconciler{Client: c, Fleets: fleets}).SetupWithManager(mgr),
+		(&proxycontroller.ConnectorReconciler{Client: c, Fleets: fleets}).SetupWithManager(mgr),
+		(&proxycontroller.TailnetReconciler{Client: c, Fleets: fleets, Tailnets: tailnets}).SetupWithManager(mgr),
+		(&proxycontroller.ServiceMonitorReconciler{Client: c, Namespace: s.fleet.Namespace}).SetupWithManager(mgr),
+		(&proxycontroller.ProxyGroupPolicyReconciler{
+			Client: c, Settings: tenancy.Settings{Options: s.intent, DefaultTags: s.fleet.DefaultTags, DefaultClass: s.fleet.DefaultClass},
+		}).SetupWithManager(mgr),
 		(&haingresscontroller.Controllers{
-			Client: c, Fleets: fleets, Tailnet: net, Intent: s.intent, ClusterDomain: s.clusterDomain, CertificateRetention: s.certificateRetention,
+			Client: c, Fleets: fleets, Tailnets: tailnets, Intent: s.intent, ClusterDomain: s.clusterDomain, CertificateRetention: s.certificateRetention,
 		}).SetupWithManager(mgr),
 		(&dnscontroller.DNSConfigReconciler{
 			Client: c, Fleets: fleets, ClusterDomain: s.clusterDomain, OperatorImage: s.nameserverImage,
@@ -119,6 +127,8 @@ func setupWebhooks(mgr ctrl.Manager, s *settings) error {
 	return errors.Join(
 		webhookproxyv1alpha1.SetupProxyClassWebhookWithManager(mgr, s.fleet.Image, s.fleet.AllowedRegistries),
 		webhookproxyv1alpha1.SetupProxyGroupWebhookWithManager(mgr),
+		webhookproxyv1alpha1.SetupConnectorWebhookWithManager(mgr),
+		webhookproxyv1alpha1.SetupTailnetWebhookWithManager(mgr),
 		webhookhaingressv1alpha1.SetupTailscaleServiceWebhookWithManager(mgr),
 		webhookdnsv1alpha1.SetupDNSConfigWebhookWithManager(mgr, s.clusterDomain),
 		webhookcorev1.SetupServiceWebhookWithManager(mgr, s.intent),

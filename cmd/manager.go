@@ -12,16 +12,16 @@ import (
 	"os"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
 	"github.com/tailnet-operator/tailnet-operator/internal/webhook/servingcert"
 )
 
@@ -82,9 +82,10 @@ func newManager(s *settings) (ctrl.Manager, error) {
 		hooks.TLSOpts = append(hooks.TLSOpts, func(c *tls.Config) { c.GetCertificate = keeper.GetCertificate })
 	}
 	cacheOptions := kube.CacheOptions(s.fleet.Namespace, s.namespace, s.tailnet.Credentials.Namespace)
-	cacheOptions.ByObject[&admissionv1.ValidatingWebhookConfiguration{}] = cache.ByObject{
-		Field: fields.OneTermEqualSelector("metadata.name", servingcert.ConfigurationName),
-	}
+	cacheOptions.ByObject[&admissionv1.ValidatingWebhookConfiguration{}] = kube.Named(servingcert.ConfigurationName)
+	cacheOptions.ByObject[&admissionv1.ValidatingAdmissionPolicy{}] = kube.Named(tenancy.Name)
+	cacheOptions.ByObject[&admissionv1.ValidatingAdmissionPolicyBinding{}] = kube.Named(tenancy.Name)
+	cacheOptions.ByObject[proxycontroller.ServiceMonitorCRD()] = kube.Named(proxycontroller.ServiceMonitorCRD().Name)
 
 	config, err := ctrl.GetConfig()
 	if err != nil {

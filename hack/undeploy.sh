@@ -16,9 +16,12 @@ fi
 
 # The operator has to be running to let go of its own objects. Each kind goes before those that it depends on.
 crds=$("$kubectl" get crd -l app.kubernetes.io/name=tailnet-operator -o jsonpath='{range .items[*]}{.metadata.name}{"\n"}{end}')
-for crd in $(awk '{print (/^tailscaleservices\./ ? 1 : /^proxyclasses\./ ? 3 : 2), $0}' <<<"$crds" | sort | cut -d' ' -f2); do
+for crd in $(awk '{print (/^tailscaleservices\./ ? 1 : /^(proxyclasses|tailnets)\./ ? 3 : 2), $0}' <<<"$crds" | sort | cut -d' ' -f2); do
   "$kubectl" delete "$crd" --all --all-namespaces --timeout=5m
 done
+
+# The operator removes these itself, but may not have yet.
+"$kubectl" delete --ignore-not-found validatingadmissionpolicybinding,validatingadmissionpolicy tailnet-operator-tenancy
 
 # Certificates outlive their Services, and nothing would be left to expire them.
 "$kubectl" delete secrets --all-namespaces -l app.kubernetes.io/managed-by=tailnet-operator,tailscale.com/secret-type=certs

@@ -12,6 +12,8 @@ const (
 	ReasonServing Reason = "Serving"
 	// ReasonValid means that an object which runs nothing itself can be used.
 	ReasonValid Reason = "Valid"
+	// ReasonEnforced means that the API server refuses what a policy forbids.
+	ReasonEnforced Reason = "Enforced"
 )
 
 // Reasons found in what the user wrote.
@@ -30,6 +32,14 @@ const (
 	ReasonProxyGroupInvalid Reason = "ProxyGroupInvalid"
 	// ReasonProxyGroupFull means that the group's shared config has no room for the object.
 	ReasonProxyGroupFull Reason = "ProxyGroupFull"
+	// ReasonTailnetNotFound means that the Tailnet does not exist.
+	ReasonTailnetNotFound Reason = "TailnetNotFound"
+	// ReasonInUse means that a deletion is waiting for the objects that depend on this one.
+	ReasonInUse Reason = "InUse"
+	// ReasonNeedsKernel means that a proxy in userspace cannot carry the traffic.
+	ReasonNeedsKernel Reason = "NeedsKernel"
+	// ReasonStaticEndpointsUnavailable means that a replica has no NodePort, or no node has an external address.
+	ReasonStaticEndpointsUnavailable Reason = "StaticEndpointsUnavailable"
 	// ReasonBackendUnavailable means that a backend Service or port cannot be used.
 	ReasonBackendUnavailable Reason = "BackendUnavailable"
 	// ReasonNameTaken means that an object which we did not make has a name that we need.
@@ -78,6 +88,8 @@ const (
 	ReasonServicesUnsupported Reason = "ServicesUnsupported"
 	// ReasonHostnameTaken means that something else on the tailnet has the hostname.
 	ReasonHostnameTaken Reason = "HostnameTaken"
+	// ReasonCRDMissing means that a kind which we were asked to create is not installed.
+	ReasonCRDMissing Reason = "CRDMissing"
 	// ReasonRivalOperator means that Tailscale's own operator runs in this cluster, so we change nothing.
 	ReasonRivalOperator Reason = "RivalOperator"
 	// ReasonRetrying means that a call to Kubernetes failed and will be tried again.

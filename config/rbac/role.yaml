@@ -15,6 +15,13 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - nodes
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - services
   verbs:
   - get
@@ -30,6 +37,20 @@ rules:
 - apiGroups:
   - admissionregistration.k8s.io
   resourceNames:
+  - tailnet-operator-tenancy
+  resources:
+  - validatingadmissionpolicies
+  - validatingadmissionpolicybindings
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
   - tailnet-operator-validating-webhook-configuration
   resources:
   - validatingwebhookconfigurations
@@ -37,6 +58,15 @@ rules:
   - get
   - list
   - patch
+  - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - servicemonitors.monitoring.coreos.com
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
   - watch
 - apiGroups:
   - apps
@@ -124,8 +154,11 @@ rules:
 - apiGroups:
   - proxy.tailscale.com
   resources:
+  - connectors
   - proxyclasses
+  - proxygrouppolicies
   - proxygroups
+  - tailnets
   verbs:
   - create
   - delete
@@ -136,16 +169,22 @@ rules:
 - apiGroups:
   - proxy.tailscale.com
   resources:
+  - connectors/status
   - proxyclasses/status
+  - proxygrouppolicies/status
   - proxygroups/status
+  - tailnets/status
   verbs:
   - patch
 - apiGroups:
   - tailscale.com
   resources:
+  - connectors
   - dnsconfigs
   - proxyclasses
+  - proxygrouppolicies
   - proxygroups
+  - tailnets
   verbs:
   - delete
   - get
@@ -155,9 +194,12 @@ rules:
 - apiGroups:
   - tailscale.com
   resources:
+  - connectors/status
   - dnsconfigs/status
   - proxyclasses/status
+  - proxygrouppolicies/status
   - proxygroups/status
+  - tailnets/status
   verbs:
   - patch
 ---
@@ -290,6 +332,17 @@ rules:
   - delete
   - get
   - patch
+- apiGroups:
+  - monitoring.coreos.com
+  resources:
+  - servicemonitors
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - policy
   resources:

@@ -10,6 +10,46 @@ webhooks:
     service:
       name: tailnet-operator-webhook-service
       namespace: tailnet-operator-system
+      path: /validate-proxy-tailscale-com-v1alpha1-connector
+  failurePolicy: Fail
+  name: connector.proxy.tailscale.com
+  rules:
+  - apiGroups:
+    - proxy.tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - connectors
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
+      path: /validate-tailscale-com-v1alpha1-connector
+  failurePolicy: Fail
+  name: connector.tailscale.com
+  rules:
+  - apiGroups:
+    - tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - connectors
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
       path: /validate-dns-tailscale-com-v1alpha1-dnsconfig
   failurePolicy: Fail
   name: dnsconfig.dns.tailscale.com
@@ -166,6 +206,46 @@ webhooks:
     - services
   sideEffects: None
   timeoutSeconds: 2
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
+      path: /validate-proxy-tailscale-com-v1alpha1-tailnet
+  failurePolicy: Fail
+  name: tailnet.proxy.tailscale.com
+  rules:
+  - apiGroups:
+    - proxy.tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - tailnets
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
+      path: /validate-tailscale-com-v1alpha1-tailnet
+  failurePolicy: Fail
+  name: tailnet.tailscale.com
+  rules:
+  - apiGroups:
+    - tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - tailnets
+  sideEffects: None
 - admissionReviewVersions:
   - v1
   clientConfig:

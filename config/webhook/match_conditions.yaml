@@ -14,6 +14,14 @@ webhooks:
   matchConditions: *specChanged
 - name: proxygroup.tailscale.com
   matchConditions: *specChanged
+- name: connector.proxy.tailscale.com
+  matchConditions: *specChanged
+- name: connector.tailscale.com
+  matchConditions: *specChanged
+- name: tailnet.proxy.tailscale.com
+  matchConditions: *specChanged
+- name: tailnet.tailscale.com
+  matchConditions: *specChanged
 - name: tailscaleservice.ha-ingress.tailscale.com
   matchConditions: *specChanged
 - name: dnsconfig.dns.tailscale.com

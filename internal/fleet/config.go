@@ -19,7 +19,7 @@ import (
 )
 
 // configure brings a replica's identity and Secrets up to date. It returns when to call again.
-func (e *Engine) configure(ctx context.Context, p plan, r *Replica) (time.Duration, error) {
+func (e *Engine) configure(ctx context.Context, p plan, r *Replica, ports nodePorts) (time.Duration, error) {
 	if !r.settled(p) {
 		// Minting a key or deleting a device cannot be taken back, so neither is decided from the cache.
 		if err := e.refresh(ctx, p.Fleet, r); err != nil {
@@ -30,6 +30,7 @@ func (e *Engine) configure(ctx context.Context, p plan, r *Replica) (time.Durati
 	if err != nil && r.config == nil {
 		return 0, err
 	}
+	r.daemon.StaticEndpoints = ports.endpointsOf(r)
 	return retry, cmp.Or(e.writeConfig(ctx, p, r), err)
 }
 
@@ -37,11 +38,14 @@ func (e *Engine) configure(ctx context.Context, p plan, r *Replica) (time.Durati
 // Secret has changed since it was read.
 func (e *Engine) writeConfig(ctx context.Context, p plan, r *Replica) error {
 	before := r.daemon
-	r.daemon.ServerURL = e.tailnet.LoginServer
+	r.daemon.ServerURL = p.loginServer
 	r.daemon.Hostname = p.hostname(r.Ordinal)
 	r.daemon.AcceptRoutes = p.Class.Tailscale != nil && p.Class.Tailscale.AcceptRoutes
 	r.daemon.NoStatefulFiltering = true
-	if r.Pod != nil && (before.Hostname != r.daemon.Hostname || before.AcceptRoutes != r.daemon.AcceptRoutes) {
+	if p.routing != nil {
+		r.daemon.Route(*p.routing, r.Report)
+	}
+	if r.Pod != nil && !before.SameSettings(r.daemon) {
 		r.record.StalePod = r.Pod.UID
 	}
 	encodedRecord, err := json.Marshal(r.record)
@@ -111,11 +115,17 @@ func (e *Engine) confirm(ctx context.Context, p plan, fleet *Fleet, r *Replica) 
 			serve = p.serve.Marshal()
 		}
 		return e.Push(ctx, r.Pod, topicConfig, r.daemon.Marshal(), serve)
+	case r.Up() && (r.daemon.Unechoed() != nil || lastStamp(r.Pod, topicUnechoed) != stamp{}):
+		return e.PushUpTo(ctx, r.Pod, topicUnechoed, unechoedPushes, r.daemon.Unechoed())
 	}
 	return 0, nil
 }
 
 // confirmed reports whether the proxy has echoed all of its config Secret.
 func (r *Replica) confirmed(p plan) bool {
-	return r.Report.Loaded(r.daemon) && (p.serve == nil || r.Report.NoHTTPS() || r.Report.Serves(*p.serve))
+	if !r.Report.Loaded(r.daemon) {
+		return false
+	}
+	// On a tailnet with no certificates, a proxy skips the whole of a config that needs one.
+	return p.serve == nil || (p.serve.TCP[443].HTTPS && r.Report.NoHTTPS()) || r.Report.Serves(*p.serve)
 }

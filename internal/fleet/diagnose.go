@@ -67,6 +67,8 @@ func (f *Fleet) diagnoseReplica(p plan, r *Replica) verdict.Verdict {
 		return starting
 	case r.Pod == nil:
 		return starting.Retry(podPatience)
+	case r.Pod.Status.Phase == corev1.PodFailed && r.Pod.Status.Reason != "" && podProblem(r.Pod) != nil:
+		return verdict.Of(PodFailure(r.Pod)) // The StatefulSet deletes such a Pod at once.
 	case !r.Pod.DeletionTimestamp.IsZero() || f.outdated(r):
 		return starting
 	case r.Up() && !r.confirmed(p):
@@ -121,6 +123,10 @@ func PodFailure(pod *corev1.Pod) error {
 }
 
 func podProblem(pod *corev1.Pod) *problem {
+	if pod.Status.Reason == "SysctlForbidden" {
+		return &problem{description: "was refused by its node: " + pod.Status.Message +
+			"; add it to the kubelet's allowedUnsafeSysctls, or set spec.networking.forwarding to InitContainer in the ProxyClass"}
+	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
 			return &problem{description: "cannot be scheduled: " + condition.Message}

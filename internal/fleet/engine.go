@@ -11,7 +11,7 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -45,7 +45,9 @@ import (
 // Indexes of the cache.
 const (
 	ownerIndex    = "owner"
-	hostnameIndex = "hostname"
+	fqdnIndex     = "fqdn"
+	tailnetIndex  = "tailnet"
+	nodePortIndex = "nodePort"
 )
 
 // accessories are the kinds that a fleet has besides its StatefulSet, Pods and Secrets.
@@ -73,34 +75,27 @@ type Config struct {
 // Engine runs fleets.
 type Engine struct {
 	Config
-	client  kube.Client
-	tailnet *tailnet.Tailnet
+	client   kube.Client
+	tailnets *tailnet.Registry
 }
 
 // NewEngine returns an Engine, and indexes the manager's cache for it.
-func NewEngine(mgr manager.Manager, config Config, net *tailnet.Tailnet) (*Engine, error) {
-	e := &Engine{Config: config, client: kube.NewClient(mgr), tailnet: net}
+func NewEngine(mgr manager.Manager, config Config, tailnets *tailnet.Registry) (*Engine, error) {
+	e := &Engine{Config: config, client: kube.NewClient(mgr), tailnets: tailnets}
+	errs := []error{
+		kube.Index(mgr, &corev1.Secret{}, fqdnIndex, func(secret *corev1.Secret) []string { return []string{proxyconfig.ReportedFQDN(secret.Data)} }),
+		kube.Index(mgr, &corev1.Secret{}, tailnetIndex, func(secret *corev1.Secret) []string { return []string{TailnetOf(secret)} }),
+		kube.Index(mgr, &corev1.Service{}, nodePortIndex, nodePortsOf),
+	}
 	for _, kind := range childKinds() {
-		err := mgr.GetFieldIndexer().IndexField(context.Background(), kind, ownerIndex, func(obj client.Object) []string {
+		errs = append(errs, kube.Index(mgr, kind, ownerIndex, func(obj client.Object) []string {
 			if owner, ok := e.ownerOf(obj); ok {
 				return []string{owner.String()}
 			}
 			return nil
-		})
-		if err != nil {
-			return nil, fmt.Errorf("index %T by owner: %w", kind, err)
-		}
+		}))
 	}
-	err := mgr.GetFieldIndexer().IndexField(context.Background(), &corev1.Secret{}, hostnameIndex, func(obj client.Object) []string {
-		if hostname := proxyconfig.ReportedHostname(obj.(*corev1.Secret).Data); hostname != "" {
-			return []string{hostname}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, fmt.Errorf("index Secrets by hostname: %w", err)
-	}
-	return e, nil
+	return e, errors.Join(errs...)
 }
 
 func childKinds() []client.Object {
@@ -125,6 +120,7 @@ func (e *Engine) Watch(b *builder.Builder, ownerType workload.OwnerType, depende
 		b = b.Watches(kind, e.EnqueueOwner(ownerType))
 	}
 	return b.Watches(&corev1.Secret{}, dependents.Enqueue()).
+		Watches(&proxyv1alpha1.Tailnet{}, dependents.Enqueue()).
 		Watches(&proxyv1alpha1.ProxyClass{}, dependents.Enqueue(), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 }
 
@@ -138,10 +134,32 @@ func (e *Engine) EnqueueOwner(ownerType workload.OwnerType) handler.EventHandler
 	})
 }
 
-// Needs returns what a fleet with a class depends on.
-func (e *Engine) Needs(class string) []kube.Ref {
-	return []kube.Ref{
-		kube.RefTo[corev1.Secret](e.tailnet.Credentials.Namespace, e.tailnet.Credentials.Name),
-		kube.RefTo[proxyv1alpha1.ProxyClass]("", cmp.Or(class, e.DefaultClass)),
+// Needs returns what a fleet with a class, on a tailnet, depends on. A Tailnet's status follows its credentials.
+func (e *Engine) Needs(class, tailnetName string) []kube.Ref {
+	credentials := kube.RefTo[proxyv1alpha1.Tailnet]("", tailnetName)
+	if own := e.tailnets.Own.Credentials; tailnetName == "" {
+		credentials = kube.RefTo[corev1.Secret](own.Namespace, own.Name)
 	}
+	return []kube.Ref{credentials, kube.RefTo[proxyv1alpha1.ProxyClass]("", cmp.Or(class, e.DefaultClass))}
+}
+
+// TailnetOf returns the Tailnet that a replica's Secret was made for. It is empty for the operator's own.
+func TailnetOf(secret client.Object) string {
+	return secret.GetAnnotations()[workload.AnnotationTailnet]
+}
+
+// OnTailnet returns the owners of the replicas that may have a key or a device on a Tailnet.
+func (e *Engine) OnTailnet(ctx context.Context, name string) ([]workload.Owner, error) {
+	return e.ownersOfSecrets(ctx, client.MatchingFields{tailnetIndex: name})
+}
+
+func (e *Engine) ownersOfSecrets(ctx context.Context, selector client.MatchingFields) ([]workload.Owner, error) {
+	secrets, err := kube.Items(ctx, e.client, &corev1.SecretList{}, selector, client.UnsafeDisableDeepCopy)
+	var owners []workload.Owner
+	for _, secret := range secrets {
+		if owner, ok := e.ownerOf(secret); ok {
+			owners = append(owners, owner)
+		}
+	}
+	return owners, err
 }

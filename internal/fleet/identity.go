@@ -63,7 +63,8 @@ func (e *Engine) identify(ctx context.Context, p plan, r *Replica) (time.Duratio
 
 // begin creates the state Secret. From then on, a key may exist that was minted but never recorded.
 func (e *Engine) begin(ctx context.Context, p plan, r *Replica) (time.Duration, error) {
-	api, err := e.tailnet.Client(ctx)
+	r.tailnet = p.Tailnet
+	api, err := e.tailnets.Client(ctx, r.tailnet)
 	if err != nil {
 		return 0, err
 	}
@@ -85,7 +86,7 @@ func (e *Engine) answerFailedLogin(ctx context.Context, p plan, r *Replica) (tim
 	if r.reportedDevice() == "" {
 		return e.reissue(ctx, p, r)
 	}
-	api, err := e.tailnet.Client(ctx)
+	api, err := e.tailnets.Client(ctx, r.tailnet)
 	if err != nil {
 		return 0, err
 	}
@@ -116,7 +117,7 @@ func (e *Engine) reissue(ctx context.Context, p plan, r *Replica) (time.Duration
 	if err := e.retire(ctx, r); err != nil {
 		return 0, err
 	}
-	api, err := e.tailnet.Client(ctx)
+	api, err := e.tailnets.Client(ctx, r.tailnet)
 	if err != nil {
 		return 0, err
 	}
@@ -149,7 +150,7 @@ func (e *Engine) retag(ctx context.Context, p plan, r *Replica) error {
 	if tailnet.SameSet(r.record.Tags, p.tags) {
 		return nil
 	}
-	api, err := e.tailnet.Client(ctx)
+	api, err := e.tailnets.Client(ctx, r.tailnet)
 	if err != nil {
 		return err
 	}

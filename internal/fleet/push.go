@@ -18,7 +18,12 @@ import (
 // Topic is a set of files with one writer. It is also the Pod annotation that holds that writer's stamp.
 type Topic string
 
-const topicConfig Topic = "proxy.tailscale.com/config-stamp"
+const (
+	topicConfig Topic = "proxy.tailscale.com/config-stamp"
+	// topicUnechoed is the part of the config that a proxy does not confirm. It gets a fixed number of pushes.
+	topicUnechoed  Topic = "proxy.tailscale.com/unechoed-stamp"
+	unechoedPushes       = 3
+)
 
 const (
 	firstPushDelay = 500 * time.Millisecond

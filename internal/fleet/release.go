@@ -86,7 +86,7 @@ func (e *Engine) dismiss(ctx context.Context, r *Replica) error {
 	if r.record.DeviceID == "" && r.record.Key == nil || r.wantsNewKey() {
 		// A key may have been minted and lost. Nobody knows its secret and it soon expires, so failing to find
 		// it must not hold up the deletion of an object that never had working credentials.
-		api, err := e.tailnet.Client(ctx)
+		api, err := e.tailnets.Client(ctx, r.tailnet)
 		if err == nil {
 			err = api.RevokeKeys(ctx, e.keyDescription(r))
 		}
@@ -111,7 +111,7 @@ func (e *Engine) retire(ctx context.Context, r *Replica) error {
 	if device == "" && r.record.Key == nil {
 		return nil
 	}
-	api, err := e.tailnet.Client(ctx)
+	api, err := e.tailnets.Client(ctx, r.tailnet)
 	if err != nil {
 		return err
 	}

@@ -4,9 +4,11 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,6 +59,8 @@ type Replica struct {
 	state, config *corev1.Secret
 	daemon        proxyconfig.Daemon
 	record        record
+	// tailnet is the one that its Secrets were made for.
+	tailnet string
 }
 
 // Up reports whether the live Pod is logged in and working, so that Report speaks for it.
@@ -66,6 +70,12 @@ func (r *Replica) Up() bool {
 
 // Ready reports whether the replica is up and has passed its readiness gate.
 func (r *Replica) Ready() bool { return r.Up() && PodHas(r.Pod, corev1.PodReady) }
+
+// Current reports whether the replica is up, with the settings of its latest config.
+func (r *Replica) Current() bool { return r.Up() && r.Report.Loaded(r.daemon) }
+
+// StaticEndpoints returns the fixed addresses in the replica's config.
+func (r *Replica) StaticEndpoints() []netip.AddrPort { return r.daemon.StaticEndpoints }
 
 // Booted reports whether the live Pod has begun to write Report.
 func (r *Replica) Booted() bool {
@@ -91,6 +101,9 @@ func PodServes(pod *corev1.Pod) bool {
 // parse fills in the fields that come from the replica's Secrets. What is malformed is written afresh.
 func (r *Replica) parse() {
 	r.Report, r.daemon, r.record = proxyconfig.Report{}, proxyconfig.Daemon{}, record{}
+	if secret := cmp.Or(r.state, r.config); secret != nil {
+		r.tailnet = TailnetOf(secret)
+	}
 	if r.state != nil {
 		r.Report = proxyconfig.ParseReport(r.state.Data)
 	}

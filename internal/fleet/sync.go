@@ -33,16 +33,24 @@ type Spec struct {
 	// Tags and Class are empty for the operator's defaults.
 	Tags  []string
 	Class string
+	// Tailnet is empty for the operator's own.
+	Tailnet string
 	// Serve is the serve config of a fleet that keeps one in each replica's config Secret.
 	Serve *proxyconfig.Serve
+	// Userspace, if set, returns the Serve of a fleet that turns out to run in userspace, or why it cannot.
+	Userspace func() (*proxyconfig.Serve, error)
+	// Routing is set for a Connector.
+	Routing *proxyconfig.Routing
 }
 
 // plan is a Spec with its defaults and its class resolved.
 type plan struct {
 	workload.Fleet
-	hostname func(ordinal int32) string
-	tags     []string
-	serve    *proxyconfig.Serve
+	hostname    func(ordinal int32) string
+	tags        []string
+	serve       *proxyconfig.Serve
+	routing     *proxyconfig.Routing
+	loginServer string
 }
 
 // Sync moves a fleet towards spec. It returns the fleet as it now is, even on failure, and an error that is nil or a
@@ -56,7 +64,7 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, error) {
 	if err != nil {
 		return fleet, err
 	}
-	if fleet.madeForOtherThan(spec.OwnerUID) {
+	if fleet.madeForOtherThan(spec) {
 		if err := e.Release(ctx, spec.Owner); err != nil {
 			return &Fleet{}, err
 		}
@@ -69,32 +77,46 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, error) {
 
 	// A replica that fails does not hold up the others, and the first failure is the one reported.
 	var steps kube.Steps
+	ports, unreachable := e.openNodePorts(ctx, p)
 	for ordinal := range p.Replicas {
-		steps.Note(e.configure(ctx, p, fleet.replica(p.ReplicaName(ordinal))))
+		steps.Note(e.configure(ctx, p, fleet.replica(p.ReplicaName(ordinal)), ports))
 	}
-	steps.Note(0, e.converge(ctx, p, fleet))
+	steps.Note(0, e.converge(ctx, p, fleet, ports.services()))
 	for _, r := range fleet.Replicas[:p.Replicas] {
 		steps.Note(e.confirm(ctx, p, fleet, r))
 	}
 	steps.Note(0, e.trim(ctx, p, fleet))
 	fleet.Plan = &p.Fleet
-	return fleet, steps.End(fleet.diagnose(p))
+	return fleet, steps.End(cmp.Or(unreachable, error(fleet.diagnose(p))))
 }
 
 func (e *Engine) plan(ctx context.Context, spec Spec) (plan, error) {
 	class, err := e.class(ctx, cmp.Or(spec.Class, e.DefaultClass))
+	if err != nil {
+		return plan{}, err
+	}
+	net, err := e.tailnets.Get(ctx, spec.Tailnet)
+	if err != nil {
+		return plan{}, err
+	}
 	p := plan{
 		Fleet: workload.Fleet{
-			Settings: e.Settings, Owner: spec.Owner, OwnerUID: spec.OwnerUID, Role: spec.Role, Replicas: spec.Replicas, Class: class,
+			Settings: e.Settings, Owner: spec.Owner, OwnerUID: spec.OwnerUID, Tailnet: spec.Tailnet,
+			Role: spec.Role, Replicas: spec.Replicas, Class: class,
 		},
-		hostname: spec.Hostname,
-		tags:     spec.Tags,
-		serve:    spec.Serve,
+		hostname:    spec.Hostname,
+		tags:        spec.Tags,
+		serve:       spec.Serve,
+		routing:     spec.Routing,
+		loginServer: net.LoginServer,
 	}
 	if len(p.tags) == 0 {
 		p.tags = e.DefaultTags
 	}
-	return p, err
+	if p.InUserspace() && spec.Userspace != nil {
+		p.serve, err = spec.Userspace()
+	}
+	return p, cmp.Or(p.CheckMode(), err)
 }
 
 func (e *Engine) class(ctx context.Context, name string) (proxyv1alpha1.ProxyClassSpec, error) {
@@ -117,14 +139,16 @@ func (e *Engine) class(ctx context.Context, name string) (proxyv1alpha1.ProxyCla
 	return class.Spec, nil
 }
 
-func (f *Fleet) madeForOtherThan(uid types.UID) bool {
-	return uid != "" && slices.ContainsFunc(f.Replicas, func(r *Replica) bool {
-		return r.config != nil && r.config.Annotations[workload.AnnotationParentUID] != string(uid)
+// madeForOtherThan reports whether the fleet is left from an earlier owner of the same name.
+func (f *Fleet) madeForOtherThan(spec Spec) bool {
+	return slices.ContainsFunc(f.Replicas, func(r *Replica) bool {
+		otherOwner := spec.OwnerUID != "" && r.config != nil && r.config.Annotations[workload.AnnotationParentUID] != string(spec.OwnerUID)
+		return otherOwner || (cmp.Or(r.state, r.config) != nil && r.tailnet != spec.Tailnet)
 	})
 }
 
-// converge applies the StatefulSet and its accessories, and removes those that the fleet no longer needs.
-func (e *Engine) converge(ctx context.Context, p plan, fleet *Fleet) error {
+// converge applies the StatefulSet and its accessories, and removes those that are neither needed nor among applied.
+func (e *Engine) converge(ctx context.Context, p plan, fleet *Fleet, applied []client.Object) error {
 	// A Pod that starts before its config exists would crash, and then sit out kubelet's backoff.
 	if unconfigured := slices.IndexFunc(fleet.Replicas[:p.Replicas], func(r *Replica) bool { return r.config == nil }); unconfigured >= 0 {
 		var running int32
@@ -146,7 +170,7 @@ func (e *Engine) converge(ctx context.Context, p plan, fleet *Fleet) error {
 		}
 	}
 	for _, accessory := range accessories {
-		if err := e.prune(ctx, p.Owner, accessory.list, cached, objects); err != nil {
+		if err := e.prune(ctx, p.Owner, accessory.list, cached, slices.Concat(objects, applied)); err != nil {
 			return err
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
@@ -23,9 +22,8 @@ var clashSuffix = regexp.MustCompile(`-\d+$`)
 // Warnings returns what is amiss with replicas that may nevertheless work.
 func (e *Engine) Warnings(ctx context.Context, fleet *Fleet, role workload.Role) verdict.Warnings {
 	var warnings verdict.Warnings
-	if fleet.Plan != nil && fleet.Plan.CannotDrain() {
-		warnings.Add(meta.ReasonSettingIgnored, "the pre-stop hook is off, so a rollout may drop connections: "+
-			"the ProxyClass sets TS_LOCAL_ADDR_PORT or turns the health check off")
+	if fleet.Plan != nil {
+		warnings = fleet.Plan.Warnings()
 	}
 	for _, r := range fleet.Replicas {
 		if r.Pod != nil && proxyclass.OlderThan(proxyImage(r.Pod), role.OldestRelease()) {
@@ -37,21 +35,11 @@ func (e *Engine) Warnings(ctx context.Context, fleet *Fleet, role workload.Role)
 			continue
 		}
 		holder := "another device or Service on the tailnet"
-		if owner, found := e.Holder(ctx, asked); found {
-			holder = owner.Describe()
+		if owners, _ := e.ownersOfSecrets(ctx, client.MatchingFields{fqdnIndex: asked + "." + r.Report.Domain()}); len(owners) > 0 {
+			holder = owners[0].Describe()
 		}
 		warnings.Add(meta.ReasonHostnameTaken, "the hostname %q was taken by %s, so this device is %s; choose another hostname",
 			asked, holder, r.Report.FQDN)
 	}
 	return slices.Compact(warnings)
-}
-
-// Holder returns the owner of the device in this cluster that has a hostname, if there is one.
-func (e *Engine) Holder(ctx context.Context, hostname string) (workload.Owner, bool) {
-	var states corev1.SecretList
-	err := e.client.List(ctx, &states, client.InNamespace(e.Namespace), client.MatchingFields{hostnameIndex: hostname})
-	if err != nil || len(states.Items) == 0 {
-		return workload.Owner{}, false
-	}
-	return workload.OwnerOf(&states.Items[0])
 }

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/utils/ptr"
-
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
@@ -29,14 +28,12 @@ func CheckGroup(spec *proxyv1alpha1.ProxyGroupSpec) Findings {
 	} else if spec.KubeAPIServer != nil {
 		r.warn(specPath.Child("kubeAPIServer"), "has no effect on a group of type %s", spec.Type)
 	}
-	if spec.Tailnet != "" {
-		r.Errors = append(r.Errors, field.Forbidden(specPath.Child("tailnet"), "this version serves only the operator's own tailnet; remove it"))
-	}
+	r.checkName(spec.Tailnet, "Tailnet", specPath.Child("tailnet"))
 	r.checkName(spec.ProxyClass, "ProxyClass", specPath.Child("proxyClass"))
 	return r.Findings
 }
 
-// checkName checks an optional reference to a cluster-scoped object.
+// checkName checks an optional reference to an object.
 func (r *reader) checkName(name, kind string, path *field.Path) {
 	if name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
 		r.Errors = append(r.Errors, field.Invalid(path, name, "must be the name of a "+kind+", in lower case and with no spaces"))

@@ -54,6 +54,9 @@ func Mentions(obj metav1.Object) bool {
 	return !isGenerated(obj) && (len(ourKeys(obj.GetAnnotations())) > 0 || len(ourKeys(obj.GetLabels())) > 0)
 }
 
+// GroupOf returns the ProxyGroup that an object's annotation names, if any.
+func GroupOf(obj metav1.Object) string { return normalize(obj.GetAnnotations()[string(KeyProxyGroup)]) }
+
 // isGenerated reports whether an operator made the object, in which case its keys are not requests.
 func isGenerated(obj metav1.Object) bool {
 	_, generated := obj.GetLabels()[keyPrefix+"managed"]

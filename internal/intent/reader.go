@@ -112,15 +112,16 @@ func (r *reader) checkKeys(kind string, valid []Key) {
 	}
 }
 
+// Noes are the spellings of false in an annotation.
+var Noes = []string{"", "false", "disabled", "no", "off", "0"}
+
 func (r *reader) flag(key Key) bool {
-	switch r.value(key) {
-	case "true", "enabled", "yes", "on", "1":
-		return true
-	case "", "false", "disabled", "no", "off", "0":
-	default:
+	value := r.value(key)
+	yes := slices.Contains([]string{"true", "enabled", "yes", "on", "1"}, value)
+	if !yes && !slices.Contains(Noes, value) {
 		r.invalid(key, `must be "true" or "false"`)
 	}
-	return false
+	return yes
 }
 
 // objectName reads a key that names a cluster-scoped object.

@@ -9,15 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
-
-	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
-
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 )
 
 // LoadBalancerClass is the class of the LoadBalancer Services that we serve.
@@ -43,7 +41,7 @@ type Service struct {
 	LoadBalancer bool
 	// Destination is where traffic goes: the Service's own address for Expose, a tailnet host for Egress.
 	Destination Host
-	// Ports are those that an egress group forwards. A single proxy forwards all.
+	// Ports are those that an egress group, or a proxy in userspace, forwards. Any other proxy forwards all.
 	Ports []proxyconfig.Port
 }
 
@@ -72,7 +70,7 @@ func ParseService(svc *corev1.Service, opts Options) (Service, Findings) {
 	annotated := r.flag(KeyExpose)
 	switch {
 	case want.LoadBalancer || annotated:
-		want.Direction, want.Destination = Expose, r.exposedHost(svc)
+		want.Direction, want.Destination, want.Ports = Expose, r.exposedHost(svc), portsOf(svc)
 		r.noEffect("the Service is exposed to the tailnet, so it cannot also lead out to it",
 			KeyTailnetFQDN, KeyTailnetIP, KeyTailnetIPOld)
 		if !annotated {
@@ -149,16 +147,22 @@ func (r *reader) egressPorts(svc *corev1.Service) []proxyconfig.Port {
 	if len(svc.Spec.Ports) == 0 {
 		r.Errors = append(r.Errors, field.Required(specPath.Child("ports"), "a ProxyGroup forwards only the ports that are listed; add them"))
 	}
-	var ports []proxyconfig.Port
 	for i, listed := range svc.Spec.Ports {
 		path := specPath.Child("ports").Index(i)
-		port := proxyconfig.Port{Protocol: cmp.Or(listed.Protocol, corev1.ProtocolTCP), Number: uint16(listed.Port)}
-		if port.Protocol != corev1.ProtocolTCP && port.Protocol != corev1.ProtocolUDP {
-			r.Errors = append(r.Errors, field.NotSupported(path.Child("protocol"), port.Protocol, []corev1.Protocol{corev1.ProtocolTCP, corev1.ProtocolUDP}))
+		if listed.Protocol != "" && listed.Protocol != corev1.ProtocolTCP && listed.Protocol != corev1.ProtocolUDP {
+			r.Errors = append(r.Errors, field.NotSupported(path.Child("protocol"), listed.Protocol, []corev1.Protocol{corev1.ProtocolTCP, corev1.ProtocolUDP}))
 		}
 		if target := listed.TargetPort; target != (intstr.IntOrString{}) && target != intstr.FromInt32(listed.Port) {
 			r.warn(path.Child("targetPort"), "has no effect: traffic goes to port %d of the tailnet host", listed.Port)
 		}
+	}
+	return portsOf(svc)
+}
+
+func portsOf(svc *corev1.Service) []proxyconfig.Port {
+	var ports []proxyconfig.Port
+	for _, listed := range svc.Spec.Ports {
+		port := proxyconfig.Port{Protocol: cmp.Or(listed.Protocol, corev1.ProtocolTCP), Number: uint16(listed.Port)}
 		if !slices.Contains(ports, port) {
 			ports = append(ports, port)
 		}

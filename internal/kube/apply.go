@@ -88,7 +88,9 @@ func (c Client) RemoveGenerated(ctx context.Context, desired client.Object) erro
 
 // blank returns an empty object of the same kind as obj.
 func blank(obj client.Object) client.Object {
-	return reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
+	empty := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
+	empty.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind()) // An unstructured object has no other type.
+	return empty
 }
 
 // CheckOwner returns a verdict unless current was generated for the same owner as desired.
@@ -120,7 +122,7 @@ func (c Client) applyConfiguration(desired client.Object) (*unstructured.Unstruc
 	if err != nil {
 		return nil, err
 	}
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(desired)
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(desired.DeepCopyObject())
 	if err != nil {
 		return nil, err
 	}

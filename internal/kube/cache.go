@@ -44,6 +44,7 @@ func CacheOptions(proxyNamespace string, secretNamespaces ...string) cache.Optio
 			&corev1.ConfigMap{}:             generated(),
 			&policyv1.PodDisruptionBudget{}: generated(),
 			&discoveryv1.EndpointSlice{}:    {Transform: keepReadiness},
+			&corev1.Node{}:                  {Transform: keepAddresses},
 			&appsv1.StatefulSet{}:           generated(),
 			&appsv1.Deployment{}: {Namespaces: map[string]cache.Config{
 				proxyNamespace:      {},
@@ -74,6 +75,27 @@ func keepReadiness(obj any) (any, error) {
 		lean.Endpoints = []discoveryv1.Endpoint{{}}
 	}
 	return lean, nil
+}
+
+// keepAddresses cuts a Node down to what static endpoints are chosen by, none of which changes with its heartbeat.
+func keepAddresses(obj any) (any, error) {
+	node, ok := obj.(*corev1.Node)
+	if !ok {
+		return obj, nil
+	}
+	lean := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, ResourceVersion: node.ResourceVersion, Labels: node.Labels}}
+	lean.Status.Addresses = node.Status.Addresses
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			lean.Status.Conditions = []corev1.NodeCondition{{Type: condition.Type, Status: condition.Status}}
+		}
+	}
+	return lean, nil
+}
+
+// Named limits the cache of a kind to the one object that the operator's RBAC names.
+func Named(name string) cache.ByObject {
+	return cache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", name)}
 }
 
 // HasReadyEndpoint reports whether a slice has an endpoint that takes traffic.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -32,6 +33,17 @@ func ref(pointer reflect.Type, namespace, name string) Ref {
 	return Ref(pointer.Elem().Name() + "/" + namespace + "/" + name)
 }
 
+// Index lets the cache list the objects of a kind by keys, of which it leaves out the empty ones.
+func Index[T client.Object](mgr manager.Manager, kind T, index string, keys func(T) []string) error {
+	err := mgr.GetFieldIndexer().IndexField(context.Background(), kind, index, func(obj client.Object) []string {
+		return slices.DeleteFunc(keys(obj.(T)), func(key string) bool { return key == "" })
+	})
+	if err != nil {
+		return fmt.Errorf("index %T by %s: %w", kind, index, err)
+	}
+	return nil
+}
+
 // Dependents finds the objects of one kind that depend on another object.
 type Dependents struct {
 	reader client.Reader
@@ -43,17 +55,13 @@ type Dependents struct {
 func IndexDependents[T any, P Pointer[T]](
 	mgr manager.Manager, kind client.ObjectList, index string, needs func(P) []Ref,
 ) (Dependents, error) {
-	err := mgr.GetFieldIndexer().IndexField(context.Background(), P(new(T)), index, func(obj client.Object) []string {
+	return Dependents{reader: mgr.GetClient(), kind: kind, index: index}, Index(mgr, P(new(T)), index, func(obj P) []string {
 		var keys []string
-		for _, need := range needs(obj.(P)) {
+		for _, need := range needs(obj) {
 			keys = append(keys, string(need))
 		}
 		return keys
 	})
-	if err != nil {
-		return Dependents{}, fmt.Errorf("index %T by %s: %w", kind, index, err)
-	}
-	return Dependents{reader: mgr.GetClient(), kind: kind, index: index}, nil
 }
 
 // On selects the dependents of need in a cached list.
@@ -87,3 +95,9 @@ func Concerning[P client.Object](matches func(P) bool) predicate.Predicate {
 	filter.UpdateFunc = func(e event.UpdateEvent) bool { return matches(e.ObjectOld.(P)) || matches(e.ObjectNew.(P)) }
 	return filter
 }
+
+// SpecOrFinalizersChanged passes every event but an update of the status, labels or annotations.
+var SpecOrFinalizersChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	return e.ObjectOld.GetUID() != e.ObjectNew.GetUID() || e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() ||
+		!slices.Equal(e.ObjectOld.GetFinalizers(), e.ObjectNew.GetFinalizers())
+}}

@@ -27,6 +27,7 @@ type Release int
 const (
 	OldestForSingleProxies Release = 76
 	OldestWithHealthCheck  Release = 78
+	OldestForAppConnectors Release = 78
 	OldestForGroups        Release = 86
 )
 

@@ -30,7 +30,10 @@ var (
 
 // Validate returns everything that makes a class unusable, in a stable order.
 func Validate(spec *proxyv1alpha1.ProxyClassSpec, allowed Registries) field.ErrorList {
-	var errs field.ErrorList
+	errs := validateNetworking(NetworkingOf(spec))
+	if spec.StaticEndpoints != nil {
+		errs = append(errs, validateNodePorts(spec.StaticEndpoints.NodePort)...)
+	}
 	if set := spec.StatefulSet; set != nil {
 		errs = append(errs, validateMetadata(set.Labels, set.Annotations, statefulSetPath)...)
 		if set.Pod != nil {

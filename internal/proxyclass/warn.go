@@ -20,12 +20,7 @@ import (
 // Warn returns what is allowed in a class but probably not meant. A container with no image runs defaultImage.
 func Warn(spec *proxyv1alpha1.ProxyClassSpec, defaultImage string) verdict.Warnings {
 	var w warner
-	if spec.Metrics != nil && spec.Metrics.Enable {
-		w.at(specPath.Child("metrics"), "has no effect: this version does not publish proxy metrics")
-	}
-	if spec.StaticEndpoints != nil {
-		w.at(specPath.Child("staticEndpoints"), "has no effect: this version does not set static endpoints")
-	}
+	w.networking(spec)
 	if spec.StatefulSet != nil {
 		w.reservedLabels(spec.StatefulSet.Labels, statefulSetPath)
 	}

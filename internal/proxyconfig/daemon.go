@@ -8,6 +8,7 @@ package proxyconfig
 import (
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"slices"
 )
 
@@ -26,6 +27,11 @@ type Daemon struct {
 	NoStatefulFiltering bool `json:"NoStatefulFiltering,omitempty"`
 	// AdvertiseServices is sorted. It needs CanReload.
 	AdvertiseServices []ServiceName `json:"AdvertiseServices,omitempty"`
+	// AdvertiseRoutes and AppConnector keep their last value if they are left out. See Route.
+	AdvertiseRoutes []netip.Prefix `json:"AdvertiseRoutes,omitzero"`
+	AppConnector    *appConnector  `json:"AppConnector,omitempty"`
+	// StaticEndpoints are offered to peers besides those that the proxy finds itself.
+	StaticEndpoints []netip.AddrPort `json:"StaticEndpoints,omitempty"`
 }
 
 // Marshal returns the content of DaemonFile.
@@ -38,6 +44,12 @@ func (d Daemon) Marshal() []byte {
 		AcceptDNS bool `json:"acceptDNS"`
 		Daemon
 	}{Version: "alpha0", Daemon: d})
+}
+
+// SameSettings reports whether two configs agree in all that Report.Loaded looks at.
+func (d Daemon) SameSettings(other Daemon) bool {
+	return d.Hostname == other.Hostname && d.AcceptRoutes == other.AcceptRoutes &&
+		slices.Equal(d.AdvertiseRoutes, other.AdvertiseRoutes) && d.AppConnector.on() == other.AppConnector.on()
 }
 
 // ParseDaemon reads what Marshal wrote.

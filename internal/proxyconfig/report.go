@@ -66,6 +66,8 @@ type prefs struct {
 	Hostname          string
 	RouteAll          bool
 	AdvertiseServices []ServiceName
+	AdvertiseRoutes   []netip.Prefix
+	AppConnector      *appConnector
 	Config            struct{ NodeID string }
 }
 
@@ -77,7 +79,7 @@ func ParseReport(data map[string][]byte) Report {
 	r := Report{
 		PodUID:      types.UID(data[kubetypes.KeyPodUID]),
 		Capability:  Capability(capability),
-		FQDN:        strings.TrimSuffix(string(data[kubetypes.KeyDeviceFQDN]), "."),
+		FQDN:        ReportedFQDN(data),
 		IPs:         decode[[]netip.Addr](data[kubetypes.KeyDeviceIPs]),
 		LoginFailed: loginFailed,
 		RejectedKey: string(rejectedKey),
@@ -116,9 +118,9 @@ func (r Report) Advertised() []ServiceName {
 // Room returns how many bytes of a group's config the proxy can echo in its state Secret.
 func (r Report) Room() int { return maxObjectBytes - reservedBytes - r.otherBytes }
 
-// ReportedHostname returns the Hostname of a state Secret's report, without the cost of parsing the rest.
-func ReportedHostname(data map[string][]byte) string {
-	return Report{FQDN: string(data[kubetypes.KeyDeviceFQDN])}.Hostname()
+// ReportedFQDN returns the FQDN of a state Secret's report, without the cost of parsing the rest.
+func ReportedFQDN(data map[string][]byte) string {
+	return strings.TrimSuffix(string(data[kubetypes.KeyDeviceFQDN]), ".")
 }
 
 // MachineKey returns the public key by which the control plane knows the proxy, or "" if it has none yet.
@@ -135,7 +137,7 @@ func (r Report) NoHTTPS() bool { return r.certDomain == kubetypes.ValueNoHTTPS }
 
 // Loaded reports whether the proxy has loaded the settings of config.
 func (r Report) Loaded(config Daemon) bool {
-	return r.prefs.Hostname == config.Hostname && r.prefs.RouteAll == config.AcceptRoutes
+	return r.prefs.Hostname == config.Hostname && r.prefs.RouteAll == config.AcceptRoutes && r.routes(config)
 }
 
 // Applied returns the serve config that the proxy has in force.

@@ -37,7 +37,7 @@ func TestParseReport(t *testing.T) {
 		HaveField("PodUID", types.UID("uid")), HaveField("Capability", proxyconfig.Capability(142)), HaveField("DeviceID", "nDevice"),
 		HaveField("FQDN", domain), HaveField("IPs", ConsistOf(netip.MustParseAddr("100.64.0.1"))),
 		HaveField("Hostname()", "web"), HaveField("LoginFailed", false), HaveField("NoHTTPS()", false)))
-	g.Expect(proxyconfig.ReportedHostname(data)).To(Equal("web"))
+	g.Expect(proxyconfig.ReportedFQDN(data)).To(HavePrefix("web."))
 	g.Expect(report.Loaded(proxyconfig.Daemon{Hostname: "web", AcceptRoutes: true})).To(BeTrue())
 	g.Expect(report.Loaded(proxyconfig.Daemon{Hostname: "web"})).To(BeFalse())
 	g.Expect(report.Loaded(proxyconfig.Daemon{Hostname: "new", AcceptRoutes: true})).To(BeFalse())

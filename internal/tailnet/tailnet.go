@@ -9,15 +9,14 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"tailscale.com/client/tailscale/v2"
-)
 
-const defaultAPI = "https://api.tailscale.com"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+)
 
 // Config says how to reach a tailnet.
 type Config struct {
@@ -42,29 +41,16 @@ type Tailnet struct {
 
 // New returns a Tailnet that reads its credentials through kube.
 func New(config Config, kube client.Client) (*Tailnet, error) {
-	api, err := parseServer(config.LoginServer)
-	if err != nil {
-		return nil, err
-	}
-	if config.LoginServer = strings.TrimSpace(config.LoginServer); config.LoginServer != "" {
+	api, err := intent.ParseLoginServer(config.LoginServer)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("login server %q %w", config.LoginServer, err)
+	case api == nil:
+		config.LoginServer, api = "", &url.URL{Scheme: "https", Host: "api.tailscale.com"}
+	default:
 		config.LoginServer = api.String()
 	}
 	return &Tailnet{Config: config, kube: kube, api: api, transport: newThrottle()}, nil
-}
-
-func parseServer(server string) (*url.URL, error) {
-	server = strings.TrimSpace(server)
-	switch {
-	case server == "":
-		server = defaultAPI
-	case !strings.Contains(server, "://"):
-		server = "https://" + server
-	}
-	parsed, err := url.Parse(strings.TrimRight(server, "/"))
-	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
-		return nil, fmt.Errorf("login server %q is not a URL such as https://headscale.example.com", server)
-	}
-	return parsed, nil
 }
 
 // Client returns a client with the credentials that the Secret holds now.
@@ -94,4 +80,13 @@ type Client struct {
 	api         *tailscale.Client
 	credentials credentials
 	secret      types.NamespacedName
+}
+
+// Verify checks that the credentials may manage devices and auth keys, which every proxy needs.
+func (c *Client) Verify(ctx context.Context) error {
+	if _, err := c.api.Devices().List(ctx); err != nil {
+		return c.explain(err, scopeDevices, "list devices")
+	}
+	_, err := c.api.Keys().List(ctx, true)
+	return c.explain(err, scopeKeys, "list auth keys")
 }

@@ -19,19 +19,15 @@ import (
 const (
 	// ProxyContainer is the name of the container that runs the proxy.
 	ProxyContainer = "tailscale"
-	// HealthPort serves /healthz.
+	// HealthPort serves /healthz, and /metrics.
 	HealthPort = 9002
 
 	debugPort        = 9001
-	nonRootUser      = 65532
+	envUserspace     = "TS_USERSPACE"
 	envLocalAddr     = "TS_LOCAL_ADDR_PORT"
 	envHealthCheck   = "TS_ENABLE_HEALTH_CHECK"
 	envACMEDirectory = "TS_DEBUG_ACME_DIRECTORY_URL"
 	stagingDirectory = "https://acme-staging-v02.api.letsencrypt.org/directory"
-
-	// enableForwarding runs in the Pod's network namespace, where IPv6 may be absent.
-	enableForwarding = `echo 1 > /proc/sys/net/ipv4/ip_forward && ` +
-		`if [ -e /proc/sys/net/ipv6/conf/all/forwarding ]; then echo 1 > /proc/sys/net/ipv6/conf/all/forwarding; fi`
 )
 
 // ProxyImage returns the image that the fleet's proxies run.
@@ -51,11 +47,15 @@ func (f Fleet) containerClass() *proxyv1alpha1.Container {
 
 // ServesHealth reports whether the proxy's local endpoints are where we put them. A class can move them.
 func (f Fleet) ServesHealth() bool {
+	return f.listensOnHealthPort() && !slices.ContainsFunc(f.containerClass().Env, func(env proxyv1alpha1.EnvVar) bool {
+		enabled, _ := strconv.ParseBool(env.Value)
+		return env.Name == envHealthCheck && !enabled
+	})
+}
+
+func (f Fleet) listensOnHealthPort() bool {
 	return !proxyclass.OlderThan(f.ProxyImage(), proxyclass.OldestWithHealthCheck) &&
-		!slices.ContainsFunc(f.containerClass().Env, func(env proxyv1alpha1.EnvVar) bool {
-			enabled, _ := strconv.ParseBool(env.Value)
-			return env.Name == envLocalAddr || (env.Name == envHealthCheck && !enabled)
-		})
+		!slices.ContainsFunc(f.containerClass().Env, func(env proxyv1alpha1.EnvVar) bool { return env.Name == envLocalAddr })
 }
 
 func (f Fleet) proxyContainer() corev1.Container {
@@ -70,7 +70,14 @@ func (f Fleet) proxyContainer() corev1.Container {
 	if f.ServesHealth() {
 		container.StartupProbe, container.ReadinessProbe = f.probes()
 	}
-	if debug := f.containerClass().Debug; debug != nil && debug.Enable {
+	if f.publishesMetrics() {
+		container.Env = append(container.Env, corev1.EnvVar{Name: "TS_ENABLE_METRICS", Value: "true"})
+		container.Ports = append(container.Ports, corev1.ContainerPort{Name: metricsPortName, ContainerPort: HealthPort, Protocol: corev1.ProtocolTCP})
+	}
+	if f.NodePorts() != nil {
+		container.Env = append(container.Env, corev1.EnvVar{Name: "PORT", Value: strconv.Itoa(wireGuardPort)})
+	}
+	if debug := f.containerClass().Debug; (debug == nil && f.publishesMetrics()) || (debug != nil && debug.Enable) {
 		// The flag takes either address family in brackets, which TS_DEBUG_ADDR_PORT does not.
 		container.Env = append(container.Env,
 			corev1.EnvVar{Name: "TS_TAILSCALED_EXTRA_ARGS", Value: fmt.Sprintf("--debug=[$(POD_IP)]:%d", debugPort)})
@@ -79,22 +86,11 @@ func (f Fleet) proxyContainer() corev1.Container {
 	return container
 }
 
-func (f Fleet) forwardingContainer() corev1.Container {
-	return corev1.Container{
-		Name:            "sysctler",
-		Image:           f.Image,
-		ImagePullPolicy: corev1.PullAlways,
-		Command:         []string{"/bin/sh", "-c", enableForwarding},
-		Resources:       f.defaultResources(),
-		SecurityContext: &corev1.SecurityContext{Privileged: new(true)},
-	}
-}
-
-// defaultResources requests what an idle proxy uses, and for a group enough CPU to go on serving on a busy node.
+// defaultResources requests what an idle proxy uses, and for a replicated one enough CPU to go on serving on a busy node.
 // There is no limit, because the rest depends on the traffic.
 func (f Fleet) defaultResources() corev1.ResourceRequirements {
 	cpu := "10m"
-	if f.Role.group != nil {
+	if f.Role.replicated {
 		cpu = "100m"
 	}
 	return corev1.ResourceRequirements{Requests: corev1.ResourceList{
@@ -118,7 +114,7 @@ func (f Fleet) env() []corev1.EnvVar {
 		fromPod("POD_IP", "status.podIP"),
 		fromPod("POD_IPS", "status.podIPs"),
 		{Name: "TS_INTERNAL_APP", Value: f.Role.app},
-		{Name: "TS_USERSPACE", Value: strconv.FormatBool(!f.Role.tun)},
+		{Name: envUserspace, Value: strconv.FormatBool(f.InUserspace())},
 		{Name: "TS_KUBE_SECRET", Value: "$(POD_NAME)"},
 		{Name: "TS_EXPERIMENTAL_VERSIONED_CONFIG_DIR", Value: configDir},
 		// Left on, this overrides the config file and stalls every change.
@@ -126,13 +122,16 @@ func (f Fleet) env() []corev1.EnvVar {
 		{Name: envHealthCheck, Value: "true"},
 		{Name: envLocalAddr, Value: localAddr},
 	}
-	if f.Role.tun && f.FirewallMode != "" {
+	if !f.InUserspace() && f.FirewallMode != "" {
 		env = append(env, corev1.EnvVar{Name: "TS_DEBUG_FIREWALL_MODE", Value: f.FirewallMode})
 	}
 	if f.Role.getsCertificates && f.Class.UseLetsEncryptStagingEnvironment {
-		env = append(env, corev1.EnvVar{Name: envACMEDirectory, Value: stagingDirectory})
+		env = append(env, stagingEnv)
 	}
-	return append(env, f.Role.env...)
+	if f.InUserspace() {
+		return slices.Concat(env, f.Role.env, f.Role.userspaceEnv)
+	}
+	return slices.Concat(env, f.Role.env, f.Role.kernelEnv)
 }
 
 // probes returns a quick startup probe, so that a Pod is ready within a second of working, and a slow readiness
@@ -146,29 +145,4 @@ func (f Fleet) probes() (startup, readiness *corev1.Probe) {
 	}
 	startup.HTTPGet = &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(HealthPort)}
 	return startup, &corev1.Probe{ProbeHandler: startup.ProbeHandler, PeriodSeconds: 10, TimeoutSeconds: 3}
-}
-
-func (f Fleet) securityContext() *corev1.SecurityContext {
-	if f.Role.tun {
-		// Since runc 1.2, NET_ADMIN alone no longer gives a container /dev/net/tun.
-		return &corev1.SecurityContext{Privileged: new(true)}
-	}
-	return restricted(proxyclass.PodOf(&f.Class).SecurityContext)
-}
-
-// restricted returns a container's context that passes Pod Security's restricted level. pod may be nil.
-func restricted(pod *corev1.PodSecurityContext) *corev1.SecurityContext {
-	context := &corev1.SecurityContext{
-		AllowPrivilegeEscalation: new(false),
-		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-		ReadOnlyRootFilesystem:   new(true),
-	}
-	// A container's settings beat the Pod's, so these two step aside for a class that has its own.
-	if pod == nil || pod.RunAsUser == nil {
-		context.RunAsUser, context.RunAsNonRoot = new(int64(nonRootUser)), new(true)
-	}
-	if pod == nil || pod.SeccompProfile == nil {
-		context.SeccompProfile = &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}
-	}
-	return context
 }

@@ -19,6 +19,7 @@ import (
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 )
 
@@ -37,10 +38,12 @@ var HealthPortMap = proxyconfig.PortMap{Port: proxyconfig.Port{Protocol: corev1.
 // EgressGroup forwards cluster traffic to the tailnet by the table in the group's shared ConfigMap.
 func EgressGroup() Role {
 	return Role{
-		app:   kubetypes.AppProxyGroupEgress,
-		tun:   true,
-		group: &groupRole{groupType: proxyv1alpha1.ProxyGroupEgress, gate: EgressGate, drains: true},
-		env:   []corev1.EnvVar{{Name: "TS_EGRESS_PROXIES_CONFIG_PATH", Value: sharedDir}},
+		app:        kubetypes.AppProxyGroupEgress,
+		kernelOnly: "egress",
+		replicated: true,
+		oldest:     proxyclass.OldestForGroups,
+		group:      &groupRole{groupType: proxyv1alpha1.ProxyGroupEgress, gate: EgressGate, drains: true},
+		env:        []corev1.EnvVar{{Name: "TS_EGRESS_PROXIES_CONFIG_PATH", Value: sharedDir}},
 	}
 }
 

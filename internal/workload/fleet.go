@@ -13,7 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 // SecretType is the value of LabelSecretType.
@@ -31,6 +34,8 @@ type Settings struct {
 	Image             string
 	FirewallMode      string
 	PriorityClassName string
+	// Networking is the mode of proxies whose class sets none. If it is empty too, their Role decides.
+	Networking proxyv1alpha1.NetworkingMode
 }
 
 // Fleet is a number of replicas that do the same job, each as its own tailnet device.
@@ -38,6 +43,8 @@ type Fleet struct {
 	Settings
 	Owner    Owner
 	OwnerUID types.UID
+	// Tailnet is empty for the operator's own.
+	Tailnet  string
 	Role     Role
 	Replicas int32
 	// Slots is the Slots of the running StatefulSet, which is never reduced.
@@ -63,6 +70,9 @@ func (f Fleet) Secret(ordinal int32, secretType SecretType) *corev1.Secret {
 	secret := &corev1.Secret{ObjectMeta: f.objectMeta(name)}
 	secret.Labels[LabelSecretType] = string(secretType)
 	secret.Annotations[AnnotationParentUID] = string(f.OwnerUID)
+	if f.Tailnet != "" {
+		secret.Annotations[AnnotationTailnet] = f.Tailnet
+	}
 	return secret
 }
 
@@ -72,10 +82,15 @@ func (f Fleet) Objects() []client.Object {
 	if f.Role.headless != nil {
 		objects = append(objects, f.headlessService())
 	}
-	if f.Role.group != nil {
+	if f.Role.replicated {
 		objects = append(objects, f.disruptionBudget())
 	}
-	return append(objects, f.statefulSet())
+	objects = append(objects, f.statefulSet())
+	// This comes last, so that nothing which is wrong with it holds up a proxy.
+	if f.publishesMetrics() {
+		objects = append(objects, f.metricsService())
+	}
+	return objects
 }
 
 func (f Fleet) objectMeta(name string) metav1.ObjectMeta {
@@ -119,12 +134,31 @@ func (f Fleet) headlessService() *corev1.Service {
 	return &corev1.Service{ObjectMeta: f.objectMeta(f.Name()), Spec: spec}
 }
 
-// slots is how many replicas the Pod template has config volumes for. A group has spares, so that scaling it leaves
-// the template alone.
+// slots is how many replicas the Pod template has config volumes for. A fleet that can be scaled has spares, so
+// that doing so leaves the template alone.
 func (f Fleet) slots() int32 {
 	const step = 8
-	if f.Role.group == nil {
+	if !f.Role.replicated {
 		return f.Replicas
 	}
 	return max(step, f.Slots, (f.Replicas+step-1)/step*step)
+}
+
+// Warnings returns the settings of the class that do nothing for this fleet.
+func (f Fleet) Warnings() verdict.Warnings {
+	var warnings verdict.Warnings
+	if f.CannotDrain() {
+		warnings.Add(meta.ReasonSettingIgnored, "the pre-stop hook is off, so a rollout may drop connections: "+
+			"the ProxyClass sets TS_LOCAL_ADDR_PORT or turns the health check off")
+	}
+	if f.wantsMetrics() && f.Role.capturesPodIP {
+		warnings.Add(meta.ReasonSettingIgnored, "there are no metrics, because this proxy forwards every port of its Pod; a ProxyGroup has them")
+	} else if f.wantsMetrics() && !f.publishesMetrics() {
+		warnings.Add(meta.ReasonSettingIgnored, "there is no metrics Service: the ProxyClass sets TS_LOCAL_ADDR_PORT, or the image is older than %s",
+			proxyclass.OldestWithHealthCheck)
+	}
+	if f.Class.StaticEndpoints != nil && f.NodePorts() == nil {
+		warnings.Add(meta.ReasonSettingIgnored, "the ProxyClass's staticEndpoints apply only to ProxyGroups and Connectors")
+	}
+	return warnings
 }

@@ -5,9 +5,7 @@ package workload
 
 import (
 	"path"
-	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -44,17 +42,18 @@ type groupRole struct {
 func IngressGroup() Role {
 	return Role{
 		app:                kubetypes.AppProxyGroupIngress,
-		tun:                true,
+		replicated:         true,
+		oldest:             proxyclass.OldestForGroups,
 		getsCertificates:   true,
 		sharesCertificates: true,
 		group:              &groupRole{groupType: proxyv1alpha1.ProxyGroupIngress, gate: IngressGate},
 		env: []corev1.EnvVar{
 			{Name: "TS_SERVE_CONFIG", Value: path.Join(sharedDir, proxyconfig.ServeFile)},
-			{Name: "TS_INGRESS_PROXIES_CONFIG_PATH", Value: path.Join(sharedDir, proxyconfig.Layer3File)},
 			{Name: "TS_EXPERIMENTAL_CERT_SHARE", Value: "true"},
 			// A certificate can outlive the ACME account that ordered it, which a plain new order does not mind.
 			{Name: "TS_DEBUG_ACME_FORCE_RENEWAL", Value: "true"},
 		},
+		kernelEnv: []corev1.EnvVar{{Name: "TS_INGRESS_PROXIES_CONFIG_PATH", Value: path.Join(sharedDir, proxyconfig.Layer3File)}},
 	}
 }
 
@@ -66,7 +65,6 @@ func (f Fleet) shapeGroupPod(pod *corev1.PodSpec) {
 	if f.Role.group.drains {
 		f.addDrain(pod)
 	}
-	pod.TopologySpreadConstraints = softSpread(f.Owner.Labels())
 }
 
 // configMapVolume is optional, because another controller writes the ConfigMap.
@@ -143,11 +141,4 @@ func (o Owner) CertificateAccess(namespace string, fqdns []string) (*rbacv1.Role
 		}}
 	}
 	return role, bind(o.TrafficMeta(namespace, name), o.FleetName())
-}
-
-// UsesStaging reports whether a StatefulSet's proxies take certificates that no client trusts.
-func UsesStaging(set *appsv1.StatefulSet) bool {
-	return slices.ContainsFunc(set.Spec.Template.Spec.Containers, func(container corev1.Container) bool {
-		return slices.Contains(container.Env, corev1.EnvVar{Name: envACMEDirectory, Value: stagingDirectory})
-	})
 }

@@ -31,6 +31,8 @@ const (
 	AnnotationParentName = "proxy.tailscale.com/parent-name"
 	// AnnotationParentUID tells an owner from an earlier one of the same name.
 	AnnotationParentUID = "proxy.tailscale.com/parent-uid"
+	// AnnotationTailnet is on the Secrets of a replica that joins a Tailnet other than the operator's own.
+	AnnotationTailnet = "proxy.tailscale.com/tailnet"
 )
 
 // OwnerType is the kind of an Owner, as LabelParentType spells it.
@@ -38,9 +40,12 @@ type OwnerType string
 
 // The kinds that we generate objects for.
 const (
-	OwnerService OwnerType = "svc"
-	OwnerIngress OwnerType = "ingress"
-	OwnerGroup   OwnerType = "proxygroup"
+	OwnerService   OwnerType = "svc"
+	OwnerIngress   OwnerType = "ingress"
+	OwnerGroup     OwnerType = "proxygroup"
+	OwnerConnector OwnerType = "connector"
+	// OwnerPolicies is all ProxyGroupPolicies together.
+	OwnerPolicies OwnerType = "proxygrouppolicy"
 	// OwnerNameserver is a DNSConfig.
 	OwnerNameserver OwnerType = "nameserver"
 )
@@ -81,7 +86,9 @@ func (o Owner) String() string { return string(o.Type) + "/" + o.Namespace + "/"
 
 // Describe names the owner for a message, as in `Service "shop/web"`.
 func (o Owner) Describe() string {
-	kind := map[OwnerType]string{OwnerService: "Service", OwnerIngress: "Ingress", OwnerGroup: "ProxyGroup", OwnerNameserver: "DNSConfig"}[o.Type]
+	kind := map[OwnerType]string{
+		OwnerService: "Service", OwnerIngress: "Ingress", OwnerGroup: "ProxyGroup", OwnerConnector: "Connector", OwnerNameserver: "DNSConfig",
+	}[o.Type]
 	return fmt.Sprintf("%s %q", kind, path.Join(o.Namespace, o.Name))
 }
 

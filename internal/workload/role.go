@@ -19,8 +19,16 @@ type Role struct {
 	// app is how the proxy describes itself to the control plane.
 	app string
 	env []corev1.EnvVar
-	// tun is set if the kernel forwards the proxy's packets. Otherwise it runs in userspace, unprivileged.
-	tun bool
+	// kernelEnv and userspaceEnv are added to env, by how the proxy runs.
+	kernelEnv, userspaceEnv []corev1.EnvVar
+	// kernelOnly names the traffic, if a proxy in userspace cannot carry it.
+	kernelOnly string
+	// prefersUserspace is set if the kernel would gain the proxy nothing.
+	prefersUserspace bool
+	// replicated is set if the fleet can be scaled, and its replicas stand in for each other.
+	replicated bool
+	// oldest is the oldest proxy that can do the job, if that is not just any that we support.
+	oldest proxyclass.Release
 	// capturesPodIP is set if every connection to the Pod's address is forwarded, kubelet's probes included.
 	capturesPodIP bool
 	// getsCertificates is set if the proxy speaks ACME.
@@ -40,20 +48,33 @@ func (r Role) TargetFQDN() string { return r.targetFQDN }
 
 // OldestRelease returns the oldest proxy that can do the job.
 func (r Role) OldestRelease() proxyclass.Release {
-	if r.group != nil {
-		return proxyclass.OldestForGroups
-	}
-	return proxyclass.OldestForSingleProxies
+	return max(r.oldest, proxyclass.OldestForSingleProxies)
 }
 
-// ExposeIP forwards all tailnet traffic to an address in the cluster.
+// ownServeConfig has a proxy read a serve config from its config Secret.
+var ownServeConfig = corev1.EnvVar{Name: "TS_SERVE_CONFIG", Value: path.Join(configDir, proxyconfig.ServeFile)}
+
+// ExposeIP forwards all tailnet traffic to an address in the cluster. In userspace it serves its serve config instead.
 func ExposeIP(ip netip.Addr) Role {
-	return Role{app: kubetypes.AppIngressProxy, tun: true, env: []corev1.EnvVar{{Name: "TS_DEST_IP", Value: ip.String()}}}
+	return expose(corev1.EnvVar{Name: "TS_DEST_IP", Value: ip.String()})
 }
 
-// ExposeName forwards all tailnet traffic to a DNS name.
+// ExposeName is ExposeIP for a DNS name.
 func ExposeName(name string) Role {
-	return Role{app: kubetypes.AppIngressProxy, tun: true, env: []corev1.EnvVar{{Name: "TS_EXPERIMENTAL_DEST_DNS_NAME", Value: name}}}
+	return expose(corev1.EnvVar{Name: "TS_EXPERIMENTAL_DEST_DNS_NAME", Value: name})
+}
+
+func expose(destination corev1.EnvVar) Role {
+	return Role{app: kubetypes.AppIngressProxy, kernelEnv: []corev1.EnvVar{destination}, userspaceEnv: []corev1.EnvVar{ownServeConfig}}
+}
+
+// Connector routes what the replica's config Secret says.
+func Connector(appConnector bool) Role {
+	role := Role{app: kubetypes.AppConnector, replicated: true}
+	if appConnector {
+		role.oldest = proxyclass.OldestForAppConnectors
+	}
+	return role
 }
 
 // EgressIP forwards all cluster traffic to an address on the tailnet.
@@ -69,7 +90,7 @@ func EgressFQDN(fqdn string) Role {
 }
 
 func egress(target corev1.EnvVar, headless corev1.ServiceSpec) Role {
-	return Role{app: kubetypes.AppEgressProxy, tun: true, capturesPodIP: true, env: []corev1.EnvVar{target}, headless: &headless}
+	return Role{app: kubetypes.AppEgressProxy, kernelOnly: "egress", capturesPodIP: true, env: []corev1.EnvVar{target}, headless: &headless}
 }
 
 // Ingress serves HTTP from the serve config in the replica's config Secret. With forwardCluster, it also serves
@@ -78,10 +99,11 @@ func Ingress(forwardCluster bool) Role {
 	role := Role{
 		app:              kubetypes.AppIngressResource,
 		getsCertificates: true,
-		env:              []corev1.EnvVar{{Name: "TS_SERVE_CONFIG", Value: path.Join(configDir, proxyconfig.ServeFile)}},
+		prefersUserspace: !forwardCluster,
+		env:              []corev1.EnvVar{ownServeConfig},
 	}
 	if forwardCluster {
-		role.tun, role.capturesPodIP = true, true
+		role.kernelOnly, role.capturesPodIP = "cluster traffic to an Ingress", true
 		role.env = append(role.env, corev1.EnvVar{Name: "EXPERIMENTAL_ALLOW_PROXYING_CLUSTER_TRAFFIC_VIA_INGRESS", Value: "true"})
 	}
 	return role

@@ -34,7 +34,7 @@ func (f Fleet) statefulSet() *appsv1.StatefulSet {
 			Template:            f.podTemplate(),
 		},
 	}
-	if f.Role.group != nil {
+	if f.Role.replicated {
 		set.Spec.MinReadySeconds = handOverSeconds
 	}
 	if class := f.Class.StatefulSet; class != nil {
@@ -65,17 +65,15 @@ func (f Fleet) podTemplate() corev1.PodTemplateSpec {
 			},
 		})
 	}
-	if f.Role.tun {
-		pod.InitContainers = []corev1.Container{f.forwardingContainer()}
-		customizeContainer(&pod.InitContainers[0], class.TailscaleInitContainer)
-	} else {
-		mount(pod, "/tmp", corev1.Volume{Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	if f.Role.replicated {
+		pod.TopologySpreadConstraints = softSpread(f.Owner.Labels())
 	}
 	if f.Role.group != nil {
 		f.shapeGroupPod(pod)
 	}
 	customizeContainer(&pod.Containers[0], class.TailscaleContainer)
 	customizePod(pod, class)
+	f.addNetworking(pod)
 	addMetadata(&template.ObjectMeta, class.Labels, class.Annotations)
 	return template
 }

@@ -13,6 +13,7 @@ import (
 )
 
 // Finalizer holds a TailscaleService, and the Ingress or Service that it was made for, until its name is released.
+// It also holds a Tailnet on which this cluster may own a Tailscale Service.
 const Finalizer = "ha-ingress.tailscale.com/cleanup"
 
 // The conditions that Tailscale's own operator sets on a Service that an ingress group exposes, and their reasons.
@@ -156,9 +157,13 @@ type Passthrough struct {
 type TailscaleServiceStatus struct {
 	meta.Status `json:",inline"`
 
-	// Hostname is the name that this object holds. No other object in the cluster can take it.
+	// Hostname is the name that this object holds. No other object in the cluster can take it on the same tailnet.
 	// +optional
 	Hostname string `json:"hostname,omitempty"`
+
+	// Tailnet is that of its ProxyGroup. It is empty for the operator's own.
+	// +optional
+	Tailnet string `json:"tailnet,omitempty"`
 
 	// Clusters is the number of clusters that own the Tailscale Service, or zero until this one does.
 	// +optional

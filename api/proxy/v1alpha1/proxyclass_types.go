@@ -19,11 +19,18 @@ const (
 	ReasonProxyClassValid meta.Reason = "ProxyClassValid"
 )
 
+// ConditionServiceMonitorAvailable is on a class that asks for ServiceMonitors. It is false while their CRD is missing.
+const ConditionServiceMonitorAvailable = "ServiceMonitorAvailable"
+
 // ProxyClassSpec customises the proxies that use the class. What it leaves unset keeps the operator's default.
 type ProxyClassSpec struct {
 	// StatefulSet customises the proxies' StatefulSets and Pods. A change here restarts them.
 	// +optional
 	StatefulSet *StatefulSet `json:"statefulSet,omitempty"`
+
+	// Networking says how the proxies move packets, and so what privileges they need. A change here restarts them.
+	// +optional
+	Networking *Networking `json:"networking,omitempty"`
 
 	// Tailscale holds settings of the Tailscale client. They change without a restart.
 	// +optional
@@ -38,7 +45,7 @@ type ProxyClassSpec struct {
 	// +optional
 	Metrics *Metrics `json:"metrics,omitempty"`
 
-	// StaticEndpoints gives proxies fixed addresses at which peers can reach them directly.
+	// StaticEndpoints gives the replicas of ProxyGroups and Connectors fixed addresses at which peers can reach them directly.
 	// +optional
 	StaticEndpoints *StaticEndpoints `json:"staticEndpoints,omitempty"`
 }
@@ -189,6 +196,7 @@ type EnvVar struct {
 // Debug configures the debug endpoints.
 type Debug struct {
 	// Enable serves profiles and internal metrics on port 9001 of the Pod, without authentication.
+	// Where debug is left out, it follows spec.metrics.enable.
 	// +optional
 	Enable bool `json:"enable,omitempty"`
 }

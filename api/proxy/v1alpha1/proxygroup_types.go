@@ -44,6 +44,7 @@ const (
 type Tag string
 
 // ProxyGroupSpec describes a group.
+// +kubebuilder:validation:XValidation:rule="self.?tailnet.orValue(”) == oldSelf.?tailnet.orValue(”)",fieldPath=".tailnet",message="the tailnet cannot be changed; create another ProxyGroup"
 type ProxyGroupSpec struct {
 	// Type is ingress or egress. It cannot be changed.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="the type cannot be changed; create another ProxyGroup"
@@ -73,7 +74,6 @@ type ProxyGroupSpec struct {
 	ProxyClass string `json:"proxyClass,omitempty"`
 
 	// Tailnet names a Tailnet other than the operator's own. It cannot be changed.
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="the tailnet cannot be changed; create another ProxyGroup"
 	// +optional
 	Tailnet string `json:"tailnet,omitempty"`
 
@@ -96,35 +96,11 @@ type KubeAPIServer struct {
 // ProxyGroupStatus shows a group's replicas.
 type ProxyGroupStatus struct {
 	meta.Status `json:",inline"`
+	FleetStatus `json:",inline"`
 
-	// Replicas is the number of Pods.
+	// Networking is the mode that the replicas are set to run in.
 	// +optional
-	Replicas int32 `json:"replicas"`
-
-	// ReadyReplicas is the number of Pods that carry traffic.
-	// +optional
-	ReadyReplicas int32 `json:"readyReplicas"`
-
-	// Selector selects the Pods, for autoscalers.
-	// +optional
-	Selector string `json:"selector,omitempty"`
-
-	// Devices lists the replicas that have joined the tailnet.
-	// +listType=atomic
-	// +optional
-	Devices []Device `json:"devices,omitempty"`
-}
-
-// Device is a proxy as the tailnet sees it.
-type Device struct {
-	// Hostname is the device's name.
-	// +required
-	Hostname string `json:"hostname"`
-
-	// TailnetIPs are its addresses.
-	// +listType=atomic
-	// +optional
-	TailnetIPs []string `json:"tailnetIPs,omitempty"`
+	Networking NetworkingMode `json:"networking,omitempty"`
 }
 
 // +kubebuilder:object:root=true

@@ -4,5 +4,8 @@ kind: Component
 resources:
 - crd/tailscale.com_proxyclasses.yaml
 - crd/tailscale.com_proxygroups.yaml
+- crd/tailscale.com_connectors.yaml
+- crd/tailscale.com_tailnets.yaml
+- crd/tailscale.com_proxygrouppolicies.yaml
 - crd/tailscale.com_dnsconfigs.yaml
 - unsupported.yaml

@@ -304,7 +304,7 @@ spec:
                 type: string
               hostname:
                 description: Hostname is the name that this object holds. No other
-                  object in the cluster can take it.
+                  object in the cluster can take it on the same tailnet.
                 type: string
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
@@ -324,6 +324,10 @@ spec:
                   its config and advertise it.
                 format: int32
                 type: integer
+              tailnet:
+                description: Tailnet is that of its ProxyGroup. It is empty for the
+                  operator's own.
+                type: string
             type: object
         required:
         - spec

@@ -87,6 +87,33 @@ spec:
                 - message: 'a ServiceMonitor needs metrics: set spec.metrics.enable
                     to true'
                   rule: self.enable || !self.?serviceMonitor.enable.orValue(false)
+              networking:
+                description: Networking says how the proxies move packets, and so
+                  what privileges they need. A change here restarts them.
+                properties:
+                  forwarding:
+                    description: |-
+                      Forwarding is InitContainer, the default, or PodSysctl, for which the kubelet has to allow the unsafe sysctls
+                      net.ipv4.ip_forward and net.ipv6.conf.all.forwarding.
+                    enum:
+                    - InitContainer
+                    - PodSysctl
+                    type: string
+                  mode:
+                    description: |-
+                      Mode is Privileged, Capabilities or Userspace. It defaults to the operator's --proxy-networking, and without that
+                      to Userspace for a single Ingress and Privileged for all else.
+                    enum:
+                    - Privileged
+                    - Capabilities
+                    - Userspace
+                    type: string
+                  tunResource:
+                    description: |-
+                      TunResource is a device plugin's resource that gives a container /dev/net/tun, such as example.com/tun. Without
+                      it, mode Capabilities needs a container runtime that lets the proxy create that device itself.
+                    type: string
+                type: object
               statefulSet:
                 description: StatefulSet customises the proxies' StatefulSets and
                   Pods. A change here restarts them.
@@ -1368,8 +1395,9 @@ spec:
                               endpoints. It is not valid on the init container.
                             properties:
                               enable:
-                                description: Enable serves profiles and internal metrics
-                                  on port 9001 of the Pod, without authentication.
+                                description: |-
+                                  Enable serves profiles and internal metrics on port 9001 of the Pod, without authentication.
+                                  Where debug is left out, it follows spec.metrics.enable.
                                 type: boolean
                             type: object
                           env:
@@ -1832,8 +1860,9 @@ spec:
                               endpoints. It is not valid on the init container.
                             properties:
                               enable:
-                                description: Enable serves profiles and internal metrics
-                                  on port 9001 of the Pod, without authentication.
+                                description: |-
+                                  Enable serves profiles and internal metrics on port 9001 of the Pod, without authentication.
+                                  Where debug is left out, it follows spec.metrics.enable.
                                 type: boolean
                             type: object
                           env:
@@ -2531,8 +2560,8 @@ spec:
                         == 1
                 type: object
               staticEndpoints:
-                description: StaticEndpoints gives proxies fixed addresses at which
-                  peers can reach them directly.
+                description: StaticEndpoints gives the replicas of ProxyGroups and
+                  Connectors fixed addresses at which peers can reach them directly.
                 properties:
                   nodePort:
                     description: NodePort gives each replica a NodePort, which it

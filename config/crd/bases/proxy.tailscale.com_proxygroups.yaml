@@ -106,9 +106,6 @@ spec:
                 description: Tailnet names a Tailnet other than the operator's own.
                   It cannot be changed.
                 type: string
-                x-kubernetes-validations:
-                - message: the tailnet cannot be changed; create another ProxyGroup
-                  rule: self == oldSelf
               type:
                 description: Type is ingress or egress. It cannot be changed.
                 enum:
@@ -122,6 +119,10 @@ spec:
             required:
             - type
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .tailnet
+              message: the tailnet cannot be changed; create another ProxyGroup
+              rule: self.?tailnet.orValue(”) == oldSelf.?tailnet.orValue(”)
           status:
             default:
               observedGeneration: -1
@@ -194,8 +195,16 @@ spec:
                   description: Device is a proxy as the tailnet sees it.
                   properties:
                     hostname:
-                      description: Hostname is the device's name.
+                      description: 'Hostname is the device''s name: in full for a
+                        Connector, and its first label for a ProxyGroup.'
                       type: string
+                    staticEndpoints:
+                      description: StaticEndpoints are the fixed addresses that it
+                        is told to offer its peers.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
                     tailnetIPs:
                       description: TailnetIPs are its addresses.
                       items:
@@ -207,6 +216,14 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              networking:
+                description: Networking is the mode that the replicas are set to run
+                  in.
+                enum:
+                - Privileged
+                - Capabilities
+                - Userspace
+                type: string
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
                   this status describes.

@@ -13,9 +13,9 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 )
 
-// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses;proxygroups;dnsconfigs,verbs=get;list;watch;patch;delete
-// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses/status;proxygroups/status;dnsconfigs/status,verbs=patch
-// +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses;proxygroups,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses;proxygroups;connectors;tailnets;proxygrouppolicies;dnsconfigs,verbs=get;list;watch;patch;delete
+// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses/status;proxygroups/status;connectors/status;tailnets/status;proxygrouppolicies/status;dnsconfigs/status,verbs=patch
+// +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses;proxygroups;connectors;tailnets;proxygrouppolicies,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=dns.tailscale.com,resources=dnsconfigs,verbs=get;list;watch;create;patch;delete
 
 // SetupWithManager registers a mirror for each kind of the tailscale.com group.
@@ -23,6 +23,9 @@ func SetupWithManager(mgr ctrl.Manager) error {
 	return errors.Join(
 		proxyClasses().setup(mgr),
 		proxyGroups().setup(mgr),
+		connectors().setup(mgr),
+		tailnets().setup(mgr),
+		policies().setup(mgr),
 		dnsConfigs().setup(mgr),
 	)
 }
@@ -53,6 +56,50 @@ func proxyGroups() mirror[proxyv1alpha1.ProxyGroupSpec, proxyv1alpha1.ProxyGroup
 		newTwin: func() *group {
 			obj := &proxyv1alpha1.ProxyGroup{}
 			return &group{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+	}
+}
+
+func connectors() mirror[proxyv1alpha1.ConnectorSpec, proxyv1alpha1.ConnectorStatus] {
+	type connector = side[proxyv1alpha1.ConnectorSpec, proxyv1alpha1.ConnectorStatus]
+	return mirror[proxyv1alpha1.ConnectorSpec, proxyv1alpha1.ConnectorStatus]{
+		readyAlias: proxyv1alpha1.ConditionConnectorReady,
+		newOriginal: func() *connector {
+			obj := &compatv1alpha1.Connector{}
+			return &connector{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+		newTwin: func() *connector {
+			obj := &proxyv1alpha1.Connector{}
+			return &connector{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+	}
+}
+
+func tailnets() mirror[proxyv1alpha1.TailnetSpec, proxyv1alpha1.TailnetStatus] {
+	type tailnet = side[proxyv1alpha1.TailnetSpec, proxyv1alpha1.TailnetStatus]
+	return mirror[proxyv1alpha1.TailnetSpec, proxyv1alpha1.TailnetStatus]{
+		readyAlias: proxyv1alpha1.ConditionTailnetReady,
+		newOriginal: func() *tailnet {
+			obj := &compatv1alpha1.Tailnet{}
+			return &tailnet{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+		newTwin: func() *tailnet {
+			obj := &proxyv1alpha1.Tailnet{}
+			return &tailnet{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+	}
+}
+
+func policies() mirror[proxyv1alpha1.ProxyGroupPolicySpec, proxyv1alpha1.ProxyGroupPolicyStatus] {
+	type policy = side[proxyv1alpha1.ProxyGroupPolicySpec, proxyv1alpha1.ProxyGroupPolicyStatus]
+	return mirror[proxyv1alpha1.ProxyGroupPolicySpec, proxyv1alpha1.ProxyGroupPolicyStatus]{
+		newOriginal: func() *policy {
+			obj := &compatv1alpha1.ProxyGroupPolicy{}
+			return &policy{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
+		},
+		newTwin: func() *policy {
+			obj := &proxyv1alpha1.ProxyGroupPolicy{}
+			return &policy{obj, &obj.Spec, &obj.Status, &obj.Status.Status}
 		},
 	}
 }

@@ -5,7 +5,7 @@
 //
 //   - a front door turns an annotated Ingress or Service into a TailscaleService, and shows its status;
 //   - the TailscaleService controller claims the hostname, and reports;
-//   - the registrar writes the tailnet's Services, for all TailscaleServices at once;
+//   - the registrar writes a tailnet's Services, for all of its TailscaleServices at once;
 //   - the group writer writes what one group's replicas read: config, certificates and advertisements.
 //
 // The last two post their findings on boards, so that only objects whose own facts changed are queued.
@@ -39,7 +39,7 @@ import (
 type Controllers struct {
 	Client        kube.Client
 	Fleets        *fleet.Engine
-	Tailnet       *tailnet.Tailnet
+	Tailnets      *tailnet.Registry
 	Intent        intent.Options
 	ClusterDomain string
 	// CertificateRetention is how long a certificate is kept after its last use.
@@ -62,7 +62,7 @@ func (c *Controllers) SetupWithManager(mgr ctrl.Manager) error {
 	}
 	return errors.Join(
 		(&statusReconciler{Controllers: c}).setup(mgr),
-		(&registrar{Controllers: c}).setup(mgr),
+		(&registrars{Controllers: c}).setup(mgr),
 		(&groupWriter{Controllers: c}).setup(mgr),
 		ingressDoor(c).setup(mgr),
 		serviceDoor(c).setup(mgr),
@@ -98,10 +98,20 @@ func (c *Controllers) list(ctx context.Context, opts ...client.ListOption) ([]*h
 	return kube.OldestFirst(list.Items), nil
 }
 
+// tailnetOf returns the tailnet that a TailscaleService is for: its group's, or with none, the one that it was last on.
+func (c *Controllers) tailnetOf(ctx context.Context, ts *haingressv1alpha1.TailscaleService) string {
+	// A cached read does not fail.
+	if group, _ := kube.Find[proxyv1alpha1.ProxyGroup](ctx, c.Client, "", ts.Spec.ProxyGroup, client.UnsafeDisableDeepCopy); group != nil {
+		return group.Spec.Tailnet
+	}
+	return ts.Status.Tailnet
+}
+
 // claimChanged passes what can matter to another object: a change of spec, a deletion, or a change of the claim.
 var claimChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld.(*haingressv1alpha1.TailscaleService), e.ObjectNew.(*haingressv1alpha1.TailscaleService)
-	return before.UID != after.UID || before.Generation != after.Generation || before.Status.Hostname != after.Status.Hostname
+	return before.UID != after.UID || before.Generation != after.Generation ||
+		before.Status.Hostname != after.Status.Hostname || before.Status.Tailnet != after.Status.Tailnet
 }}
 
 func deleting(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }

@@ -21,10 +21,11 @@ type version struct {
 	uid        types.UID
 	generation int64
 	hostname   string
+	tailnet    string
 }
 
 func versionOf(ts *haingressv1alpha1.TailscaleService, status *haingressv1alpha1.TailscaleServiceStatus) version {
-	return version{uid: ts.UID, generation: ts.Generation, hostname: status.Hostname}
+	return version{uid: ts.UID, generation: ts.Generation, hostname: status.Hostname, tailnet: status.Tailnet}
 }
 
 // registration is what the registrar posts about a TailscaleService that holds a hostname or is being deleted.

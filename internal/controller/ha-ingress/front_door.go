@@ -33,6 +33,8 @@ type request struct {
 	// onTailnet is set if it wants to be on the tailnet in any way.
 	onTailnet bool
 	findings  intent.Findings
+	// unserved is why spec leaves out some of what it asks for.
+	unserved error
 }
 
 // frontDoor keeps a TailscaleService for each object of a kind that names a group, and shows its status there.
@@ -42,7 +44,9 @@ type request struct {
 type frontDoor[T any, P kube.Pointer[T]] struct {
 	client kube.Client
 	kind   string
-	read   func(P) request
+	read   func(context.Context, P) request
+	// watch, if set, has the controller watch whatever else read looks at.
+	watch func(ctrl.Manager, *builder.Builder) error
 	// show sets the object's status. A zero verdict removes every trace of us.
 	show func(obj P, v verdict.Verdict, status haingressv1alpha1.TailscaleServiceStatus)
 	// shown reports whether the status has such a trace, although the object has no finalizer.
@@ -58,12 +62,17 @@ func (d *frontDoor[T, P]) setup(mgr ctrl.Manager) error {
 		return err
 	}
 	concerns := func(obj P) bool { return intent.Mentions(obj) || entered(obj) || d.shown(obj) }
-	return ctrl.NewControllerManagedBy(mgr).
+	b := ctrl.NewControllerManagedBy(mgr).
 		Named("group-"+strings.ToLower(d.kind)).
 		WithOptions(kube.ControllerOptions()).
 		For(P(new(T)), builder.WithPredicates(kube.Concerning(concerns))).
-		Owns(&haingressv1alpha1.TailscaleService{}).
-		Complete(pass)
+		Owns(&haingressv1alpha1.TailscaleService{})
+	if d.watch != nil {
+		if err := d.watch(mgr, b); err != nil {
+			return err
+		}
+	}
+	return b.Complete(pass)
 }
 
 func entered(obj client.Object) bool {
@@ -104,7 +113,7 @@ func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error
 		return nil
 	}
 
-	want := d.read(obj)
+	want := d.read(ctx, obj)
 	switch invalid := want.findings.Err(); {
 	case deleting(obj), want.spec == nil && (invalid == nil || !want.onTailnet || !entered(obj)):
 		return d.close(ctx, obj, ts)
@@ -114,6 +123,9 @@ func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error
 		return d.report(ctx, obj, ts, invalid, want.findings.Warnings)
 	}
 	ts, err = d.open(ctx, obj, ts, *want.spec)
+	if err == nil && want.unserved != nil && ts.Status.ObservedGeneration == ts.Generation && verdict.Recorded(ts.Status.Status).IsReady() {
+		err = want.unserved
+	}
 	return d.report(ctx, obj, ts, err, want.findings.Warnings)
 }
 

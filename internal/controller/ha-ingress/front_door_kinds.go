@@ -4,15 +4,23 @@
 package haingress
 
 import (
+	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -20,7 +28,7 @@ func ingressDoor(c *Controllers) *frontDoor[networkingv1.Ingress, *networkingv1.
 	return &frontDoor[networkingv1.Ingress, *networkingv1.Ingress]{
 		client: c.Client,
 		kind:   "Ingress",
-		read: func(ing *networkingv1.Ingress) request {
+		read: func(_ context.Context, ing *networkingv1.Ingress) request {
 			want, findings := intent.ParseIngress(ing, c.Intent)
 			asked := request{onTailnet: want.Ours, findings: findings}
 			if want.Ours && want.Group != "" {
@@ -61,14 +69,8 @@ func serviceDoor(c *Controllers) *frontDoor[corev1.Service, *corev1.Service] {
 	return &frontDoor[corev1.Service, *corev1.Service]{
 		client: c.Client,
 		kind:   "Service",
-		read: func(svc *corev1.Service) request {
-			want, findings := intent.ParseService(svc, c.Intent)
-			asked := request{onTailnet: want.Direction != intent.Neither, findings: findings}
-			if want.Direction == intent.Expose && want.Group != "" {
-				asked.spec = new(want.TailscaleService(svc.Name))
-			}
-			return asked
-		},
+		read:   func(ctx context.Context, svc *corev1.Service) request { return readService(ctx, c, svc) },
+		watch:  watchNetworking,
 		shown: func(svc *corev1.Service) bool {
 			return apimeta.FindStatusCondition(svc.Status.Conditions, serviceConfigured.Type) != nil
 		},
@@ -85,6 +87,35 @@ func serviceDoor(c *Controllers) *frontDoor[corev1.Service, *corev1.Service] {
 			}
 		},
 	}
+}
+
+// readService asks for a passthrough, or on a group in userspace for as much as that can serve.
+func readService(ctx context.Context, c *Controllers, svc *corev1.Service) request {
+	want, findings := intent.ParseService(svc, c.Intent)
+	asked := request{onTailnet: want.Direction != intent.Neither, findings: findings}
+	if want.Direction != intent.Expose || want.Group == "" {
+		return asked
+	}
+	asked.spec = new(want.TailscaleService(svc.Name))
+	group, _ := kube.Find[proxyv1alpha1.ProxyGroup](ctx, c.Client, "", want.Group, client.UnsafeDisableDeepCopy) // A cached read does not fail.
+	if group != nil && group.Status.Networking == proxyv1alpha1.NetworkingUserspace && len(want.TCPPorts()) > 0 {
+		asked.spec, asked.unserved = new(want.TCPListeners(svc.Name)), want.BeyondUserspace()
+	}
+	return asked
+}
+
+// watchNetworking queues the Services on a group whose networking mode changes.
+func watchNetworking(mgr ctrl.Manager, b *builder.Builder) error {
+	dependents, err := kube.IndexDependents(mgr, &corev1.ServiceList{}, "ingress-group", func(svc *corev1.Service) []kube.Ref {
+		if group := intent.GroupOf(svc); group != "" {
+			return []kube.Ref{groupRef(group)}
+		}
+		return nil
+	})
+	b.Watches(&proxyv1alpha1.ProxyGroup{}, dependents.Enqueue(), builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return e.ObjectOld.(*proxyv1alpha1.ProxyGroup).Status.Networking != e.ObjectNew.(*proxyv1alpha1.ProxyGroup).Status.Networking
+	}}))
+	return err
 }
 
 func setServiceConditions(svc *corev1.Service, v verdict.Verdict) {

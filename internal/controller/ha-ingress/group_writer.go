@@ -11,8 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
-
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -25,9 +23,12 @@ import (
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -170,11 +171,11 @@ func (w *groupWriter) observe(ctx context.Context, group *proxyv1alpha1.ProxyGro
 		return nil, err
 	}
 	for _, ts := range services {
-		if ts.Status.Hostname == "" {
+		if ts.Status.Hostname == "" || ts.Status.Tailnet != group.Spec.Tailnet {
 			continue
 		}
 		m := &member{ts: ts, name: proxyconfig.ServiceNamed(ts.Status.Hostname)}
-		if registered, ok := w.registrations.Read("", client.ObjectKeyFromObject(ts)); ok &&
+		if registered, ok := w.registrations.Read(group.Spec.Tailnet, client.ObjectKeyFromObject(ts)); ok &&
 			registered.version.uid == ts.UID && registered.version.hostname == ts.Status.Hostname {
 			m.registered = &registered
 		}
@@ -183,10 +184,19 @@ func (w *groupWriter) observe(ctx context.Context, group *proxyv1alpha1.ProxyGro
 				return nil, err
 			}
 		}
+		if ts.Spec.Passthrough != nil && workload.RunsInUserspace(seen.StatefulSet) {
+			m.evicted, m.obstacle = true, passthroughInUserspace()
+		}
 		view.members = append(view.members, m)
 	}
 	view.departing, err = w.departing(ctx, view)
 	return view, err
+}
+
+func passthroughInUserspace() verdict.Verdict {
+	v := proxyclass.NeedsKernel("a passthrough")
+	v.Message += " for the ProxyGroup, or replace the passthrough with TCP listeners"
+	return v
 }
 
 // departing returns the Services in a group's table that have moved to another group, which does not serve them yet.
@@ -204,7 +214,8 @@ func (w *groupWriter) departing(ctx context.Context, view *groupView) ([]proxyco
 		if slices.ContainsFunc(rivals, func(ts *haingressv1alpha1.TailscaleService) bool {
 			placed, _ := w.placements.Read(ts.Spec.ProxyGroup, client.ObjectKeyFromObject(ts))
 			// An object that has only just claimed a name which another gave up has never been registered.
-			return ts.Status.Hostname == name.Hostname() && ts.Status.Clusters > 0 && !deleting(ts) && placed.replicas == 0
+			return ts.Status.Hostname == name.Hostname() && ts.Status.Tailnet == view.group.Spec.Tailnet &&
+				ts.Status.Clusters > 0 && !deleting(ts) && placed.replicas == 0
 		}) {
 			names = append(names, name)
 		}

@@ -11,13 +11,8 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
@@ -38,10 +33,12 @@ const (
 	faultRetry = 2 * time.Second
 )
 
-// registrar makes the tailnet's Services match the cluster's TailscaleServices. It has one key, so its fields need no
+// registrar makes one tailnet's Services match the cluster's TailscaleServices. It has one key, so its fields need no
 // lock. The owner annotation is its only record: whatever names this cluster and is not wanted, it releases.
 type registrar struct {
 	*Controllers
+	// tailnet is empty for the operator's own.
+	tailnet string
 
 	// api is the client that failures were had with.
 	api *tailnet.Client
@@ -58,32 +55,18 @@ type failure struct {
 	retryAt   time.Time
 }
 
-func (r *registrar) setup(mgr ctrl.Manager) error {
-	pass, err := kube.UnlessRival(mgr, nil, nil, r.reconcile)
-	if err != nil {
-		return err
-	}
-	key := types.NamespacedName{Name: "tailnet"}
-	enqueue := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request {
-		return []ctrl.Request{{NamespacedName: key}}
-	})
-	credentials := predicate.NewPredicateFuncs(func(obj client.Object) bool { return client.ObjectKeyFromObject(obj) == r.Tailnet.Credentials })
-	return ctrl.NewControllerManagedBy(mgr).
-		Named("tailscale-service-registrar").
-		WithOptions(kube.ControllerOptions()).
-		Watches(&haingressv1alpha1.TailscaleService{}, enqueue, builder.WithPredicates(claimChanged)).
-		Watches(&proxyv1alpha1.ProxyGroup{}, enqueue, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&corev1.Secret{}, enqueue, builder.WithPredicates(credentials)).
-		Complete(pass)
-}
-
-func (r *registrar) reconcile(ctx context.Context, _ ctrl.Request) error {
+func (r *registrar) reconcile(ctx context.Context) error {
 	wanted, err := r.demand(ctx)
 	if err != nil {
 		return err
 	}
 	outage := r.sync(ctx, wanted)
 	r.post(wanted, outage)
+	if len(wanted.all) == 0 && !r.ownsAny() && (outage == nil || r.services != nil) {
+		if err := r.holdTailnet(ctx, false); err != nil {
+			return err
+		}
+	}
 	if len(wanted.all) == 0 && outage != nil && verdict.Of(outage).State == verdict.Stalled {
 		return nil // Nobody here uses Tailscale Services, and the credentials need not allow them.
 	}
@@ -107,7 +90,7 @@ func (r *registrar) reconcile(ctx context.Context, _ ctrl.Request) error {
 // sync writes one batch, between a fresh list and another that shows its results. It makes no call if the last list
 // is recent and shows nothing to do. It returns an error if it could not list.
 func (r *registrar) sync(ctx context.Context, wanted demand) error {
-	api, err := r.Tailnet.Client(ctx)
+	api, err := r.Tailnets.Client(ctx, r.tailnet)
 	if err != nil {
 		return err
 	}
@@ -125,6 +108,9 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 	if batch = batch[:min(len(batch), maxBatch)]; len(batch) == 0 {
 		return nil
 	}
+	if err := r.holdTailnet(ctx, true); err != nil {
+		return err
+	}
 	errs := kube.Each(batch, func(w write) error { return api.WriteService(ctx, w.service) })
 	for i, w := range batch {
 		delete(r.failures, w.claim.Name)
@@ -134,6 +120,20 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 		}
 	}
 	return r.relist(ctx)
+}
+
+// ownsAny reports whether the last list has a Service of this cluster's.
+func (r *registrar) ownsAny() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.services)), func(s tailnet.Service) bool { return s.OwnedBy(r.Fleets.ClusterID) })
+}
+
+// holdTailnet keeps a Tailnet from being deleted while its credentials may be needed to release a Service.
+func (r *registrar) holdTailnet(ctx context.Context, hold bool) error {
+	obj, err := kube.Find[proxyv1alpha1.Tailnet](ctx, r.Client, "", r.tailnet)
+	if obj == nil || (hold && deleting(obj)) { // It can take no new finalizer, but the group's holds it.
+		return err
+	}
+	return r.Client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, hold)
 }
 
 func (r *registrar) relist(ctx context.Context) error {
@@ -174,7 +174,7 @@ func (r *registrar) post(wanted demand, outage error) {
 			posts[key] = facts
 		}
 	}
-	for _, key := range r.registrations.Post("", posts) {
+	for _, key := range r.registrations.Post(r.tailnet, posts) {
 		r.serviceBell.Ring(key)
 		if group, exists := groups[key]; exists {
 			r.groupBell.Ring(types.NamespacedName{Name: group})

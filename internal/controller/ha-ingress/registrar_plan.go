@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,7 +22,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// demand is what the cluster wants of the tailnet's Services.
+// demand is what the cluster wants of a tailnet's Services.
 type demand struct {
 	cluster string
 	all     []*haingressv1alpha1.TailscaleService
@@ -39,6 +40,10 @@ func (r *registrar) demand(ctx context.Context) (demand, error) {
 	if err != nil {
 		return demand{}, err
 	}
+	// One that is moving between tailnets is on both.
+	all = slices.DeleteFunc(all, func(ts *haingressv1alpha1.TailscaleService) bool {
+		return ts.Status.Tailnet != r.tailnet && r.tailnetOf(ctx, ts) != r.tailnet
+	})
 	d := demand{
 		cluster: r.Fleets.ClusterID,
 		all:     all,
@@ -48,11 +53,11 @@ func (r *registrar) demand(ctx context.Context) (demand, error) {
 	}
 	carries := map[string]bool{}
 	for _, ts := range all {
-		if !deleting(ts) {
+		if !deleting(ts) && r.tailnetOf(ctx, ts) == r.tailnet {
 			d.kept[proxyconfig.ServiceNamed(intent.Hostname(ts))] = true
 		}
 		name := proxyconfig.ServiceNamed(ts.Status.Hostname)
-		if ts.Status.Hostname == "" || d.holders[name] != nil {
+		if ts.Status.Hostname == "" || ts.Status.Tailnet != r.tailnet || d.holders[name] != nil {
 			continue
 		}
 		d.holders[name], d.kept[name] = ts, true
@@ -63,7 +68,7 @@ func (r *registrar) demand(ctx context.Context) (demand, error) {
 			if err != nil {
 				return demand{}, err
 			}
-			carries[groupName] = intent.CheckCarrier(groupName, group, proxyv1alpha1.ProxyGroupIngress) == nil
+			carries[groupName] = intent.CheckCarrier(groupName, group, proxyv1alpha1.ProxyGroupIngress) == nil && group.Spec.Tailnet == r.tailnet
 		}
 		if carries[groupName] && actionable(ts) {
 			d.claims[name] = r.claimOf(ts)
@@ -166,7 +171,7 @@ func (r *registrar) whyNotYet(name proxyconfig.ServiceName, outage error, otherw
 // was being served stays so.
 func (r *registrar) remembered(ts *haingressv1alpha1.TailscaleService, outage error) registration {
 	// The status is read only once, because it loses its addresses whenever no replica serves.
-	before, _ := r.registrations.Read("", client.ObjectKeyFromObject(ts))
+	before, _ := r.registrations.Read(r.tailnet, client.ObjectKeyFromObject(ts))
 	if before.version.uid == ts.UID && before.version.hostname == ts.Status.Hostname {
 		if before.version.generation != ts.Generation || !before.verdict.IsReady() {
 			before.verdict = verdict.Of(outage) // The tailnet has not heard of the edit.

@@ -88,24 +88,27 @@ func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) erro
 	if noCarrier != nil {
 		serving{}.show(status)
 	}
-	if !known && status.Hostname == ts.Status.Hostname && ts.Status.ObservedGeneration == ts.Generation {
+	if !known && versionOf(ts, status) == versionOf(ts, &ts.Status) && ts.Status.ObservedGeneration == ts.Generation {
 		return v // The writers will ring. Until they do, the status stands.
 	}
 	return r.report(ctx, ts, status, v, findings.Warnings)
 }
 
-// claim records in status the hostname that ts holds. The incumbent keeps a name, and the oldest newcomer gets one
+// claim records in status the hostname that ts holds on its tailnet. The incumbent keeps a name, and the oldest newcomer gets one
 // that is free. It returns a verdict for the others.
 func (r *statusReconciler) claim(ctx context.Context, ts *haingressv1alpha1.TailscaleService, status *haingressv1alpha1.TailscaleServiceStatus) error {
-	hostname := intent.Hostname(ts)
+	hostname, tailnet := intent.Hostname(ts), r.tailnetOf(ctx, ts)
 	rivals, err := r.list(ctx, r.dependents.On(hostnameRef(hostname)))
 	if err != nil {
 		return err
 	}
-	winner := slices.IndexFunc(rivals, func(rival *haingressv1alpha1.TailscaleService) bool { return rival.Status.Hostname == hostname })
+	winner := slices.IndexFunc(rivals, func(rival *haingressv1alpha1.TailscaleService) bool {
+		return rival.Status.Hostname == hostname && rival.Status.Tailnet == tailnet
+	})
 	if winner < 0 {
 		winner = slices.IndexFunc(rivals, func(rival *haingressv1alpha1.TailscaleService) bool {
-			return !deleting(rival) && intent.CheckTailscaleService(rival).Err() == nil
+			return !deleting(rival) && intent.Hostname(rival) == hostname && r.tailnetOf(ctx, rival) == tailnet &&
+				intent.CheckTailscaleService(rival).Err() == nil
 		})
 	}
 
@@ -113,8 +116,8 @@ func (r *statusReconciler) claim(ctx context.Context, ts *haingressv1alpha1.Tail
 	if winner >= 0 && rivals[winner].UID != ts.UID {
 		held, err = "", verdict.Stall(meta.ReasonHostnameTaken, "the hostname %q belongs to %s; choose another", hostname, describe(rivals[winner]))
 	}
-	if status.Hostname != held {
-		*status = haingressv1alpha1.TailscaleServiceStatus{Status: status.Status, Hostname: held}
+	if status.Hostname != held || status.Tailnet != tailnet {
+		*status = haingressv1alpha1.TailscaleServiceStatus{Status: status.Status, Hostname: held, Tailnet: tailnet}
 	}
 	return err
 }
@@ -133,7 +136,7 @@ func (r *statusReconciler) judge(
 ) (verdict.Verdict, bool) {
 	pending := verdict.Wait(meta.ReasonConfigPending, configPending, ts.Spec.ProxyGroup)
 	key := client.ObjectKeyFromObject(ts)
-	registered, isRegistered := r.registrations.Read("", key)
+	registered, isRegistered := r.registrations.Read(status.Tailnet, key)
 	if isRegistered = isRegistered && registered.version == versionOf(ts, status); isRegistered {
 		status.Clusters = registered.clusters
 	}
@@ -187,7 +190,7 @@ func (r *statusReconciler) finalize(ctx context.Context, ts *haingressv1alpha1.T
 		} else {
 			status.Hostname = ""
 		}
-	} else if registered, _ := r.registrations.Read("", key); registered.version == versionOf(ts, status) {
+	} else if registered, _ := r.registrations.Read(status.Tailnet, key); registered.version == versionOf(ts, status) {
 		if registered.verdict.IsReady() {
 			return r.Client.SetFinalizer(ctx, ts, haingressv1alpha1.Finalizer, false)
 		}

@@ -6,6 +6,7 @@ package proxy
 import (
 	"context"
 
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
@@ -37,10 +38,20 @@ type ProxyClassReconciler struct {
 // SetupWithManager registers the controller.
 func (r *ProxyClassReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	r.events = kube.NewAnnouncer(r.Client)
+	monitored, err := kube.IndexDependents(mgr, &proxyv1alpha1.ProxyClassList{}, "needs", func(class *proxyv1alpha1.ProxyClass) []kube.Ref {
+		if !wantsServiceMonitors(class) {
+			return nil
+		}
+		return []kube.Ref{kube.RefOf(ServiceMonitorCRD())}
+	})
+	if err != nil {
+		return err
+	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("proxyclass").
 		WithOptions(kube.ControllerOptions()).
 		For(&proxyv1alpha1.ProxyClass{}).
+		WatchesMetadata(ServiceMonitorCRD(), monitored.Enqueue()).
 		Complete(kube.Pass(r.reconcile))
 }
 
@@ -55,9 +66,32 @@ func (r *ProxyClassReconciler) reconcile(ctx context.Context, req ctrl.Request) 
 	if errs := proxyclass.Validate(&class.Spec, r.AllowedRegistries); len(errs) > 0 {
 		v = verdict.Stall(meta.ReasonInvalid, "%v", errs.ToAggregate())
 	}
-	r.events.Announce(ctx, class, v, proxyclass.Warn(&class.Spec, r.DefaultImage))
+	installed, err := hasServiceMonitors(ctx, r.Client)
+	if err != nil {
+		return err
+	}
+	warnings := proxyclass.Warn(&class.Spec, r.DefaultImage)
+	monitors := verdict.OK(meta.ReasonValid, "the proxies' metrics Services get ServiceMonitors")
+	if !installed && wantsServiceMonitors(class) {
+		monitors = verdict.Stall(meta.ReasonCRDMissing,
+			"CRD %s is not installed, so there are no ServiceMonitors; they follow once the Prometheus operator is. The proxies are not affected",
+			ServiceMonitorCRD().Name)
+		warnings.Add(monitors.Reason, "%s", monitors.Message)
+	}
+	r.events.Announce(ctx, class, v, warnings)
 	return r.Client.UpdateStatus(ctx, class, func() {
+		conditions := &class.Status.Conditions
 		v.Record(&class.Status.Status, class.Generation)
-		proxyClassReady.Set(&class.Status.Conditions, v, class.Generation)
+		proxyClassReady.Set(conditions, v, class.Generation)
+		if wantsServiceMonitors(class) {
+			monitors.SetCondition(conditions, proxyv1alpha1.ConditionServiceMonitorAvailable, class.Generation)
+		} else {
+			apimeta.RemoveStatusCondition(conditions, proxyv1alpha1.ConditionServiceMonitorAvailable)
+		}
 	})
+}
+
+func wantsServiceMonitors(class *proxyv1alpha1.ProxyClass) bool {
+	metrics := class.Spec.Metrics
+	return metrics != nil && metrics.ServiceMonitor != nil && metrics.ServiceMonitor.Enable
 }

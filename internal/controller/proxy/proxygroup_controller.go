@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 
-	"k8s.io/apimachinery/pkg/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
@@ -15,6 +14,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -42,7 +42,7 @@ type ProxyGroupReconciler struct {
 func (r *ProxyGroupReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	r.events = kube.NewAnnouncer(r.Client)
 	dependents, err := kube.IndexDependents(mgr, &proxyv1alpha1.ProxyGroupList{}, "needs", func(group *proxyv1alpha1.ProxyGroup) []kube.Ref {
-		return r.Fleets.Needs(group.Spec.ProxyClass)
+		return r.Fleets.Needs(group.Spec.ProxyClass, group.Spec.Tailnet)
 	})
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func (r *ProxyGroupReconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Named("proxygroup").
 		WithOptions(kube.ControllerOptions()).
 		For(&proxyv1alpha1.ProxyGroup{})
-	return r.Fleets.Watch(b, workload.OwnerGroup, dependents).Complete(pass)
+	return r.Fleets.Watch(r.Fleets.WatchNodes(b, dependents), workload.OwnerGroup, dependents).Complete(pass)
 }
 
 func (r *ProxyGroupReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
@@ -98,28 +98,15 @@ func groupSpec(group *proxyv1alpha1.ProxyGroup) fleet.Spec {
 		Hostname: func(ordinal int32) string { return intent.ReplicaHostname(group, ordinal) },
 		Tags:     intent.Tags(group.Spec.Tags),
 		Class:    group.Spec.ProxyClass,
+		Tailnet:  group.Spec.Tailnet,
 	}
 }
 
 func setGroupStatus(group *proxyv1alpha1.ProxyGroup, v verdict.Verdict, seen *fleet.Fleet) {
-	status := proxyv1alpha1.ProxyGroupStatus{
-		Status:   group.Status.Status,
-		Selector: labels.FormatLabels(workload.GroupOwner(group.Name).Labels()),
-	}
-	for _, replica := range seen.Replicas {
-		if replica.Pod != nil {
-			status.Replicas++
-		}
-		if replica.Ready() {
-			status.ReadyReplicas++
-		}
-		if replica.Report.FQDN != "" {
-			device := proxyv1alpha1.Device{Hostname: replica.Report.Hostname()}
-			for _, ip := range replica.Report.IPs {
-				device.TailnetIPs = append(device.TailnetIPs, ip.String())
-			}
-			status.Devices = append(status.Devices, device)
-		}
+	status := &group.Status
+	status.FleetStatus = fleetStatus(workload.GroupOwner(group.Name), seen, proxyconfig.Report.Hostname)
+	if seen.Plan != nil {
+		status.Networking = seen.Plan.Mode()
 	}
 	v.Record(&status.Status, group.Generation)
 	proxyGroupReady.Set(&status.Conditions, v, group.Generation)
@@ -129,5 +116,4 @@ func setGroupStatus(group *proxyv1alpha1.ProxyGroup, v verdict.Verdict, seen *fl
 		available.State, available.Reason = verdict.Progressing, proxyv1alpha1.ReasonProxyGroupCreating
 	}
 	available.SetCondition(&status.Conditions, proxyv1alpha1.ConditionProxyGroupAvailable, group.Generation)
-	group.Status = status
 }

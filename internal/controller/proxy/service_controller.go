@@ -7,16 +7,16 @@ import (
 	"cmp"
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/types"
-
-	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -103,7 +103,17 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 		hold = r.leaveGroups(ctx, owner)
 	}
 
-	out := provision(ctx, r.Client, r.Fleets, svc, singleSpec(owner, svc, want.Proxy, serviceRole(want)), hold)
+	spec := singleSpec(owner, svc, want.Proxy, serviceRole(want))
+	spec.Userspace = func() (*proxyconfig.Serve, error) {
+		if len(want.TCPPorts()) == 0 {
+			return nil, want.BeyondUserspace()
+		}
+		return want.Serve(), nil
+	}
+	out := provision(ctx, r.Client, r.Fleets, svc, spec, hold)
+	if verdict.Of(out.err).IsReady() && out.fleet.Plan.InUserspace() {
+		out.err = cmp.Or(want.BeyondUserspace(), out.err)
+	}
 	return r.report(ctx, svc, out.err, append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
 		setSingleStatus(svc, want, v, out.serving())
 	})

@@ -8,10 +8,9 @@ import (
 	"context"
 
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
@@ -69,7 +68,7 @@ func (s Singles) checkMove(ctx context.Context, want intent.Proxy, findings inte
 
 // needs returns what the proxy of an object depends on.
 func (s Singles) needs(want intent.Proxy) []kube.Ref {
-	return append(s.Fleets.Needs(want.Class), kube.RefTo[proxyv1alpha1.ProxyGroup]("", want.Group))
+	return append(s.Fleets.Needs(want.Class, ""), kube.RefTo[proxyv1alpha1.ProxyGroup]("", want.Group))
 }
 
 // watch has a controller watch all that needs returns, and its fleets.

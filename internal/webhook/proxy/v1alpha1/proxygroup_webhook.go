@@ -4,17 +4,13 @@
 package v1alpha1
 
 import (
-	"context"
 	"errors"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
-	"github.com/tailnet-operator/tailnet-operator/internal/webhook"
 )
 
 // +kubebuilder:webhook:name=proxygroup.proxy.tailscale.com,path=/validate-proxy-tailscale-com-v1alpha1-proxygroup,groups=proxy.tailscale.com,versions=v1alpha1,resources=proxygroups,mutating=false,failurePolicy=fail,sideEffects=None,verbs=create;update,admissionReviewVersions=v1,serviceName=tailnet-operator-webhook-service,serviceNamespace=tailnet-operator-system
@@ -23,19 +19,9 @@ import (
 // SetupProxyGroupWebhookWithManager registers the webhooks of ProxyGroup.
 func SetupProxyGroupWebhookWithManager(mgr ctrl.Manager) error {
 	return errors.Join(
-		groupValidator(func(g *proxyv1alpha1.ProxyGroup) *proxyv1alpha1.ProxyGroupSpec { return &g.Spec }).
+		specValidator(intent.CheckGroup, func(g *proxyv1alpha1.ProxyGroup) *proxyv1alpha1.ProxyGroupSpec { return &g.Spec }).
 			Register(mgr, &proxyv1alpha1.ProxyGroup{}),
-		groupValidator(func(g *compatv1alpha1.ProxyGroup) *proxyv1alpha1.ProxyGroupSpec { return &g.Spec }).
+		specValidator(intent.CheckGroup, func(g *compatv1alpha1.ProxyGroup) *proxyv1alpha1.ProxyGroupSpec { return &g.Spec }).
 			Register(mgr, &compatv1alpha1.ProxyGroup{}),
 	)
-}
-
-func groupValidator[T client.Object](spec func(T) *proxyv1alpha1.ProxyGroupSpec) webhook.Validator[T, *proxyv1alpha1.ProxyGroupSpec] {
-	return webhook.Validator[T, *proxyv1alpha1.ProxyGroupSpec]{
-		Part: spec,
-		Check: func(_ context.Context, group T) ([]string, field.ErrorList) {
-			findings := intent.CheckGroup(spec(group))
-			return findings.Warnings.Messages(), findings.Errors
-		},
-	}
 }

@@ -1,0 +1,41 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package v1alpha1
+
+// FleetStatus shows the replicas of a ProxyGroup or a Connector.
+type FleetStatus struct {
+	// Replicas is the number of Pods.
+	// +optional
+	Replicas int32 `json:"replicas"`
+
+	// ReadyReplicas is the number of Pods that carry traffic.
+	// +optional
+	ReadyReplicas int32 `json:"readyReplicas"`
+
+	// Selector selects the Pods, for autoscalers.
+	// +optional
+	Selector string `json:"selector,omitempty"`
+
+	// Devices lists the replicas that have joined the tailnet.
+	// +listType=atomic
+	// +optional
+	Devices []Device `json:"devices,omitempty"`
+}
+
+// Device is a proxy as the tailnet sees it.
+type Device struct {
+	// Hostname is the device's name: in full for a Connector, and its first label for a ProxyGroup.
+	// +required
+	Hostname string `json:"hostname"`
+
+	// TailnetIPs are its addresses.
+	// +listType=atomic
+	// +optional
+	TailnetIPs []string `json:"tailnetIPs,omitempty"`
+
+	// StaticEndpoints are the fixed addresses that it is told to offer its peers.
+	// +listType=atomic
+	// +optional
+	StaticEndpoints []string `json:"staticEndpoints,omitempty"`
+}

@@ -1,0 +1,100 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+)
+
+// AnyName in a policy's list allows every name.
+const AnyName AllowedName = "*"
+
+// AllowedName is the name of a ProxyGroup or a ProxyClass, or * for all of them.
+// +kubebuilder:validation:MaxLength=253
+// +kubebuilder:validation:Pattern=`^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$`
+type AllowedName string
+
+// ProxyGroupPolicySpec says what a namespace may use. Where it has several policies, their lists add up. The fields
+// after egress limit nothing unless a policy sets them.
+type ProxyGroupPolicySpec struct {
+	// Ingress lists the ProxyGroups that Ingresses, exposed Services and TailscaleServices may use. Empty allows none.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Ingress []AllowedName `json:"ingress,omitempty"`
+
+	// Egress lists the ProxyGroups that egress Services may use. Empty allows none.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Egress []AllowedName `json:"egress,omitempty"`
+
+	// Tags lists the tags that devices and Tailscale Services may get. An object that sets none gets the operator's
+	// --proxy-tags, which then have to be listed.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Tags *[]Tag `json:"tags,omitempty"`
+
+	// ProxyClasses lists the classes that single proxies may use. An object that names none is admitted only if the
+	// operator's --proxy-default-class is listed.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	ProxyClasses *[]AllowedName `json:"proxyClasses,omitempty"`
+
+	// Funnel says whether Ingresses may be opened to the internet.
+	// +optional
+	Funnel *bool `json:"funnel,omitempty"`
+
+	// SingleProxies says whether objects may have a proxy of their own, instead of using a ProxyGroup.
+	// +optional
+	SingleProxies *bool `json:"singleProxies,omitempty"`
+}
+
+// ProxyGroupPolicyStatus says whether the API server enforces a policy.
+type ProxyGroupPolicyStatus struct {
+	meta.Status `json:",inline"`
+}
+
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=tailscale,shortName=pgp
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Ingress",type=string,JSONPath=`.spec.ingress`
+// +kubebuilder:printcolumn:name="Egress",type=string,JSONPath=`.spec.egress`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+
+// ProxyGroupPolicy limits what the objects of its namespace may ask of the tailnet. A namespace with none has no limits.
+type ProxyGroupPolicy struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// +required
+	Spec ProxyGroupPolicySpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status ProxyGroupPolicyStatus `json:"status,omitzero"`
+}
+
+// +kubebuilder:object:root=true
+
+// ProxyGroupPolicyList is a list of ProxyGroupPolicies.
+type ProxyGroupPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []ProxyGroupPolicy `json:"items"`
+}
+
+func init() {
+	SchemeBuilder.Register(func(s *runtime.Scheme) error {
+		s.AddKnownTypes(SchemeGroupVersion, &ProxyGroupPolicy{}, &ProxyGroupPolicyList{})
+		return nil
+	})
+}

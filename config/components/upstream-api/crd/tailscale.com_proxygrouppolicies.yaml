@@ -1,0 +1,187 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: proxygrouppolicies.tailscale.com
+spec:
+  group: tailscale.com
+  names:
+    kind: ProxyGroupPolicy
+    listKind: ProxyGroupPolicyList
+    plural: proxygrouppolicies
+    singular: proxygrouppolicy
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Status
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: ProxyGroupPolicy is a second name for the ProxyGroupPolicy of
+          proxy.tailscale.com.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: |-
+              ProxyGroupPolicySpec says what a namespace may use. Where it has several policies, their lists add up. The fields
+              after egress limit nothing unless a policy sets them.
+            properties:
+              egress:
+                description: Egress lists the ProxyGroups that egress Services may
+                  use. Empty allows none.
+                items:
+                  description: AllowedName is the name of a ProxyGroup or a ProxyClass,
+                    or * for all of them.
+                  maxLength: 253
+                  pattern: ^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              funnel:
+                description: Funnel says whether Ingresses may be opened to the internet.
+                type: boolean
+              ingress:
+                description: Ingress lists the ProxyGroups that Ingresses, exposed
+                  Services and TailscaleServices may use. Empty allows none.
+                items:
+                  description: AllowedName is the name of a ProxyGroup or a ProxyClass,
+                    or * for all of them.
+                  maxLength: 253
+                  pattern: ^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              proxyClasses:
+                description: |-
+                  ProxyClasses lists the classes that single proxies may use. An object that names none is admitted only if the
+                  operator's --proxy-default-class is listed.
+                items:
+                  description: AllowedName is the name of a ProxyGroup or a ProxyClass,
+                    or * for all of them.
+                  maxLength: 253
+                  pattern: ^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              singleProxies:
+                description: SingleProxies says whether objects may have a proxy of
+                  their own, instead of using a ProxyGroup.
+                type: boolean
+              tags:
+                description: |-
+                  Tags lists the tags that devices and Tailscale Services may get. An object that sets none gets the operator's
+                  --proxy-tags, which then have to be listed.
+                items:
+                  description: Tag is a tailnet tag, such as tag:k8s.
+                  pattern: ^tag:[a-zA-Z][a-zA-Z0-9-]*$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: ProxyGroupPolicyStatus says whether the API server enforces
+              a policy.
+            properties:
+              conditions:
+                description: Conditions say whether the object works. Ready sums up,
+                  and its message names what is at fault.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

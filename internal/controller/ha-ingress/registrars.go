@@ -1,0 +1,77 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package haingress
+
+import (
+	"context"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+)
+
+// registrars is the controller that runs a registrar for each tailnet, so that one which is down holds up no other.
+// Its key is the tailnet's name.
+type registrars struct {
+	*Controllers
+
+	mu        sync.Mutex
+	byTailnet map[string]*registrar
+}
+
+func (r *registrars) setup(mgr ctrl.Manager) error {
+	r.byTailnet = map[string]*registrar{}
+	pass, err := kube.UnlessRival(mgr, nil, nil, r.reconcile)
+	if err != nil {
+		return err
+	}
+	enqueue := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
+		var requests []ctrl.Request
+		for _, name := range r.tailnetsOf(ctx, obj) {
+			requests = append(requests, ctrl.Request{NamespacedName: types.NamespacedName{Name: name}})
+		}
+		return requests
+	})
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("tailscale-service-registrar").
+		WithOptions(kube.ControllerOptions()).
+		Watches(&haingressv1alpha1.TailscaleService{}, enqueue, builder.WithPredicates(claimChanged)).
+		Watches(&proxyv1alpha1.ProxyGroup{}, enqueue, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&proxyv1alpha1.Tailnet{}, enqueue).
+		Watches(&corev1.Secret{}, enqueue).
+		Complete(pass)
+}
+
+// tailnetsOf returns the tailnets that an object matters to.
+func (r *registrars) tailnetsOf(ctx context.Context, obj client.Object) []string {
+	switch obj := obj.(type) {
+	case *haingressv1alpha1.TailscaleService:
+		return []string{obj.Status.Tailnet, r.tailnetOf(ctx, obj)}
+	case *proxyv1alpha1.ProxyGroup:
+		return []string{obj.Spec.Tailnet}
+	case *proxyv1alpha1.Tailnet:
+		return []string{obj.Name}
+	}
+	return r.Tailnets.Using(ctx, client.ObjectKeyFromObject(obj))
+}
+
+func (r *registrars) reconcile(ctx context.Context, req ctrl.Request) error {
+	r.mu.Lock()
+	one := r.byTailnet[req.Name]
+	if one == nil {
+		one = &registrar{Controllers: r.Controllers, tailnet: req.Name}
+		r.byTailnet[req.Name] = one
+	}
+	r.mu.Unlock()
+	return one.reconcile(ctx)
+}

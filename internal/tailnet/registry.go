@@ -1,0 +1,103 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package tailnet
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// Registry holds the operator's own tailnet, whose name is empty, and one for each Tailnet object.
+type Registry struct {
+	Own  *Tailnet
+	kube client.Client
+
+	mu     sync.Mutex
+	others map[string]registered
+}
+
+type registered struct {
+	spec    proxyv1alpha1.TailnetSpec
+	tailnet *Tailnet
+}
+
+// NewRegistry returns a Registry in which own is the operator's own tailnet.
+func NewRegistry(own Config, c client.Client) (*Registry, error) {
+	tailnet, err := New(own, c)
+	return &Registry{Own: tailnet, kube: c, others: map[string]registered{}}, err
+}
+
+// CredentialsOf returns the Secret of a Tailnet object.
+func (r *Registry) CredentialsOf(obj *proxyv1alpha1.Tailnet) types.NamespacedName {
+	return types.NamespacedName{Namespace: r.Own.Credentials.Namespace, Name: obj.Spec.Credentials.SecretName}
+}
+
+// Using returns the names of the tailnets whose credentials are in a Secret.
+func (r *Registry) Using(ctx context.Context, secret types.NamespacedName) []string {
+	if secret.Namespace != r.Own.Credentials.Namespace {
+		return nil
+	}
+	var names []string
+	if secret == r.Own.Credentials {
+		names = append(names, "")
+	}
+	var all proxyv1alpha1.TailnetList
+	_ = r.kube.List(ctx, &all, client.UnsafeDisableDeepCopy) // A cached list does not fail.
+	for _, obj := range all.Items {
+		if r.CredentialsOf(&obj) == secret {
+			names = append(names, obj.Name)
+		}
+	}
+	return names
+}
+
+// Get returns a tailnet. One that is being deleted still works, so that what is on it can be cleaned up.
+func (r *Registry) Get(ctx context.Context, name string) (*Tailnet, error) {
+	if name == "" {
+		return r.Own, nil
+	}
+	obj, err := kube.Find[proxyv1alpha1.Tailnet](ctx, r.kube, "", name)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case obj == nil:
+		delete(r.others, name)
+		return nil, verdict.Stall(meta.ReasonTailnetNotFound, "Tailnet %q does not exist; create it", name)
+	case obj.DeletionTimestamp.IsZero() && !controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer):
+		return nil, verdict.Wait(meta.ReasonConfigPending, "waiting for Tailnet %q to be protected from deletion", name)
+	}
+	if known, ok := r.others[name]; ok && known.spec == obj.Spec {
+		return known.tailnet, nil
+	}
+	if err := intent.CheckTailnet(&obj.Spec).Err(); err != nil {
+		return nil, verdict.Stall(meta.ReasonInvalid, "Tailnet %q is invalid: %v", name, err)
+	}
+	tailnet, err := New(Config{LoginServer: obj.Spec.LoginURL, Credentials: r.CredentialsOf(obj), ServiceAccount: r.Own.ServiceAccount}, r.kube)
+	if err == nil {
+		r.others[name] = registered{spec: obj.Spec, tailnet: tailnet}
+	}
+	return tailnet, err
+}
+
+// Client returns a client of a tailnet.
+func (r *Registry) Client(ctx context.Context, name string) (*Client, error) {
+	tailnet, err := r.Get(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return tailnet.Client(ctx)
+}
