@@ -28,3 +28,5 @@ eventRecordQPS: {{.QPS}}
 eventBurst: {{.QPS}}
 registryPullQPS: 0
 serializeImagePulls: false
+# For proxies with forwarding: PodSysctl. Both belong to the Pod's own network namespace.
+allowedUnsafeSysctls: [net.ipv4.ip_forward, net.ipv6.conf.all.forwarding]
