@@ -9,15 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
-
-	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
-
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 )
 
 // LoadBalancerClass is the class of the LoadBalancer Services that we serve.

@@ -55,7 +55,7 @@ var _ = Describe("The records", func() {
 	It("wait for a ready DNSConfig, are pushed to its Pod, and go with their Service", func() {
 		config, target := dnsConfig(dnsv1alpha1.DNSConfigSpec{}), env.Tailnet.PutDevice(env.Namespace+"-db").FQDN
 		env.Create(config)
-		svc := egress(target+".")
+		svc := egress(target + ".")
 		env.AwaitReady(svc)
 		env.AwaitNotReady(config, meta.ReasonProxyStarting)
 		env.AwaitQuiet()
