@@ -44,7 +44,7 @@ const (
 type Tag string
 
 // ProxyGroupSpec describes a group.
-// +kubebuilder:validation:XValidation:rule="self.?tailnet.orValue(”) == oldSelf.?tailnet.orValue(”)",fieldPath=".tailnet",message="the tailnet cannot be changed; create another ProxyGroup"
+// +kubebuilder:validation:XValidation:rule="self.?tailnet.orValue(\"\") == oldSelf.?tailnet.orValue(\"\")",fieldPath=".tailnet",message="the tailnet cannot be changed; create another ProxyGroup"
 type ProxyGroupSpec struct {
 	// Type is ingress or egress. It cannot be changed.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="the type cannot be changed; create another ProxyGroup"

@@ -153,7 +153,7 @@ spec:
               rule: '!has(self.hostname) || !has(self.hostnamePrefix)'
             - fieldPath: .tailnet
               message: the tailnet cannot be changed; create another Connector
-              rule: self.?tailnet.orValue(”) == oldSelf.?tailnet.orValue(”)
+              rule: self.?tailnet.orValue("") == oldSelf.?tailnet.orValue("")
           status:
             default:
               observedGeneration: -1

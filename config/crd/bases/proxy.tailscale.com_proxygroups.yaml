@@ -122,7 +122,7 @@ spec:
             x-kubernetes-validations:
             - fieldPath: .tailnet
               message: the tailnet cannot be changed; create another ProxyGroup
-              rule: self.?tailnet.orValue(”) == oldSelf.?tailnet.orValue(”)
+              rule: self.?tailnet.orValue("") == oldSelf.?tailnet.orValue("")
           status:
             default:
               observedGeneration: -1
