@@ -122,7 +122,7 @@ deploy: ## Install the operator in the current cluster, and wait until it answer
 	hack/deploy.sh $(OVERLAY) $(if $(filter file,$(origin IMG)),,$(IMG))
 
 .PHONY: undeploy
-undeploy: ## Remove the operator from the current cluster.
+undeploy: ## Take everything off the tailnet and remove the operator. KEEP_DEVICES=true leaves the proxies serving.
 	hack/undeploy.sh $(OVERLAY)
 
 # Go knows best whether these are stale.

@@ -31,6 +31,8 @@ type settings struct {
 	clusterDomain        string
 	certificateRetention time.Duration
 	egressHandover       time.Duration
+	sweepInterval        time.Duration
+	reclaimAfter         time.Duration
 	clusterProxy         *url.URL
 	nameserverImage      string
 	fleet                fleet.Config
@@ -83,6 +85,10 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 		"How long to keep a Tailscale Service's certificate after its last use, so that recreating the Service needs no new one.")
 	flags.DurationVar(&s.egressHandover, "egress-handover", 35*time.Second,
 		"How long an egress Service's old path stays after it moves to or from a ProxyGroup. It must outlast cluster DNS's TTL.")
+	flags.DurationVar(&s.sweepInterval, "sweep-interval", time.Minute,
+		"How often to compare each tailnet with the cluster, to repair what was removed there and remove what was left behind.")
+	flags.DurationVar(&s.reclaimAfter, "reclaim-offline-after", 0,
+		"Delete a device that holds a hostname which we need, if it has the same tags and has been offline this long. 0 never does.")
 	flags.Func("cluster-http-proxy", "An HTTP proxy that reaches cluster Services, for an operator that runs outside the cluster.",
 		func(value string) (err error) {
 			s.clusterProxy, err = url.ParseRequestURI(value)
@@ -129,6 +135,12 @@ func (s *settings) validate() error {
 	}
 	if s.tailnet.Credentials.Namespace == "" || s.tailnet.Credentials.Name == "" {
 		errs = append(errs, errors.New("--credentials-secret must be NAME or NAMESPACE/NAME"))
+	}
+	if s.sweepInterval <= 0 {
+		errs = append(errs, errors.New("--sweep-interval must be a positive duration, such as 1m"))
+	}
+	if s.reclaimAfter < 0 {
+		errs = append(errs, errors.New("--reclaim-offline-after must be a duration such as 24h, or 0 to turn it off"))
 	}
 	if s.intent.IngressClass == "" {
 		errs = append(errs, errors.New("--ingress-class must not be empty"))

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"os"
 
+	draincontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/drain"
+
 	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -94,7 +96,8 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 	if err != nil {
 		return err
 	}
-	singles := proxycontroller.Singles{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain}
+	drain := kube.Drain{Reader: c, Namespace: s.namespace}
+	singles := proxycontroller.Singles{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain, Drain: drain}
 	egress := &proxycontroller.EgressGroups{
 		Client: c, Fleets: fleets, Intent: s.intent, Handover: s.egressHandover, Self: s.serving.probeEndpoint(), Cluster: s.clusterClient(),
 	}
@@ -113,12 +116,17 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 			Client: c, Settings: tenancy.Settings{Options: s.intent, DefaultTags: s.fleet.DefaultTags, DefaultClass: s.fleet.DefaultClass},
 		}).SetupWithManager(mgr),
 		(&haingresscontroller.Controllers{
-			Client: c, Fleets: fleets, Tailnets: tailnets, Intent: s.intent, ClusterDomain: s.clusterDomain, CertificateRetention: s.certificateRetention,
+			Client: c, Fleets: fleets, Tailnets: tailnets, Intent: s.intent, ClusterDomain: s.clusterDomain,
+			CertificateRetention: s.certificateRetention, SweepInterval: s.sweepInterval, Drain: drain,
 		}).SetupWithManager(mgr),
 		(&dnscontroller.DNSConfigReconciler{
 			Client: c, Fleets: fleets, ClusterDomain: s.clusterDomain, OperatorImage: s.nameserverImage,
 		}).SetupWithManager(mgr),
 		(&dnscontroller.RecordsWriter{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain}).SetupWithManager(mgr),
+		(&proxycontroller.Sweeper{
+			Client: c, Fleets: fleets, Tailnets: tailnets, Egress: egress, Namespace: s.namespace, Interval: s.sweepInterval, ReclaimAfter: s.reclaimAfter,
+		}).SetupWithManager(mgr),
+		(&draincontroller.Reconciler{Client: c, Drain: drain, ProxyNamespace: s.fleet.Namespace}).SetupWithManager(mgr),
 		compatcontroller.SetupWithManager(mgr),
 	)
 }

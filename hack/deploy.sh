@@ -14,6 +14,9 @@ if grep -q '/proxyclasses\.tailscale\.com$' <<<"$foreign" && grep -q 'name: prox
   exit 1
 fi
 
+# A removal that was killed may have left its request behind.
+"$kubectl" -n "$namespace" delete configmap tailnet-operator-drain --ignore-not-found
+
 # Server-side, so that the CRDs are not stored a second time in an annotation. Plain `kubectl apply -k` also works.
 "$kubectl" apply --server-side --force-conflicts -f - <<<"$manifests"
 "$kubectl" -n "$namespace" rollout status deployment/tailnet-operator-controller-manager --timeout=5m

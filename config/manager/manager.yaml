@@ -4,7 +4,8 @@ metadata:
   name: tailnet-operator-controller-manager
   namespace: tailnet-operator-system
 spec:
-  replicas: 1
+  # One leads. Both answer webhooks, and the other takes over with warm caches.
+  replicas: 2
   selector:
     matchLabels:
       app.kubernetes.io/name: tailnet-operator
@@ -16,7 +17,15 @@ spec:
         control-plane: controller-manager
     spec:
       serviceAccountName: tailnet-operator-controller-manager
-      terminationGracePeriodSeconds: 10
+      terminationGracePeriodSeconds: 15
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: tailnet-operator
+            control-plane: controller-manager
       nodeSelector:
         kubernetes.io/os: linux
       securityContext:
@@ -56,6 +65,10 @@ spec:
           allowPrivilegeEscalation: false
           capabilities:
             drop: [ALL]
+        lifecycle:
+          preStop:
+            # Webhook calls keep coming until the API server has heard that the Pod is going.
+            sleep: {seconds: 2}
         startupProbe:
           httpGet: {path: /readyz, port: health}
           periodSeconds: 1

@@ -4,6 +4,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -52,11 +53,11 @@ func (e *Engine) identify(ctx context.Context, p plan, r *Replica) (time.Duratio
 			r.record.DeviceID, r.record.Key, r.daemon.AuthKey = r.Report.DeviceID, nil, ""
 		}
 		return 0, e.retag(ctx, p, r)
+	case r.containersReady() && r.Pod.DeletionTimestamp.IsZero() && (key == nil || r.Pod.CreationTimestamp.Before(&r.state.CreationTimestamp)):
+		// The state was lost or cleared, and the device lives on only in this Pod's memory.
+		return 0, e.client.Remove(ctx, r.Pod)
 	case key != nil && time.Since(key.Created) < tailnet.KeyLifetime:
 		return tailnet.KeyLifetime - time.Since(key.Created), nil
-	case key == nil && r.containersReady():
-		// The state Secret was lost, and the device lives on only in this Pod's memory.
-		return 0, e.client.Remove(ctx, r.Pod)
 	}
 	return e.reissue(ctx, p, r)
 }
@@ -135,7 +136,7 @@ func (e *Engine) mint(ctx context.Context, api *tailnet.Client, p plan, r *Repli
 	r.daemon.AuthKey = key.Secret
 	r.record = record{
 		Tags: p.tags,
-		Key:  &issuedKey{ID: key.ID, Created: time.Now(), Replaces: r.Report.DeviceID},
+		Key:  &issuedKey{ID: key.ID, Created: time.Now(), Replaces: cmp.Or(r.Report.DeviceID, r.record.DeviceID)},
 	}
 	return tailnet.KeyLifetime, nil
 }
@@ -143,8 +144,11 @@ func (e *Engine) mint(ctx context.Context, api *tailnet.Client, p plan, r *Repli
 // keyDescription is the same for all keys of a replica, so that one which was never recorded can be found.
 func (e *Engine) keyDescription(r *Replica) string {
 	const maxDescription = 50
-	return names.WithDigest(r.Name, e.ClusterID+"/"+e.Namespace+"/"+r.Name, maxDescription)
+	return names.WithDigest(r.Name, r.Name, maxDescription-len(e.keyMark())) + e.keyMark()
 }
+
+// keyMark ends the description of every key that this install mints.
+func (e *Engine) keyMark() string { return " " + names.Digest(e.ClusterID+"/"+e.Namespace) }
 
 func (e *Engine) retag(ctx context.Context, p plan, r *Replica) error {
 	if tailnet.SameSet(r.record.Tags, p.tags) {

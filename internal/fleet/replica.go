@@ -154,6 +154,20 @@ func (e *Engine) Observe(ctx context.Context, owner workload.Owner) (*Fleet, err
 	return e.observe(ctx, owner, cached)
 }
 
+// HasTrace reports whether the cache shows any object of an owner's fleet.
+func (e *Engine) HasTrace(ctx context.Context, owner workload.Owner) (bool, error) {
+	kinds := []client.ObjectList{&appsv1.StatefulSetList{}, &corev1.PodList{}, &corev1.SecretList{}}
+	for _, accessory := range accessories {
+		kinds = append(kinds, accessory.list)
+	}
+	for _, kind := range kinds {
+		if children, err := e.children(ctx, owner, kind, cached); err != nil || len(children) > 0 {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
 // Pods returns an owner's Pods from the cache, oldest first.
 func (e *Engine) Pods(ctx context.Context, owner workload.Owner) ([]*corev1.Pod, error) {
 	var list corev1.PodList

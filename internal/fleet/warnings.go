@@ -5,7 +5,6 @@ package fleet
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,9 +14,6 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
-
-// clashSuffix is what the control plane appends to a hostname that is taken.
-var clashSuffix = regexp.MustCompile(`-\d+$`)
 
 // Warnings returns what is amiss with replicas that may nevertheless work.
 func (e *Engine) Warnings(ctx context.Context, fleet *Fleet, role workload.Role) verdict.Warnings {
@@ -31,15 +27,14 @@ func (e *Engine) Warnings(ctx context.Context, fleet *Fleet, role workload.Role)
 			warnings.Add(v.Reason, "%s", v.Message)
 		}
 		got, asked := r.Report.Hostname(), r.daemon.Hostname
-		if !r.Up() || got == asked || clashSuffix.ReplaceAllString(got, "") != asked {
+		if !r.Up() || !IsStandIn(got, asked) {
 			continue
 		}
-		holder := "another device or Service on the tailnet"
+		holder, fix := "another device or Service on the tailnet", "choose another hostname, or see --reclaim-offline-after if that device is dead"
 		if owners, _ := e.ownersOfSecrets(ctx, client.MatchingFields{fqdnIndex: asked + "." + r.Report.Domain()}); len(owners) > 0 {
-			holder = owners[0].Describe()
+			holder, fix = owners[0].Describe(), "choose another hostname"
 		}
-		warnings.Add(meta.ReasonHostnameTaken, "the hostname %q was taken by %s, so this device is %s; choose another hostname",
-			asked, holder, r.Report.FQDN)
+		warnings.Add(meta.ReasonHostnameTaken, "the hostname %q was taken by %s, so this device is %s; %s", asked, holder, r.Report.FQDN, fix)
 	}
 	return slices.Compact(warnings)
 }

@@ -22,26 +22,29 @@ import (
 )
 
 // CacheOptions limits the cache to what the operator's RBAC lets it see: users' objects everywhere, what it
-// generated in the proxies' namespace, and the Secrets of its own namespace and of the credentials'.
-func CacheOptions(proxyNamespace string, secretNamespaces ...string) cache.Options {
+// generated in the proxies' namespace, the Secrets and ConfigMaps of its own, and the Secrets beside its credentials.
+func CacheOptions(proxyNamespace, ownNamespace, credentialsNamespace string) cache.Options {
 	ours := cache.Config{LabelSelector: labels.SelectorFromSet(labels.Set{workload.LabelManagedBy: workload.ManagedBy})}
 	generated := func() cache.ByObject {
 		return cache.ByObject{Namespaces: map[string]cache.Config{proxyNamespace: ours}}
 	}
-	secrets := generated()
-	for _, namespace := range secretNamespaces {
-		secrets.Namespaces[namespace] = cache.Config{LabelSelector: labels.Everything()}
+	andAllIn := func(namespaces ...string) cache.ByObject {
+		scope := generated()
+		for _, namespace := range namespaces {
+			scope.Namespaces[namespace] = cache.Config{LabelSelector: labels.Everything()}
+		}
+		return scope
 	}
 	return cache.Options{
 		ReaderFailOnMissingInformer: true,
 		DefaultTransform:            cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			&corev1.Secret{}:                secrets,
+			&corev1.Secret{}:                andAllIn(ownNamespace, credentialsNamespace),
 			&corev1.Pod{}:                   generated(),
 			&corev1.ServiceAccount{}:        generated(),
 			&rbacv1.Role{}:                  generated(),
 			&rbacv1.RoleBinding{}:           generated(),
-			&corev1.ConfigMap{}:             generated(),
+			&corev1.ConfigMap{}:             andAllIn(ownNamespace),
 			&policyv1.PodDisruptionBudget{}: generated(),
 			&discoveryv1.EndpointSlice{}:    {Transform: keepReadiness},
 			&corev1.Node{}:                  {Transform: keepAddresses},

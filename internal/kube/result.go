@@ -23,8 +23,10 @@ const staleRetry = 50 * time.Millisecond
 func ControllerOptions() controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: 16,
-		ReconciliationTimeout:   2 * time.Minute,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 5*time.Second),
+		// A standby keeps its caches filled, and so takes over at once.
+		EnableWarmup:          new(true),
+		ReconciliationTimeout: 2 * time.Minute,
+		RateLimiter:           workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 5*time.Second),
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"encoding/json"
 	"maps"
 	"net/netip"
+	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,7 +97,22 @@ func ParseReport(data map[string][]byte) Report {
 	r.otherBytes -= len(r.serve) + len(r.layer3) + len(r.egress) + len(data[profile])
 	// The preferences have the ID from the moment of login, a little before device_id does.
 	r.DeviceID = cmp.Or(string(data[kubetypes.KeyDeviceID]), r.prefs.Config.NodeID)
+	if !deviceID.MatchString(r.DeviceID) {
+		r.DeviceID = ""
+	}
 	return r
+}
+
+// deviceID keeps what a proxy wrote from being anything but one element of an admin API path.
+var deviceID = regexp.MustCompile(`^[\w-]{1,64}$`)
+
+// WithoutIdentity returns the data of a state Secret with only the certificates left, so that the proxy logs in afresh.
+func WithoutIdentity(data map[string][]byte) map[string][]byte {
+	kept := maps.Clone(data)
+	maps.DeleteFunc(kept, func(name string, _ []byte) bool {
+		return !slices.Contains([]string{".crt", ".key", ".pem"}, path.Ext(name))
+	})
+	return kept
 }
 
 // Hostname returns the first label of the device's name.

@@ -4,6 +4,7 @@
 package tailnet
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -37,18 +38,28 @@ func (c *Client) RevokeKey(ctx context.Context, id string) error {
 	return c.explain(ignoreNotFound(c.api.Keys().Delete(ctx, id)), scopeKeys, "revoke an auth key")
 }
 
-// RevokeKeys revokes every usable key with a description.
-func (c *Client) RevokeKeys(ctx context.Context, description string) error {
+// UsableKeys returns the description of each key that could still let a device in, by the key's ID.
+func (c *Client) UsableKeys(ctx context.Context) (map[string]string, error) {
 	keys, err := c.api.Keys().List(ctx, true)
 	if err != nil {
-		return c.explain(err, scopeKeys, "list auth keys")
+		return nil, c.explain(err, scopeKeys, "list auth keys")
 	}
+	usable := map[string]string{}
 	for _, key := range keys {
-		if key.Description == description && !key.Invalid {
-			if err := c.RevokeKey(ctx, key.ID); err != nil {
-				return err
-			}
+		if !key.Invalid {
+			usable[key.ID] = key.Description
 		}
 	}
-	return nil
+	return usable, nil
+}
+
+// RevokeKeys revokes every usable key with a description.
+func (c *Client) RevokeKeys(ctx context.Context, description string) error {
+	keys, err := c.UsableKeys(ctx)
+	for id := range keys {
+		if keys[id] == description {
+			err = cmp.Or(err, c.RevokeKey(ctx, id))
+		}
+	}
+	return err
 }

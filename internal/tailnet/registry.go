@@ -99,5 +99,14 @@ func (r *Registry) Client(ctx context.Context, name string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tailnet.Client(ctx)
+	api, err := tailnet.Client(ctx)
+	if err == nil || name == "" || verdict.Of(err).Reason != meta.ReasonCredentialsMissing {
+		return api, err
+	}
+	// One `kubectl delete -f` often takes the Secret along with the Tailnet, whose devices have yet to be removed.
+	obj, _ := kube.Find[proxyv1alpha1.Tailnet](ctx, r.kube, "", name)
+	if last := tailnet.lastClient(); last != nil && obj != nil && !obj.DeletionTimestamp.IsZero() {
+		return last, nil
+	}
+	return nil, err
 }

@@ -53,6 +53,14 @@ func (c *Client) Services(ctx context.Context) (map[proxyconfig.ServiceName]Serv
 	return services, nil
 }
 
+// ConfirmGone returns a verdict unless a Service that a list left out really does not exist.
+func (c *Client) ConfirmGone(ctx context.Context, name proxyconfig.ServiceName) error {
+	if _, err := c.api.Services().Get(ctx, string(name)); err != nil {
+		return c.explain(ignoreNotFound(err), scopeServices, "look up Tailscale Service "+string(name))
+	}
+	return verdict.Fail(meta.ReasonTailnetUnavailable, "the admin API lists no Tailscale Services, although %s exists", name)
+}
+
 // WriteService stores a Service, or deletes it if it has no owner left. The last writer wins, so base it on a fresh list.
 func (c *Client) WriteService(ctx context.Context, s Service) error {
 	name := s.api.Name

@@ -75,6 +75,12 @@ func (t *Tailnet) Client(ctx context.Context) (*Client, error) {
 	return t.current, nil
 }
 
+func (t *Tailnet) lastClient() *Client {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.current
+}
+
 // Client calls the admin API with one set of credentials.
 type Client struct {
 	api         *tailscale.Client
@@ -84,9 +90,9 @@ type Client struct {
 
 // Verify checks that the credentials may manage devices and auth keys, which every proxy needs.
 func (c *Client) Verify(ctx context.Context) error {
-	if _, err := c.api.Devices().List(ctx); err != nil {
-		return c.explain(err, scopeDevices, "list devices")
+	if _, err := c.Devices(ctx); err != nil {
+		return err
 	}
-	_, err := c.api.Keys().List(ctx, true)
-	return c.explain(err, scopeKeys, "list auth keys")
+	_, err := c.UsableKeys(ctx)
+	return err
 }

@@ -1,8 +1,7 @@
-# Two replicas on different nodes, so that the webhook keeps answering through a node drain.
+# Keeps the two replicas on different nodes and, where it can, in different zones.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - ../../default
-- disruption_budget.yaml
 patches:
 - path: manager.yaml

@@ -4,14 +4,17 @@ metadata:
   name: tailnet-operator-controller-manager
   namespace: tailnet-operator-system
 spec:
-  replicas: 2
   template:
     spec:
       topologySpreadConstraints:
       - topologyKey: kubernetes.io/hostname
         maxSkew: 1
-        whenUnsatisfiable: ScheduleAnyway
-        labelSelector:
+        whenUnsatisfiable: DoNotSchedule
+        labelSelector: &manager
           matchLabels:
             app.kubernetes.io/name: tailnet-operator
             control-plane: controller-manager
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector: *manager

@@ -44,6 +44,9 @@ type Controllers struct {
 	ClusterDomain string
 	// CertificateRetention is how long a certificate is kept after its last use.
 	CertificateRetention time.Duration
+	// SweepInterval is the longest time between two lists of a tailnet's Services.
+	SweepInterval time.Duration
+	Drain         kube.Drain
 
 	// dependents finds TailscaleServices by their group, backends and hostnames.
 	dependents    kube.Dependents

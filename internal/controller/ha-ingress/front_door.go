@@ -43,7 +43,9 @@ type request struct {
 // finalizers: neither controller starts until the other has removed its own.
 type frontDoor[T any, P kube.Pointer[T]] struct {
 	client kube.Client
+	drain  kube.Drain
 	kind   string
+	list   client.ObjectList
 	read   func(context.Context, P) request
 	// watch, if set, has the controller watch whatever else read looks at.
 	watch func(ctrl.Manager, *builder.Builder) error
@@ -67,6 +69,7 @@ func (d *frontDoor[T, P]) setup(mgr ctrl.Manager) error {
 		WithOptions(kube.ControllerOptions()).
 		For(P(new(T)), builder.WithPredicates(kube.Concerning(concerns))).
 		Owns(&haingressv1alpha1.TailscaleService{})
+	b = d.drain.Watch(b, d.list, func(obj client.Object) bool { return concerns(obj.(P)) })
 	if d.watch != nil {
 		if err := d.watch(mgr, b); err != nil {
 			return err
@@ -115,7 +118,7 @@ func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error
 
 	want := d.read(ctx, obj)
 	switch invalid := want.findings.Err(); {
-	case deleting(obj), want.spec == nil && (invalid == nil || !want.onTailnet || !entered(obj)):
+	case deleting(obj), d.drain.Begun(ctx), want.spec == nil && (invalid == nil || !want.onTailnet || !entered(obj)):
 		return d.close(ctx, obj, ts)
 	case controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer):
 		return nil

@@ -27,7 +27,9 @@ import (
 func ingressDoor(c *Controllers) *frontDoor[networkingv1.Ingress, *networkingv1.Ingress] {
 	return &frontDoor[networkingv1.Ingress, *networkingv1.Ingress]{
 		client: c.Client,
+		drain:  c.Drain,
 		kind:   "Ingress",
+		list:   &networkingv1.IngressList{},
 		read: func(_ context.Context, ing *networkingv1.Ingress) request {
 			want, findings := intent.ParseIngress(ing, c.Intent)
 			asked := request{onTailnet: want.Ours, findings: findings}
@@ -68,7 +70,9 @@ var serviceConfigured = verdict.Alias{
 func serviceDoor(c *Controllers) *frontDoor[corev1.Service, *corev1.Service] {
 	return &frontDoor[corev1.Service, *corev1.Service]{
 		client: c.Client,
+		drain:  c.Drain,
 		kind:   "Service",
+		list:   &corev1.ServiceList{},
 		read:   func(ctx context.Context, svc *corev1.Service) request { return readService(ctx, c, svc) },
 		watch:  watchNetworking,
 		shown: func(svc *corev1.Service) bool {

@@ -78,9 +78,7 @@ func (r *registrar) reconcile(ctx context.Context) error {
 	for failed := range maps.Values(r.failures) {
 		steps.Note(max(time.Until(failed.retryAt), batchGap), nil)
 	}
-	if len(wanted.all) > 0 {
-		steps.Note(max(time.Until(r.listed.Add(listInterval)), batchGap), nil)
-	}
+	steps.Note(max(time.Until(r.listed.Add(r.interval(wanted))), batchGap), nil)
 	if outage != nil {
 		return outage
 	}
@@ -97,10 +95,10 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 	if api != r.api {
 		r.api, r.listed, r.failures = api, time.Time{}, map[proxyconfig.ServiceName]failure{}
 	}
-	if time.Since(r.listed) < listInterval && len(r.due(wanted)) == 0 {
+	if time.Since(r.listed) < r.interval(wanted) && len(r.due(wanted)) == 0 {
 		return nil
 	}
-	if err := r.relist(ctx); err != nil {
+	if err := r.relist(ctx, wanted); err != nil {
 		return err
 	}
 
@@ -119,7 +117,7 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 			r.failures[w.claim.Name] = failure{attempted: w.claim, verdict: v, retryAt: time.Now().Add(cmp.Or(v.RetryAfter, faultRetry))}
 		}
 	}
-	return r.relist(ctx)
+	return r.relist(ctx, wanted)
 }
 
 // ownsAny reports whether the last list has a Service of this cluster's.
@@ -136,9 +134,21 @@ func (r *registrar) holdTailnet(ctx context.Context, hold bool) error {
 	return r.Client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, hold)
 }
 
-func (r *registrar) relist(ctx context.Context) error {
+// interval returns how often to list. With nothing wanted, that only looks for what was left behind.
+func (r *registrar) interval(wanted demand) time.Duration {
+	if len(wanted.all) == 0 {
+		return r.SweepInterval
+	}
+	return min(listInterval, r.SweepInterval)
+}
+
+func (r *registrar) relist(ctx context.Context, wanted demand) error {
 	r.listed = time.Time{}
 	services, err := r.api.Services(ctx)
+	// Believed, a list that is wrongly empty would withdraw every Service, and write over its other owners.
+	if known := wanted.anyRegistered(); err == nil && len(services) == 0 && known != "" {
+		err = r.api.ConfirmGone(ctx, known)
+	}
 	if err == nil {
 		r.services, r.listed = services, time.Now()
 	}

@@ -77,6 +77,16 @@ func (r *registrar) demand(ctx context.Context) (demand, error) {
 	return d, nil
 }
 
+// anyRegistered returns the name of a Service that was last known to exist, if there is one.
+func (d demand) anyRegistered() proxyconfig.ServiceName {
+	for _, ts := range d.all {
+		if name := proxyconfig.ServiceNamed(ts.Status.Hostname); d.holders[name] == ts && ts.Status.Clusters > 0 {
+			return name
+		}
+	}
+	return ""
+}
+
 // actionable reports whether a TailscaleService's spec is one to act on: valid, and for the hostname that it holds.
 func actionable(ts *haingressv1alpha1.TailscaleService) bool {
 	return !deleting(ts) && ts.Status.Hostname == intent.Hostname(ts) && intent.CheckTailscaleService(ts).Err() == nil

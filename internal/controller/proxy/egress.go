@@ -46,6 +46,9 @@ type EgressGroups struct {
 
 	routes      kube.Board[route]
 	serviceBell kube.Bell
+	// missing is posted by the Sweeper, for each tailnet.
+	missing   kube.Board[missingTarget]
+	groupBell kube.Bell
 }
 
 // route is what a group's writer posts about a Service.

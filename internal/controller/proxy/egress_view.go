@@ -58,6 +58,8 @@ type egressMember struct {
 	// request is nil if it is on its way elsewhere or has been edited badly, and then what is written stands.
 	request *proxyconfig.EgressRequest
 	refused bool
+	// doubted is set if the last sweep did not find its target, so that the replicas should look again.
+	doubted bool
 	// obstacle is why its slices cannot be written.
 	obstacle error
 	// carriers are the replicas that desiredSlices made its endpoints.
@@ -138,12 +140,12 @@ func (v *egressView) lacks(r egressReplica, key string) bool {
 	return ok && applied.Target == v.table[key].Target && len(applied.Resolved) == 0
 }
 
-// unresolved says which Pod lacks which target. A change to either deserves a prompt second look.
+// unresolved says which Pod lacks which target, or may. A change to either deserves a prompt second look.
 func (v *egressView) unresolved() string {
 	var lacking []string
 	for key, entry := range v.table {
 		for _, r := range v.replicas {
-			if v.lacks(r, key) {
+			if m := v.byKey[key]; v.lacks(r, key) || (m != nil && m.doubted) {
 				lacking = append(lacking, fmt.Sprint(r.Pod.UID, entry.Target))
 			}
 		}

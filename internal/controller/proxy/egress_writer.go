@@ -62,7 +62,8 @@ func (w *egressWriter) setup(mgr ctrl.Manager) error {
 		WithOptions(kube.ControllerOptions()).
 		For(&proxyv1alpha1.ProxyGroup{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&corev1.Service{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups)).
-		Watches(&discoveryv1.EndpointSlice{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups))
+		Watches(&discoveryv1.EndpointSlice{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups)).
+		WatchesRawSource(&w.groupBell)
 	return w.Fleets.WatchGroups(b).Complete(pass)
 }
 
@@ -179,7 +180,10 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 			return err
 		}
 		if want, findings := intent.ParseService(svc, w.Intent); front != nil && findings.Err() == nil {
-			view.add(&egressMember{owner: owner, front: front, request: new(egressRequest(owner, want))})
+			missing, posted := w.missing.Read(view.group.Spec.Tailnet, owner.NamespacedName)
+			view.add(&egressMember{
+				owner: owner, front: front, request: new(egressRequest(owner, want)), doubted: posted && missing.fqdn == want.Destination.Name,
+			})
 		} else if front == nil && svc.DeletionTimestamp.IsZero() {
 			view.moved[owner.EgressName()] = true
 		}

@@ -12,6 +12,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
@@ -49,6 +50,7 @@ func (r *IngressReconciler) SetupWithManager(mgr ctrl.Manager) error {
 		WithOptions(kube.ControllerOptions()).
 		For(&networkingv1.Ingress{}, builder.WithPredicates(kube.Concerning(r.concerns))).
 		Watches(&corev1.Service{}, dependents.Enqueue())
+	b = r.Drain.Watch(b, &networkingv1.IngressList{}, func(obj client.Object) bool { return r.concerns(obj.(*networkingv1.Ingress)) })
 	return r.watch(b, workload.OwnerIngress, dependents).Complete(pass)
 }
 
@@ -85,7 +87,7 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	switch {
 	case onIngressGroup(ing):
 		return nil
-	case !want.Ours || !ing.DeletionTimestamp.IsZero():
+	case !want.Ours || !ing.DeletionTimestamp.IsZero() || r.Drain.Begun(ctx):
 		return r.withdraw(ctx, owner, ing, findings.Warnings)
 	case want.Group != "":
 		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !provisioned(ing) {

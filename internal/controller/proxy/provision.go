@@ -54,11 +54,11 @@ func provision(ctx context.Context, c kube.Client, fleets *fleet.Engine, obj cli
 // release removes an object's fleet, if it has or may have one. obj is nil if the object is already gone. It returns
 // nil once nothing is left but the finalizer.
 func release(ctx context.Context, fleets *fleet.Engine, owner workload.Owner, obj client.Object) error {
-	seen, err := fleets.Observe(ctx, owner)
+	exists, err := fleets.HasTrace(ctx, owner)
 	if err != nil {
 		return err
 	}
-	if seen.Exists() || (obj != nil && provisioned(obj)) {
+	if exists || (obj != nil && provisioned(obj)) {
 		return fleets.Release(ctx, owner)
 	}
 	return nil

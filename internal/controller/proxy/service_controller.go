@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
@@ -57,6 +58,7 @@ func (r *ServiceReconciler) SetupWithManager(mgr ctrl.Manager) error {
 		For(&corev1.Service{}, builder.WithPredicates(kube.Concerning(r.concerns))).
 		Watches(&discoveryv1.EndpointSlice{}, r.Fleets.EnqueueOwner(workload.OwnerService)).
 		WatchesRawSource(&r.Egress.serviceBell)
+	b = r.Drain.Watch(b, &corev1.ServiceList{}, func(obj client.Object) bool { return r.concerns(obj.(*corev1.Service)) })
 	return r.watch(b, workload.OwnerService, dependents).Complete(pass)
 }
 
@@ -89,7 +91,7 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	switch {
 	case onIngressGroup(svc):
 		return nil
-	case want.Direction == intent.Neither || !svc.DeletionTimestamp.IsZero():
+	case want.Direction == intent.Neither || !svc.DeletionTimestamp.IsZero() || r.Drain.Begun(ctx):
 		return r.withdraw(ctx, owner, svc, want, findings.Warnings)
 	case want.Direction == intent.Egress && want.Group != "":
 		return r.egressByGroup(ctx, svc, want, findings)

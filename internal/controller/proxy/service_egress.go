@@ -15,6 +15,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
@@ -31,6 +32,9 @@ func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Serv
 	out := provision(ctx, r.Client, r.Fleets, svc, singleSpec(owner, svc, want.Proxy, serviceRole(want)), findings.Err())
 	if ip := want.Destination.IP; verdict.Of(out.err).IsReady() && ip.IsValid() && out.serving().Ignores(ip) {
 		out.err = unrouted(ip.String())
+	}
+	if name := want.Destination.Name; verdict.Of(out.err).IsReady() && r.Egress.lostSinceStart(owner.NamespacedName, name, out.fleet.Replicas[0].Pod) {
+		out.err = fleet.Unresolved(name)
 	}
 	var steps kube.Steps
 	if findings.Err() == nil && out.fleet.StatefulSet != nil {

@@ -27,6 +27,7 @@ type Singles struct {
 	Fleets        *fleet.Engine
 	Intent        intent.Options
 	ClusterDomain string
+	Drain         kube.Drain
 }
 
 // singleSpec returns the fleet for an object.

@@ -3,10 +3,9 @@ kind: PodDisruptionBudget
 metadata:
   name: tailnet-operator-controller-manager
   namespace: tailnet-operator-system
-  labels:
-    app.kubernetes.io/name: tailnet-operator
 spec:
   maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
       app.kubernetes.io/name: tailnet-operator

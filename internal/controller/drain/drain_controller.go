@@ -1,0 +1,161 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package drain takes everything off the tailnet before the operator is removed. It deletes the objects of our own
+// kinds, and waits while the other controllers clean up after those and let go of users' Services and Ingresses.
+package drain
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
+	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// The keys of the request in which the operator answers it.
+const (
+	// KeyState is StateDraining, and then StateDone.
+	KeyState = "state"
+	// KeyWaitingFor names some of what is left.
+	KeyWaitingFor = "waitingFor"
+
+	StateDraining = "draining"
+	StateDone     = "done"
+)
+
+const (
+	pollInterval = 500 * time.Millisecond
+	maxNamed     = 10
+)
+
+// Reconciler answers a request for a drain.
+type Reconciler struct {
+	Client kube.Client
+	Drain  kube.Drain
+	// ProxyNamespace holds what we generate.
+	ProxyNamespace string
+}
+
+// step deletes what it can of one thing, and returns what is left of it.
+type step func(context.Context) ([]client.Object, error)
+
+// SetupWithManager registers the controller.
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	pass, err := kube.UnlessRival(mgr, nil, nil, r.reconcile)
+	if err != nil {
+		return err
+	}
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("drain").
+		WithOptions(kube.ControllerOptions()).
+		For(&corev1.ConfigMap{}, builder.WithPredicates(predicate.NewPredicateFuncs(r.Drain.Is))).
+		Complete(pass)
+}
+
+// stages are in the order that lets each withdraw its traffic while what carries it is still there.
+func (r *Reconciler) stages() [][]step {
+	return [][]step{
+		{
+			r.released(&corev1.ServiceList{}), r.released(&networkingv1.IngressList{}),
+			r.deleted(&haingressv1alpha1.TailscaleServiceList{}), r.deleted(&dnsv1alpha1.DNSConfigList{}), r.deleted(&proxyv1alpha1.ConnectorList{}),
+		},
+		{r.deleted(&proxyv1alpha1.ProxyGroupList{})},
+		{r.deleted(&proxyv1alpha1.TailnetList{}), r.deleted(&proxyv1alpha1.ProxyClassList{}), r.deleted(&proxyv1alpha1.ProxyGroupPolicyList{})},
+		{
+			r.deleted(&compatv1alpha1.DNSConfigList{}), r.deleted(&compatv1alpha1.ConnectorList{}), r.deleted(&compatv1alpha1.ProxyGroupList{}),
+			r.deleted(&compatv1alpha1.TailnetList{}), r.deleted(&compatv1alpha1.ProxyClassList{}), r.deleted(&compatv1alpha1.ProxyGroupPolicyList{}),
+			// Certificates outlive their Services, and nothing would be left to expire them.
+			r.deleted(&corev1.SecretList{}, client.InNamespace(r.ProxyNamespace), client.MatchingLabels{
+				workload.LabelManagedBy: workload.ManagedBy, workload.LabelSecretType: string(workload.CertificateSecret),
+			}),
+			r.generated(&appsv1.StatefulSetList{}), r.generated(&corev1.SecretList{}), r.generated(&corev1.ServiceList{}),
+			r.generated(&corev1.ConfigMapList{}), r.generated(&admissionv1.ValidatingAdmissionPolicyList{}),
+		},
+	}
+}
+
+func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
+	request := r.Drain.Request(ctx)
+	if request == nil {
+		return nil
+	}
+	var left []string
+	for _, stage := range r.stages() {
+		for _, step := range stage {
+			objects, err := step(ctx)
+			if err != nil {
+				return err
+			}
+			for _, obj := range objects {
+				left = append(left, r.Client.Describe(obj))
+			}
+		}
+		if len(left) > 0 {
+			break
+		}
+	}
+
+	answer := map[string]string{KeyState: StateDone}
+	if slices.Sort(left); len(left) > 0 {
+		answer = map[string]string{KeyState: StateDraining, KeyWaitingFor: strings.Join(left[:min(len(left), maxNamed)], ", ")}
+		if len(left) > maxNamed {
+			answer[KeyWaitingFor] += " and more"
+		}
+	}
+	err := client.IgnoreNotFound(r.Client.Change(ctx, request, func() { request.Data = answer }))
+	return cmp.Or(err, error(verdict.Wait(meta.ReasonWithdrawing, "draining").Retry(pollInterval)))
+}
+
+// released waits for the objects of a built-in kind to lose our finalizers.
+func (r *Reconciler) released(kind client.ObjectList) step {
+	return func(ctx context.Context) ([]client.Object, error) {
+		all, err := kube.Items(ctx, r.Client, kind, client.UnsafeDisableDeepCopy)
+		return slices.DeleteFunc(all, func(obj client.Object) bool {
+			return !controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer) && !controllerutil.ContainsFinalizer(obj, haingressv1alpha1.Finalizer)
+		}), err
+	}
+}
+
+// deleted deletes the objects of a kind, which need not be installed. It reads live, so as to miss none.
+func (r *Reconciler) deleted(kind client.ObjectList, opts ...client.ListOption) step {
+	return func(ctx context.Context) ([]client.Object, error) {
+		all, err := kube.Items(ctx, r.Client.Live, kind, opts...)
+		if apimeta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
+			return nil, nil
+		}
+		return all, cmp.Or(err, cmp.Or(kube.Each(all, func(obj client.Object) error { return r.Client.Remove(ctx, obj) })...))
+	}
+}
+
+// generated waits for the other controllers to remove what they made of a kind.
+func (r *Reconciler) generated(kind client.ObjectList) step {
+	return func(ctx context.Context) ([]client.Object, error) {
+		all, err := kube.Items(ctx, r.Client, kind, client.UnsafeDisableDeepCopy)
+		return slices.DeleteFunc(all, func(obj client.Object) bool {
+			_, ours := workload.OwnerOf(obj)
+			return !ours || (obj.GetNamespace() != "" && obj.GetNamespace() != r.ProxyNamespace)
+		}), err
+	}
+}
