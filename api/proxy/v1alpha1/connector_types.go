@@ -29,7 +29,7 @@ type Route string
 // +kubebuilder:validation:XValidation:rule="!has(self.appConnector) || !(has(self.subnetRouter) || self.?exitNode.orValue(false))",message="an app connector cannot also be a subnet router or an exit node; create another Connector for that"
 // +kubebuilder:validation:XValidation:rule="!has(self.hostname) || self.?replicas.orValue(1) <= 1",message="hostname names one device; use hostnamePrefix with more than one replica"
 // +kubebuilder:validation:XValidation:rule="!has(self.hostname) || !has(self.hostnamePrefix)",message="hostname and hostnamePrefix cannot be combined; remove one of them"
-// +kubebuilder:validation:XValidation:rule="self.?tailnet.orValue(\"\") == oldSelf.?tailnet.orValue(\"\")",fieldPath=".tailnet",message="the tailnet cannot be changed; create another Connector"
+// +kubebuilder:validation:XValidation:rule="has(self.tailnet) && has(oldSelf.tailnet) ? self.tailnet == oldSelf.tailnet : (!has(self.tailnet) || size(self.tailnet) == 0) && (!has(oldSelf.tailnet) || size(oldSelf.tailnet) == 0)",fieldPath=".tailnet",message="the tailnet cannot be changed; create another Connector"
 type ConnectorSpec struct {
 	// SubnetRouter lets the tailnet reach networks that the Pods can reach.
 	// +optional
@@ -71,6 +71,7 @@ type ConnectorSpec struct {
 	ProxyClass string `json:"proxyClass,omitempty"`
 
 	// Tailnet names a Tailnet other than the operator's own. It cannot be changed.
+	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Tailnet string `json:"tailnet,omitempty"`
 }

@@ -44,7 +44,7 @@ const (
 type Tag string
 
 // ProxyGroupSpec describes a group.
-// +kubebuilder:validation:XValidation:rule="self.?tailnet.orValue(\"\") == oldSelf.?tailnet.orValue(\"\")",fieldPath=".tailnet",message="the tailnet cannot be changed; create another ProxyGroup"
+// +kubebuilder:validation:XValidation:rule="has(self.tailnet) && has(oldSelf.tailnet) ? self.tailnet == oldSelf.tailnet : (!has(self.tailnet) || size(self.tailnet) == 0) && (!has(oldSelf.tailnet) || size(oldSelf.tailnet) == 0)",fieldPath=".tailnet",message="the tailnet cannot be changed; create another ProxyGroup"
 type ProxyGroupSpec struct {
 	// Type is ingress or egress. It cannot be changed.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="the type cannot be changed; create another ProxyGroup"
@@ -74,6 +74,7 @@ type ProxyGroupSpec struct {
 	ProxyClass string `json:"proxyClass,omitempty"`
 
 	// Tailnet names a Tailnet other than the operator's own. It cannot be changed.
+	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Tailnet string `json:"tailnet,omitempty"`
 

@@ -105,6 +105,7 @@ spec:
               tailnet:
                 description: Tailnet names a Tailnet other than the operator's own.
                   It cannot be changed.
+                maxLength: 253
                 type: string
               type:
                 description: Type is ingress or egress. It cannot be changed.
@@ -122,7 +123,9 @@ spec:
             x-kubernetes-validations:
             - fieldPath: .tailnet
               message: the tailnet cannot be changed; create another ProxyGroup
-              rule: self.?tailnet.orValue("") == oldSelf.?tailnet.orValue("")
+              rule: 'has(self.tailnet) && has(oldSelf.tailnet) ? self.tailnet == oldSelf.tailnet
+                : (!has(self.tailnet) || size(self.tailnet) == 0) && (!has(oldSelf.tailnet)
+                || size(oldSelf.tailnet) == 0)'
           status:
             default:
               observedGeneration: -1

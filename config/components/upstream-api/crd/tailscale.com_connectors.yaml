@@ -129,6 +129,7 @@ spec:
               tailnet:
                 description: Tailnet names a Tailnet other than the operator's own.
                   It cannot be changed.
+                maxLength: 253
                 type: string
             type: object
             x-kubernetes-validations:
@@ -145,7 +146,9 @@ spec:
               rule: '!has(self.hostname) || !has(self.hostnamePrefix)'
             - fieldPath: .tailnet
               message: the tailnet cannot be changed; create another Connector
-              rule: self.?tailnet.orValue("") == oldSelf.?tailnet.orValue("")
+              rule: 'has(self.tailnet) && has(oldSelf.tailnet) ? self.tailnet == oldSelf.tailnet
+                : (!has(self.tailnet) || size(self.tailnet) == 0) && (!has(oldSelf.tailnet)
+                || size(oldSelf.tailnet) == 0)'
           status:
             default:
               observedGeneration: -1
