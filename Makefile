@@ -7,6 +7,10 @@ TESTFLAGS ?=
 PACKAGES ?= ./...
 # Extra arguments for a benchmark, such as -applies=5.
 BENCHFLAGS ?=
+# The first seed of test-random, how many histories it plays, and the length of each.
+SEED ?= $(shell date +%s)
+HISTORIES ?= 50
+STEPS ?= 60
 
 CONTAINER_TOOL ?= docker
 export KUBECTL ?= kubectl
@@ -72,8 +76,12 @@ lint-fix: $(GOLANGCI_LINT) ## Lint, and fix what can be fixed.
 # The suites run bin/manager as a process, which Go's test cache cannot see; hence -count=1.
 .PHONY: test
 test: bin/manager ## Run the unit and envtest suites.
-	assets=$$(hack/envtest-assets.sh); \
-	KUBEBUILDER_ASSETS="$$assets" MANAGER_BIN="$(CURDIR)/bin/manager" go test -count=1 -timeout=20m $(PACKAGES) $(TESTFLAGS)
+	$(call with-envtest,go test -count=1 -timeout=20m $(PACKAGES) $(TESTFLAGS))
+
+.PHONY: test-random
+test-random: bin/manager ## Play HISTORIES (50) random histories of STEPS (60) steps each, from SEED (the time) upwards.
+	$(call with-envtest,go test -count=1 -timeout=0 ./test/resilience -v -ginkgo.timeout=240h -ginkgo.focus='random history' \
+		-seed=$(SEED) -histories=$(HISTORIES) -steps=$(STEPS) $(TESTFLAGS))
 
 .PHONY: test-e2e
 test-e2e: bin/sandbox ## Test with real traffic in a fresh sandbox (Linux, root).
@@ -141,6 +149,11 @@ $(GOLANGCI_LINT):
 define go-install
 GOBIN="$(CURDIR)/bin" go install $1@$2
 mv bin/$(notdir $1) $@
+endef
+
+# with-envtest runs command $1 with the programs that test/testenv starts.
+define with-envtest
+assets=$$(hack/envtest-assets.sh); KUBEBUILDER_ASSETS="$$assets" MANAGER_BIN="$(CURDIR)/bin/manager" $1
 endef
 
 # in-fresh-sandbox runs commands $1 beside a sandbox that lasts only as long as they do. They run on the host, where

@@ -118,11 +118,13 @@ func (e *Env) writeManagerKubeconfig(ctx context.Context) error {
 	if err := e.Client.SubResource("token").Create(ctx, account, token); err != nil {
 		return err
 	}
+	server, err := e.serverForManager()
+	if err != nil {
+		return err
+	}
 	const name = "manager"
 	return clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{
-			name: {Server: e.Config.Host, CertificateAuthorityData: e.Config.CAData},
-		},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: server},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token.Status.Token}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: OperatorNamespace}},
 		CurrentContext: name,

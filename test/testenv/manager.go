@@ -4,6 +4,7 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -24,15 +26,44 @@ const (
 	stopTimeout  = 40 * time.Second // the manager allows itself 30 s
 )
 
+// ErrManagerExited means that the manager ended without being told to.
+var ErrManagerExited = errors.New("the manager exited")
+
 // manager is one run of the manager's binary.
 type manager struct {
 	process *os.Process
 	exited  chan struct{}
 	err     error // valid once exited is closed
+
+	flags    []string
+	probes   string
+	logStart int
+	ready    bool
 }
 
 // StartManager runs the manager with extra flags, and returns once it is ready and its webhooks answer.
 func (e *Env) StartManager(flags ...string) error {
+	if err := e.LaunchManager(flags...); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), setUpTimeout)
+	defer cancel()
+	for {
+		err := e.CheckManager(ctx)
+		if err == nil {
+			return nil
+		}
+		if errors.Is(err, ErrManagerExited) || ctx.Err() != nil {
+			err = fmt.Errorf("starting the manager: %w\n%s", err, e.runLog())
+			e.KillManager()
+			return err
+		}
+		time.Sleep(pollInterval)
+	}
+}
+
+// LaunchManager is StartManager without the wait.
+func (e *Env) LaunchManager(flags ...string) error {
 	if e.manager != nil {
 		return errors.New("the manager is already started")
 	}
@@ -48,33 +79,54 @@ func (e *Env) StartManager(flags ...string) error {
 	if err != nil {
 		return err
 	}
-	webhookPort, probes := ports[0], net.JoinHostPort(loopback, strconv.Itoa(ports[1]))
+	webhookPort := ports[0]
 	if err := e.routeWebhooks(ctx, webhookPort); err != nil {
 		return err
 	}
-	logStart := len(e.ManagerLog())
-	err = e.launch(binary, slices.Concat([]string{
+	m := &manager{flags: flags, probes: net.JoinHostPort(loopback, strconv.Itoa(ports[1])), logStart: len(e.ManagerLog())}
+	return e.launch(m, binary, slices.Concat([]string{
 		"--kubeconfig", e.managerKubeconfig(),
 		"--login-server", e.TailnetURL,
 		"--cluster-http-proxy", e.services.URL,
 		"--webhook-port", strconv.Itoa(webhookPort),
-		"--health-probe-bind-address", probes,
+		"--health-probe-bind-address", m.probes,
 		"--metrics-bind-address", "0",
 	}, e.options.ManagerFlags, flags))
-	if err != nil {
+}
+
+// CheckManager returns nil if the launched manager is running, has become ready, and has answered a webhook. One that
+// lost a port to another process is launched again.
+func (e *Env) CheckManager(ctx context.Context) error {
+	m := e.manager
+	if m == nil {
+		return errors.New("the manager is not started")
+	}
+	select {
+	case <-m.exited:
+		if !strings.Contains(e.runLog(), syscall.EADDRINUSE.Error()) {
+			return errors.Join(ErrManagerExited, m.err)
+		}
+		e.KillManager()
+		return cmp.Or(e.LaunchManager(m.flags...), error(syscall.EADDRINUSE))
+	default:
+	}
+	if m.ready {
+		return nil
+	}
+	if err := getOK(ctx, "http://"+m.probes+"/readyz"); err != nil {
 		return err
 	}
-	err = e.manager.await(ctx, func() error {
-		if err := getOK(ctx, "http://"+probes+"/readyz"); err != nil {
-			return err
-		}
-		return e.probeWebhook(ctx)
-	})
-	if err != nil {
-		e.KillManager()
-		return fmt.Errorf("starting the manager: %w\n%s", err, e.ManagerLog()[logStart:])
+	err := e.probeWebhook(ctx)
+	m.ready = err == nil
+	return err
+}
+
+// runLog returns the output of the latest run, if that has not been stopped.
+func (e *Env) runLog() string {
+	if e.manager == nil {
+		return ""
 	}
-	return nil
+	return e.ManagerLog()[e.manager.logStart:]
 }
 
 // StopManager sends SIGTERM and waits. It fails unless the manager exits cleanly and in time.
@@ -120,7 +172,7 @@ func (e *Env) findManager() (string, error) {
 	return binary, nil
 }
 
-func (e *Env) launch(binary string, args []string) error {
+func (e *Env) launch(m *manager, binary string, args []string) error {
 	guarded, err := e.cluster.Workspace.Guard(binary)
 	if err != nil {
 		return err
@@ -137,7 +189,7 @@ func (e *Env) launch(binary string, args []string) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	m := &manager{process: cmd.Process, exited: make(chan struct{})}
+	m.process, m.exited = cmd.Process, make(chan struct{})
 	go func() {
 		defer close(m.exited)
 		m.err = cmd.Wait()
@@ -145,23 +197,6 @@ func (e *Env) launch(binary string, args []string) error {
 	}()
 	e.manager = m
 	return nil
-}
-
-// await polls until check passes, the manager exits or ctx ends.
-func (m *manager) await(ctx context.Context, check func() error) error {
-	for {
-		err := check()
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-m.exited:
-			return errors.Join(errors.New("it exited"), m.err)
-		case <-ctx.Done():
-			return fmt.Errorf("it is still not ready: %w", err)
-		case <-time.After(pollInterval):
-		}
-	}
 }
 
 func getOK(ctx context.Context, url string) error {

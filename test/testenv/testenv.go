@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"sync"
 	"time"
@@ -54,6 +55,8 @@ type Options struct {
 	SkipCredentials bool
 	// IPFamilies are the families of each Pod's addresses. The default is IPv4 alone. Services can have either.
 	IPFamilies []corev1.IPFamily
+	// Intercept, if set, wraps the handlers of all that the manager asks of the API server and of the admin API.
+	Intercept func(next http.Handler) http.Handler
 	// Logger gets the logs of envtest and the simulated proxies. The default discards them.
 	Logger logr.Logger
 }
@@ -75,6 +78,7 @@ type Env struct {
 	cluster  *controlplane.ControlPlane
 	adminAPI *httptest.Server
 	services *httptest.Server
+	relay    *httptest.Server
 	binary   func() (string, error)
 	manager  *manager
 	log      logBuffer
@@ -120,7 +124,7 @@ func (e *Env) setUp() (err error) {
 	e.Tailnet = faketailnet.New(faketailnet.Options{Clients: []faketailnet.Client{
 		{ID: ClientID, Secret: ClientSecret, Tags: []string{"tag:k8s", "tag:test-*"}},
 	}})
-	e.adminAPI = httptest.NewServer(e.Tailnet)
+	e.adminAPI = httptest.NewServer(e.intercepted(e.Tailnet))
 	e.TailnetURL = e.adminAPI.URL
 	if !e.options.SkipCredentials {
 		if err := e.Client.Create(ctx, Credentials()); err != nil {
@@ -161,6 +165,10 @@ func (e *Env) Stop() error {
 	}
 	if e.services != nil {
 		e.services.Close()
+	}
+	if e.relay != nil {
+		e.relay.CloseClientConnections()
+		e.relay.Close()
 	}
 	if e.adminAPI != nil {
 		e.Tailnet.ClearFaults() // a hanging call would block Close
