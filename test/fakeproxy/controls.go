@@ -28,6 +28,8 @@ const (
 	Config = hold.Config
 	// Certificates keeps a proxy from issuing.
 	Certificates = hold.Certificates
+	// Logout keeps a running proxy from noticing that its device was deleted or has expired.
+	Logout = hold.Logout
 	// Termination keeps a deleted Pod terminating. Its proxy withdraws its Services and exits,
 	// unless it has a pre-stop hook, in which case it keeps running.
 	Termination = hold.Termination

@@ -46,6 +46,9 @@ func newDeviceBody(c call, d *Device) deviceBody {
 		Authorized: true, KeyExpiryDisabled: true, IsEphemeral: d.Ephemeral, ConnectedToControl: d.Online,
 		Created: apiTime(d.Created),
 	}
+	if d.Expired {
+		body.KeyExpiryDisabled, body.Expires = false, body.Created
+	}
 	if !d.Online {
 		body.LastSeen = apiTime(d.LastSeen)
 	}

@@ -38,6 +38,8 @@ type Device struct {
 	Online    bool
 	Created   time.Time
 	LastSeen  time.Time
+	// Expired is set once its node key has expired, after which it cannot log in with that.
+	Expired bool
 
 	AdvertisedRoutes []netip.Prefix
 	// EnabledRoutes are approved, and take effect while they are also advertised.
@@ -92,6 +94,19 @@ func (t *Tailnet) PutDevice(hostname string, tags ...string) Device {
 
 // DeleteDevice removes a device, as the admin console would.
 func (t *Tailnet) DeleteDevice(id string) error { return t.updateDevice(id, t.removeDevice) }
+
+// ExpireDevice expires a device's node key, as the admin console would.
+func (t *Tailnet) ExpireDevice(id string) error {
+	return t.updateDevice(id, func(d *Device) {
+		d.Expired = true
+		t.notify()
+	})
+}
+
+// SetLastSeen changes when an offline device was last connected.
+func (t *Tailnet) SetLastSeen(id string, at time.Time) error {
+	return t.updateDevice(id, func(d *Device) { d.LastSeen = at })
+}
 
 // Register logs a new device in with the secret of an auth key. The device is
 // offline until [Tailnet.SetOnline]. A refusal wraps [ErrInvalidKey].

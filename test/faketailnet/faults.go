@@ -30,6 +30,10 @@ type Fault struct {
 	RetryAfter time.Duration
 	// HTML sends a load balancer's error page in place of JSON.
 	HTML bool
+	// Message replaces the status's own text in a JSON answer.
+	Message string
+	// Empty answers 200 with an object that has no fields, which reads as a list of nothing.
+	Empty bool
 	// Hang holds the call until the caller gives up. If the fault is cleared
 	// first, the call is served.
 	Hang bool
@@ -156,12 +160,16 @@ func (tr *traffic) serve(route Route, w http.ResponseWriter, r *http.Request, ne
 }
 
 func (f *Fault) reply(w http.ResponseWriter) {
+	if f.Empty {
+		writeJSON(w, http.StatusOK, struct{}{})
+		return
+	}
 	status := cmp.Or(f.Status, http.StatusInternalServerError)
 	if f.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(f.RetryAfter.Seconds()))))
 	}
 	if !f.HTML {
-		writeJSON(w, status, errorBody{Message: http.StatusText(status)})
+		writeJSON(w, status, errorBody{Message: cmp.Or(f.Message, http.StatusText(status))})
 		return
 	}
 	w.Header().Set("Content-Type", "text/html")

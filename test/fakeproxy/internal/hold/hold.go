@@ -18,6 +18,7 @@ const (
 	Registration Stage = "registration"
 	Config       Stage = "config"
 	Certificates Stage = "certificates"
+	Logout       Stage = "logout"
 	Termination  Stage = "termination"
 )
 

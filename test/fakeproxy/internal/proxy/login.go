@@ -71,7 +71,7 @@ func (p *process) logIn(ctx context.Context, saved entries) error {
 	}
 
 	if identity := p.loaded.Prefs.Persist; identity != nil {
-		if device, ok := p.Tailnet.Device(string(identity.NodeID)); ok {
+		if device, ok := p.Tailnet.Device(string(identity.NodeID)); ok && !device.Expired {
 			p.loaded.DeviceID = device.ID
 			return p.savePrefs(ctx)
 		}

@@ -169,13 +169,13 @@ func (p *process) step(ctx context.Context) error {
 	return nil
 }
 
-// followDevice reports the device's name and addresses, and ends the process once the device is deleted.
+// followDevice reports the device's name and addresses, and ends the process once the device is deleted or has expired.
 func (p *process) followDevice(ctx context.Context) error {
 	device, ok := p.Tailnet.Device(p.loaded.DeviceID)
-	if !ok {
-		return fmt.Errorf("logged out: device %s was deleted", p.loaded.DeviceID)
-	}
-	if device.FQDN == p.fqdn {
+	switch gone := !ok || device.Expired; {
+	case gone && !p.held(hold.Logout):
+		return fmt.Errorf("logged out: device %s was deleted or has expired", p.loaded.DeviceID)
+	case gone || device.FQDN == p.fqdn:
 		return nil
 	}
 	addresses, err := json.Marshal(device.Addresses)
