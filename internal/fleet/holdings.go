@@ -22,6 +22,8 @@ var clashSuffix = regexp.MustCompile(`-\d+$`)
 
 // Holding is what one replica holds on its tailnet.
 type Holding struct {
+	// Tailnet is empty for the operator's own.
+	Tailnet string
 	// DeviceID is empty until it has logged in, and KeyID from then on.
 	DeviceID, KeyID string
 	// Hostname and Tags are what it asked for.
@@ -36,12 +38,12 @@ func IsStandIn(got, asked string) bool {
 	return got != asked && clashSuffix.ReplaceAllString(got, "") == asked
 }
 
-// Holdings returns what every replica on a tailnet holds, whether or not its owner still exists.
-func (e *Engine) Holdings(ctx context.Context, tailnetName string) ([]Holding, error) {
+// Holdings returns what every replica holds, whether or not its owner still exists.
+func (e *Engine) Holdings(ctx context.Context) ([]Holding, error) {
 	secrets, err := kube.Items(ctx, e.client, &corev1.SecretList{}, client.InNamespace(e.Namespace), client.UnsafeDisableDeepCopy)
 	fleets := map[workload.Owner]*Fleet{}
 	for _, secret := range secrets {
-		if owner, ok := e.ownerOf(secret); ok && TailnetOf(secret) == tailnetName {
+		if owner, ok := e.ownerOf(secret); ok {
 			if fleets[owner] == nil {
 				fleets[owner] = &Fleet{}
 			}
@@ -52,7 +54,9 @@ func (e *Engine) Holdings(ctx context.Context, tailnetName string) ([]Holding, e
 	for _, fleet := range fleets {
 		for _, r := range fleet.Replicas {
 			r.parse()
-			held := Holding{DeviceID: cmp.Or(r.record.DeviceID, r.reportedDevice()), Hostname: r.daemon.Hostname, Tags: r.record.Tags, replica: r}
+			held := Holding{
+				Tailnet: r.tailnet, DeviceID: cmp.Or(r.record.DeviceID, r.reportedDevice()), Hostname: r.daemon.Hostname, Tags: r.record.Tags, replica: r,
+			}
 			if r.record.Key != nil {
 				held.KeyID = r.record.Key.ID
 			}

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -23,6 +24,7 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
@@ -45,6 +47,8 @@ type Sweeper struct {
 	ReclaimAfter time.Duration
 
 	orphans kube.Linger[string]
+	// freed holds the freedName of each orphan that was deleted, until its successor has been given the name.
+	freed sync.Map
 }
 
 // sweep is one pass's picture of a tailnet.
@@ -56,6 +60,10 @@ type sweep struct {
 	// holdings are from before devices, so that a device which has only just joined is not missed there.
 	holdings []fleet.Holding
 	devices  []tailnet.Device
+	// held has the device of every replica, since two Tailnets may lead to one tailnet.
+	held sets.Set[string]
+	// services lists the Tailscale Services, once at most. It returns nil on a control plane that has none.
+	services func() (map[proxyconfig.ServiceName]tailnet.Service, error)
 }
 
 // SetupWithManager registers the controller.
@@ -80,6 +88,10 @@ func (s *Sweeper) reconcile(ctx context.Context, req ctrl.Request) error {
 	switch reason := verdict.Of(err).Reason; {
 	case reason == meta.ReasonTailnetNotFound:
 		s.Egress.postMissing(ctx, req.Name, nil)
+		// A later Tailnet of this name may lead to a control plane on which the same IDs are other devices.
+		if book, err := openLedger(ctx, s.Client, s.Namespace, req.Name); err == nil {
+			return book.write(ctx, nil)
+		}
 		return nil
 	case err != nil && reason != meta.ReasonCredentialsMissing && reason != meta.ReasonConfigPending && !kube.IsStale(err):
 		log.FromContext(ctx).Info("Could not finish the sweep", "tailnet", req.Name, "error", err.Error())
@@ -88,13 +100,26 @@ func (s *Sweeper) reconcile(ctx context.Context, req ctrl.Request) error {
 }
 
 func (s *Sweeper) sweep(ctx context.Context, name string) (err error) {
-	pass := sweep{Sweeper: s, tailnet: name, began: time.Now()}
+	pass := sweep{Sweeper: s, tailnet: name, began: time.Now(), held: sets.New[string]()}
 	if pass.api, err = s.Tailnets.Client(ctx, name); err != nil {
 		return err
 	}
-	if pass.holdings, err = s.Fleets.Holdings(ctx, name); err != nil {
+	everywhere, err := s.Fleets.Holdings(ctx)
+	if err != nil {
 		return err
 	}
+	for _, holding := range everywhere {
+		if pass.held.Insert(holding.DeviceID); holding.Tailnet == name {
+			pass.holdings = append(pass.holdings, holding)
+		}
+	}
+	pass.services = sync.OnceValues(func() (map[proxyconfig.ServiceName]tailnet.Service, error) {
+		listed, err := pass.api.Services(ctx)
+		if err != nil && verdict.Of(err).Reason == meta.ReasonServicesUnsupported {
+			return nil, nil
+		}
+		return listed, err
+	})
 	if pass.devices, err = pass.api.Devices(ctx); err != nil {
 		return err
 	}
@@ -132,7 +157,7 @@ func (s sweep) revokeOrphanKeys(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	holdings, err := s.Fleets.Holdings(ctx, s.tailnet)
+	holdings, err := s.Fleets.Holdings(ctx)
 	if err != nil {
 		return err
 	}
@@ -153,27 +178,27 @@ func (s sweep) deleteOrphanDevices(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	held := sets.New[string]()
+	next, offline := sets.New[string](), map[string]tailnet.Device{}
 	for _, holding := range s.holdings {
-		held.Insert(holding.DeviceID)
+		next.Insert(holding.DeviceID)
 	}
-	var orphans, offline []string
+	next.Delete("")
 	for _, device := range s.devices {
-		if !book.devices.Has(device.ID) || held.Has(device.ID) {
+		if !book.devices.Has(device.ID) || s.held.Has(device.ID) {
 			continue
 		}
 		// One that is online is still run by someone, as after a change of --proxy-namespace.
-		if orphans = append(orphans, device.ID); !device.OfflineSince.IsZero() {
-			offline = append(offline, device.ID)
+		if next.Insert(device.ID); !device.OfflineSince.IsZero() {
+			offline[device.ID] = device
 		}
 	}
-	err = cmp.Or(kube.Each(s.overdue("device", offline), func(id string) error {
+	err = cmp.Or(kube.Each(s.overdue("device", slices.Collect(maps.Keys(offline))), func(id string) error {
 		log.FromContext(ctx).Info("Deleting a device whose replica is gone", "device", id)
+		s.freed.Store(freedName{s.tailnet, offline[id].Hostname}, true)
 		return s.api.DeleteDevice(ctx, id)
 	})...)
 
 	// A device leaves the ledger once a list is without it, which an empty list does not prove.
-	next := held.Delete("").Insert(orphans...)
 	if len(s.devices) == 0 {
 		next = next.Union(book.devices)
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=configmaps,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=configmaps,verbs=list;watch;create;patch
 
 const (
 	ledgerName = "tailnet-operator-devices"
@@ -71,6 +71,8 @@ func (l ledger) write(ctx context.Context, devices sets.Set[string]) error {
 			l.stored.Data = map[string]string{}
 		}
 		metav1.SetMetaDataAnnotation(&l.stored.ObjectMeta, annotationLedgerUID, string(l.stored.UID))
-		l.stored.Data[l.key] = strings.Join(sets.List(devices), "\n")
+		if l.stored.Data[l.key] = strings.Join(sets.List(devices), "\n"); len(devices) == 0 {
+			delete(l.stored.Data, l.key)
+		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -16,30 +17,41 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// reclaimNames frees the hostnames that our devices and Tailscale Services lost to dead devices, if the admin opted in.
+// freedName is the hostname that an orphan had on a tailnet.
+type freedName struct{ tailnet, hostname string }
+
+// reclaimNames gives our devices and Tailscale Services the hostnames that they lost to dead devices: to one of our own
+// orphans, or to any other if the admin opted in.
 func (s sweep) reclaimNames(ctx context.Context) error {
-	if s.ReclaimAfter <= 0 {
-		return nil
-	}
 	byID, byName := map[string]tailnet.Device{}, map[string]tailnet.Device{}
 	for _, device := range s.devices {
 		byID[device.ID], byName[device.Hostname] = device, device
 	}
 	var errs []error
+	owed := sets.New[freedName]()
 	for _, held := range s.holdings {
-		if ours, listed := byID[held.DeviceID]; !listed || !fleet.IsStandIn(ours.Hostname, held.Hostname) {
+		name := freedName{s.tailnet, held.Hostname}
+		ours, listed := byID[held.DeviceID]
+		if listed && !fleet.IsStandIn(ours.Hostname, held.Hostname) {
 			continue
 		}
-		// The name may be free already, if the process was killed between these two steps.
-		free, err := s.evict(ctx, byName, held.Hostname, held.Tags)
-		if free {
-			err = s.api.ResetName(ctx, held.DeviceID)
+		owed.Insert(name)
+		if _, freed := s.freed.Load(name); listed && (freed || s.ReclaimAfter > 0) {
+			errs = append(errs, s.rename(ctx, byName, held))
 		}
-		errs = append(errs, err)
+	}
+	for key := range s.freed.Range {
+		if name := key.(freedName); name.tailnet == s.tailnet && !owed.Has(name) {
+			s.freed.Delete(name)
+		}
+	}
+	if s.ReclaimAfter <= 0 {
+		return errors.Join(errs...)
 	}
 
 	var services haingressv1alpha1.TailscaleServiceList
@@ -58,6 +70,20 @@ func (s sweep) reclaimNames(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
+// rename gives a device the hostname that it asks for, if that is free or can be freed.
+func (s sweep) rename(ctx context.Context, byName map[string]tailnet.Device, held fleet.Holding) error {
+	// The name may be free already, if the process was killed between these two steps.
+	if free, err := s.evict(ctx, byName, held.Hostname, held.Tags); !free {
+		return err
+	}
+	// Credentials need not allow Services, and then the attempt is all that is lost.
+	services, _ := s.services()
+	if _, taken := services[proxyconfig.ServiceNamed(held.Hostname)]; taken {
+		return nil
+	}
+	return s.api.ResetName(ctx, held.DeviceID)
+}
+
 // evict deletes the device with a hostname, if it is long offline, has just the tags of the newcomer, and is no replica
 // of this cluster's. It reports whether no device has the name now.
 func (s sweep) evict(ctx context.Context, byName map[string]tailnet.Device, hostname string, tags []string) (bool, error) {
@@ -65,9 +91,8 @@ func (s sweep) evict(ctx context.Context, byName map[string]tailnet.Device, host
 	if !taken {
 		return true, nil
 	}
-	dead := !holder.OfflineSince.IsZero() && time.Since(holder.OfflineSince) >= s.ReclaimAfter
-	ours := slices.ContainsFunc(s.holdings, func(held fleet.Holding) bool { return held.DeviceID == holder.ID })
-	if !dead || ours || len(tags) == 0 || !tailnet.SameSet(holder.Tags, tags) {
+	dead := s.ReclaimAfter > 0 && !holder.OfflineSince.IsZero() && time.Since(holder.OfflineSince) >= s.ReclaimAfter
+	if !dead || s.held.Has(holder.ID) || len(tags) == 0 || !tailnet.SameSet(holder.Tags, tags) {
 		return false, nil
 	}
 	log.FromContext(ctx).Info("Deleting an offline device to reclaim its name", "hostname", hostname, "device", holder.ID, "since", holder.OfflineSince)

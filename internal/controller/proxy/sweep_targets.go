@@ -56,8 +56,8 @@ func (s sweep) findMissingTargets(ctx context.Context) error {
 		}
 	}
 	if len(missing) > 0 {
-		listed, err := s.api.Services(ctx)
-		if err != nil && verdict.Of(err).Reason != meta.ReasonServicesUnsupported {
+		listed, err := s.services()
+		if err != nil {
 			return err
 		}
 		maps.DeleteFunc(missing, func(_ types.NamespacedName, target missingTarget) bool {
@@ -65,8 +65,27 @@ func (s sweep) findMissingTargets(ctx context.Context) error {
 			_, exists := listed[proxyconfig.ServiceNamed(hostname)]
 			return exists
 		})
+		if listed != nil && len(listed) == 0 {
+			if err := s.confirmMissing(ctx, missing); err != nil {
+				return err
+			}
+		}
 	}
 	s.Egress.postMissing(ctx, s.tailnet, missing)
+	return nil
+}
+
+// confirmMissing looks up the targets that have only now gone missing, since a list of no Services may be wrong.
+func (s sweep) confirmMissing(ctx context.Context, missing map[types.NamespacedName]missingTarget) error {
+	for key, target := range missing {
+		if before, _ := s.Egress.missing.Read(s.tailnet, key); before.fqdn == target.fqdn {
+			continue
+		}
+		hostname, _, _ := strings.Cut(target.fqdn, ".")
+		if err := s.api.ConfirmGone(ctx, proxyconfig.ServiceNamed(hostname)); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
