@@ -116,7 +116,16 @@ func (e *Engine) plan(ctx context.Context, spec Spec) (plan, error) {
 	if p.InUserspace() && spec.Userspace != nil {
 		p.serve, err = spec.Userspace()
 	}
-	return p, cmp.Or(p.CheckMode(), err)
+	return p, cmp.Or(p.CheckMode(), err, checkSize(p.serve))
+}
+
+// checkSize refuses a serve config that the proxy could not echo in its state Secret, and would exit over.
+func checkSize(serve *proxyconfig.Serve) error {
+	if serve == nil || len(serve.Marshal()) <= (proxyconfig.Report{}).Room() {
+		return nil
+	}
+	return verdict.Stall(meta.ReasonInvalid,
+		"the proxy's config would pass 1 MiB, the most that Kubernetes stores in one object; use fewer routes, or shorter paths")
 }
 
 func (e *Engine) class(ctx context.Context, name string) (proxyv1alpha1.ProxyClassSpec, error) {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -65,10 +66,14 @@ type reader struct {
 
 func (k Key) path() *field.Path { return annotationsPath.Key(string(k)) }
 
-// value returns an annotation in lower case, without the spaces around it.
+// value returns an annotation in lower case, without the spaces around it or the dot or comma after it.
 func (r *reader) value(key Key) string { return normalize(r.obj.GetAnnotations()[string(key)]) }
 
-func normalize(value string) string { return strings.ToLower(strings.TrimSpace(value)) }
+// normalize never empties a value that has only punctuation, because a ProxyGroupPolicy takes that one to be set.
+func normalize(value string) string {
+	value = strings.ToLower(strings.TrimSpace(value))
+	return cmp.Or(strings.TrimRightFunc(value, func(c rune) bool { return c == '.' || c == ',' || unicode.IsSpace(c) }), value)
+}
 
 func (r *reader) invalid(key Key, detail string) {
 	r.Errors = append(r.Errors, field.Invalid(key.path(), r.obj.GetAnnotations()[string(key)], detail))

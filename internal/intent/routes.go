@@ -5,7 +5,7 @@ package intent
 
 import (
 	"cmp"
-	"slices"
+	"fmt"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -14,6 +14,9 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 )
+
+// maxRoutes is how many routes an Ingress may have. The schema of a TailscaleService's listener has the same limit.
+const maxRoutes = 2048
 
 // Route sends a path to a backend.
 type Route struct {
@@ -28,7 +31,7 @@ func (r *reader) routes(ing *networkingv1.Ingress, site site) []Route {
 	if backend := ing.Spec.DefaultBackend; backend != nil {
 		routes = append(routes, Route{Path: "/", Backend: r.backend(*backend, specPath.Child("defaultBackend"))})
 	}
-	defaults := len(routes)
+	earlier := routeSet{}
 
 	for i, rule := range ing.Spec.Rules {
 		rulePath := specPath.Child("rules").Index(i)
@@ -46,7 +49,7 @@ func (r *reader) routes(ing *networkingv1.Ingress, site site) []Route {
 				Exact:   ptr.Deref(entry.PathType, "") == networkingv1.PathTypeExact,
 				Backend: r.backend(entry.Backend, path.Child("backend")),
 			}
-			r.checkRoute(route, routes[defaults:], path)
+			r.checkRoute(route, earlier, path)
 			routes = append(routes, route)
 		}
 	}
@@ -54,22 +57,29 @@ func (r *reader) routes(ing *networkingv1.Ingress, site site) []Route {
 		r.Errors = append(r.Errors, field.Required(specPath.Child("rules"),
 			"nothing is routed; add a defaultBackend, or a rule with paths for "+site.hostname))
 	}
+	if len(routes) > maxRoutes {
+		r.Errors = append(r.Errors, field.Forbidden(specPath.Child("rules"),
+			fmt.Sprintf("an Ingress has at most %d routes, and this one has %d; move some to another Ingress", maxRoutes, len(routes))))
+		return nil
+	}
 	return routes
 }
 
-// checkRoute warns about what the proxy cannot do as written.
-func (r *reader) checkRoute(route Route, earlier []Route, path *field.Path) {
+// routeSet has the backend of each path and match that has been routed.
+type routeSet map[Route]Backend
+
+// checkRoute warns about what the proxy cannot do as written, and adds route to earlier.
+func (r *reader) checkRoute(route Route, earlier routeSet, path *field.Path) {
 	if route.Exact && !proxyconfig.CanBeExact(route.Path) {
 		r.warn(path.Child("pathType"),
 			"%q ends in a slash, so it cannot be Exact: it acts as a Prefix, and gives way to a Prefix route for the same path",
 			route.Path)
 	}
-	if slices.ContainsFunc(earlier, func(other Route) bool {
-		return other.Exact == route.Exact && other.Backend != route.Backend &&
-			proxyconfig.CleanPath(other.Path) == proxyconfig.CleanPath(route.Path)
-	}) {
+	match := Route{Path: proxyconfig.CleanPath(route.Path), Exact: route.Exact}
+	if backend, routed := earlier[match]; routed && backend != route.Backend {
 		r.warn(path.Child("path"), "%q is routed more than once, and the last route wins", route.Path)
 	}
+	earlier[match] = route.Backend
 }
 
 func (r *reader) backend(backend networkingv1.IngressBackend, path *field.Path) Backend {

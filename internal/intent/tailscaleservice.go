@@ -88,14 +88,14 @@ func (r *reader) checkListenerAction(listener haingressv1alpha1.Listener, path *
 		r.checkBackend(*backend, path.Child("backend"))
 		forbid(backend.Protocol != "" && !web, "backend.protocol", "TCP and TLS listeners forward plain TCP")
 	}
-	routes := routesOf(listener)
+	routes, earlier := routesOf(listener), routeSet{}
 	for i, route := range listener.Routes {
 		path := path.Child("routes").Index(i)
 		if route.Path != "" && !strings.HasPrefix(route.Path, "/") {
 			r.Errors = append(r.Errors, field.Invalid(path.Child("path"), route.Path, "must start with a slash"))
 		}
 		r.checkBackend(route.Backend, path.Child("backend"))
-		r.checkRoute(routes[i], routes[:i], path)
+		r.checkRoute(routes[i], earlier, path)
 	}
 }
 
