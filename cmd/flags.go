@@ -119,6 +119,9 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 	return s, s.validate()
 }
 
+// logsBodies is the verbosity at which client-go logs what it sends and receives.
+const logsBodies = 8
+
 func (s *settings) validate() error {
 	var errs []error
 	if len(s.fleet.DefaultTags) == 0 {
@@ -141,6 +144,9 @@ func (s *settings) validate() error {
 	}
 	if s.reclaimAfter < 0 {
 		errs = append(errs, errors.New("--reclaim-offline-after must be a duration such as 24h, or 0 to turn it off"))
+	}
+	if s.log.Level != nil && s.log.Level.Enabled(-logsBodies) {
+		errs = append(errs, fmt.Errorf("--zap-log-level must be below %d, from which the Kubernetes client logs the content of Secrets", logsBodies))
 	}
 	if s.intent.IngressClass == "" {
 		errs = append(errs, errors.New("--ingress-class must not be empty"))

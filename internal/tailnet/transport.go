@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -27,6 +28,9 @@ const (
 	defaultRetryAfter = 5 * time.Second
 	maxRetryAfter     = time.Hour
 )
+
+// credential matches Tailscale's keys, tokens and client secrets, and a JWT. An answer that quotes one ends up in status.
+var credential = regexp.MustCompile(`tskey-[\w-]+|eyJ[\w-]+\.[\w-]+\.[\w-]*`)
 
 // throttle limits and times out calls, obeys Retry-After, and turns failures into *statusError.
 type throttle struct {
@@ -69,7 +73,7 @@ func (t *throttle) RoundTrip(request *http.Request) (*http.Response, error) {
 	// The client library would lose the status of an answer that is not JSON, such as a gateway's error page.
 	var answer struct{ Message string }
 	_ = json.Unmarshal(body, &answer)
-	failure := &statusError{code: response.StatusCode, message: answer.Message, retryAt: retryAt(response)}
+	failure := &statusError{code: response.StatusCode, message: credential.ReplaceAllString(answer.Message, "[redacted]"), retryAt: retryAt(response)}
 	failure.misrouted = failure.code == http.StatusNotFound && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
 	if !failure.retryAt.IsZero() {
 		t.hold.Store(failure)
