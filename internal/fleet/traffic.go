@@ -49,6 +49,9 @@ func (e *Engine) SharedConfig(ctx context.Context, group workload.Owner, groupTy
 	c := &SharedConfig{engine: e, blank: group.SharedConfig(e.Namespace, groupType)}
 	var err error
 	c.stored, err = kube.Find[corev1.ConfigMap](ctx, e.client, c.blank.Namespace, c.blank.Name)
+	if c.stored != nil && !group.Owns(c.stored) {
+		c.stored = nil // Write then reports that the name is taken.
+	}
 	return c, err
 }
 

@@ -15,7 +15,9 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -91,7 +93,9 @@ func (r *Reconciler) stages() [][]step {
 				workload.LabelManagedBy: workload.ManagedBy, workload.LabelSecretType: string(workload.CertificateSecret),
 			}),
 			r.generated(&appsv1.StatefulSetList{}), r.generated(&corev1.SecretList{}), r.generated(&corev1.ServiceList{}),
-			r.generated(&corev1.ConfigMapList{}), r.generated(&admissionv1.ValidatingAdmissionPolicyList{}),
+			r.generated(&corev1.ConfigMapList{}), r.generated(&discoveryv1.EndpointSliceList{}), r.generated(&rbacv1.RoleList{}),
+			r.generated(&rbacv1.RoleBindingList{}), r.generated(&admissionv1.ValidatingAdmissionPolicyList{}),
+			r.generated(&admissionv1.ValidatingAdmissionPolicyBindingList{}),
 		},
 	}
 }
