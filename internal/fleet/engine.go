@@ -35,7 +35,7 @@ import (
 // +kubebuilder:rbac:groups=apps,namespace=tailscale,resources=statefulsets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",namespace=tailscale,resources=secrets,verbs=get;list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups="",namespace=tailscale,resources=serviceaccounts;services,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups="",namespace=tailscale,resources=pods,verbs=get;list;watch;patch;delete
+// +kubebuilder:rbac:groups="",namespace=tailscale,resources=pods,verbs=list;watch;patch;delete
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,namespace=tailscale,resources=roles;rolebindings,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",namespace=tailscale,resources=pods/status,verbs=patch
 // +kubebuilder:rbac:groups=policy,namespace=tailscale,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete

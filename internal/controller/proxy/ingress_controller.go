@@ -24,7 +24,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=list;watch;patch
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses/status,verbs=patch
 
 // IngressReconciler runs the single proxy of an Ingress. An Ingress has no conditions, so it reports by Events.

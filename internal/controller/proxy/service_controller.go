@@ -22,7 +22,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups="",resources=services,verbs=list;watch;patch
 // +kubebuilder:rbac:groups="",resources=services/status,verbs=patch
 
 // ServiceReconciler serves a Service that is exposed by a single proxy, or leads out to the tailnet.
