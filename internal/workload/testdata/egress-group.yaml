@@ -173,7 +173,7 @@ spec:
           timeoutSeconds: 3
         resources:
           requests:
-            cpu: 10m
+            cpu: 100m
             memory: 64Mi
         securityContext:
           privileged: true
@@ -224,7 +224,7 @@ spec:
         name: sysctler
         resources:
           requests:
-            cpu: 10m
+            cpu: 100m
             memory: 64Mi
         securityContext:
           privileged: true
