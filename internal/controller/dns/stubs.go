@@ -145,10 +145,11 @@ func (s stubs) addToCustom(ctx context.Context, stub clusterdns.Stub, port strin
 			continue
 		}
 		theirs, err := clusterdns.ParseCorefile(custom.Data[key])
-		if err = cmp.Or(err, theirs.Check(stub)); errors.As(err, &clusterdns.ZoneError{}) {
-			return cmp.Or(s.remove(ctx), error(unusableError{coreDNSCustom, err}))
-		} else if err != nil {
+		if err != nil {
 			return unusableError{coreDNSCustom, fmt.Errorf("%s: %w", key, err)}
+		}
+		if err := theirs.Check(stub); err != nil {
+			return cmp.Or(s.remove(ctx), error(unusableError{coreDNSCustom, err}))
 		}
 	}
 	return s.client.Change(ctx, custom, func() { setKey(custom, keyCustom, stub.ServerBlock(port)) })
