@@ -15,6 +15,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/test/e2e/rig"
@@ -92,6 +94,7 @@ spec: {type: ExternalName, externalName: placeholder, ports: [{port: 8080}]}`,
 			rig.GroupEgress("by-name", "tailnet-fqdn", sandbox.LaptopFQDN, "placeholder"),
 			rig.GroupEgress("by-ipv4", "tailnet-ip", laptop.Addresses[0], "placeholder"),
 			rig.GroupEgress("by-ipv6", "tailnet-ip", laptop.Addresses[1], "placeholder"),
+			rig.GroupEgress("regrouped", "tailnet-fqdn", sandbox.LaptopFQDN, "placeholder"),
 			rig.GroupEgress("routed", "tailnet-ip", routed, "placeholder"),
 			rig.GroupEgress("late", "tailnet-fqdn", ns.FQDN("late"), "placeholder"),
 			// It never resolves, and must hold nothing up.
@@ -163,6 +166,29 @@ spec:
 	})
 
 	Describe("loses no request", func() {
+		It("as a Service moves to another group, whose last replica then ends without waiting out the grace period", func(ctx context.Context) {
+			second, loop := client.ObjectKey{Name: ns.Name + "-second"}, startEgressLoop(ctx, "regrouped")
+			alias, _, _ := strings.Cut(readyService(ctx, "regrouped").Spec.ExternalName, ".")
+			table := func(ctx context.Context) (map[string]string, error) {
+				var config corev1.ConfigMap
+				err := cluster.Client.Get(ctx, client.ObjectKey{Namespace: rig.ProxyNamespace, Name: ns.Name + "-egress-config"}, &config)
+				return config.Data, err
+			}
+			Expect(table(ctx)).To(ContainElement(ContainSubstring(alias)))
+
+			must(ns.Apply(ctx, `
+apiVersion: proxy.tailscale.com/v1alpha1
+kind: ProxyGroup
+metadata: {name: $NS-second}
+spec: {type: egress, replicas: 1, proxyClass: $NS}`))
+			must(ns.Kubectl(ctx, "annotate", "--overwrite", "service", "regrouped", "tailscale.com/proxy-group="+second.Name))
+			Eventually(ctx, table).ShouldNot(ContainElement(ContainSubstring(alias)))
+			loop.expectNoLoss(ctx)
+
+			must(ns.Kubectl(ctx, "scale", "proxygroup", second.Name, "--replicas=0"))
+			Eventually(ctx, cluster.ProxyPods).WithArguments(second).Should(BeEmpty())
+		})
+
 		It("as a Service moves to it from a single proxy and back, which leaves nothing behind", func(ctx context.Context) {
 			// expectOnly waits until all that is made for the Service is of one path, whose Service it is an alias of.
 			expectOnly := func(device OmegaMatcher) string {
