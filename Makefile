@@ -84,6 +84,10 @@ test-e2e: bin/sandbox ## Test with real traffic in a fresh sandbox (Linux, root)
 bench-latency: bin/sandbox ## Time an apply to its first response, in the running sandbox or a fresh one (Linux, root).
 	$(call in-any-sandbox,go run ./test/bench/latency $(BENCHFLAGS))
 
+.PHONY: bench-throughput
+bench-throughput: bin/sandbox ## Measure TCP throughput through a proxy of each networking mode (Linux, root).
+	$(call in-any-sandbox,go run ./test/bench/throughput $(BENCHFLAGS))
+
 .PHONY: sandbox-up
 sandbox-up: bin/sandbox ## Boot a cluster and a tailnet, and install the operator (Linux, root).
 	bin/sandbox up

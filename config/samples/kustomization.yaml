@@ -15,4 +15,9 @@ resources:
 - ha-ingress_v1alpha1_tailscaleservice.yaml
 - service_egress_group.yaml
 - dns_v1alpha1_dnsconfig.yaml
+- service_userspace.yaml
+- proxy_v1alpha1_connector.yaml
+- proxy_v1alpha1_proxygrouppolicy.yaml
+# Left out: service_capabilities.yaml needs a kubelet that allows its sysctls, and proxy_v1alpha1_tailnet.yaml needs
+# the credentials of a second tailnet.
 # +kubebuilder:scaffold:manifestskustomizesamples

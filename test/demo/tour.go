@@ -70,14 +70,10 @@ func (t tour) applySamples(ctx context.Context) ([]samples.Sample, error) {
 	}
 
 	t.step("What the operator made of them")
-	if err := t.show(ctx, "get", "services,ingresses"); err != nil {
-		return nil, err
-	}
-	if err := t.show(ctx, "get", "proxygroups,tailscaleservices"); err != nil {
-		return nil, err
-	}
-	if err := t.show(ctx, "get", "dnsconfigs"); err != nil {
-		return nil, err
+	for _, kinds := range []string{"services,ingresses", "proxygroups,tailscaleservices", "connectors,proxygrouppolicies,dnsconfigs"} {
+		if err := t.show(ctx, "get", kinds); err != nil {
+			return nil, err
+		}
 	}
 	return all, t.show(ctx, "-n", rig.ProxyNamespace, "get", "pods")
 }

@@ -7,9 +7,14 @@ package e2e
 
 import (
 	"context"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/test/e2e/rig"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
 )
 
 var _ = Describe("kubectl apply", Ordered, ContinueOnFailure, func() {
@@ -43,5 +48,27 @@ metadata:
   name: web
   annotations: {tailscale.com/exposed: "true"}
 spec: {ports: [{port: 80}]}`)).To(HaveField("Stderr", MatchRegexp(`Warning: .*the nearest is tailscale.com/expose\n`)))
+	})
+
+	It("is refused what a ProxyGroupPolicy forbids, from when that is Ready until it is deleted", func(ctx context.Context) {
+		dryRun := func(ctx context.Context, manifest string) error {
+			_, err := cluster.Kubectl(ctx, strings.ReplaceAll(manifest, "$NS", ns.Name), "--namespace", ns.Name, "apply", "--dry-run=server", "-f", "-")
+			return err
+		}
+		must(ns.Apply(ctx, `
+apiVersion: proxy.tailscale.com/v1alpha1
+kind: ProxyGroupPolicy
+metadata: {name: limits}
+spec: {egress: [$NS], singleProxies: false}`))
+		Eventually(ctx, cluster.Ready).WithArguments(ns.Key("limits"), &proxyv1alpha1.ProxyGroupPolicy{}).Should(Succeed())
+
+		_, err := ns.Apply(ctx, rig.GroupIngress("site", false))
+		Expect(err).To(MatchError(ContainSubstring(`do not allow ProxyGroup %q for ingress`, ns.Name)))
+		Expect(dryRun(ctx, rig.LoadBalancer("single", ""))).To(MatchError(ContainSubstring("do not allow single proxies")))
+		Expect(dryRun(ctx, rig.GroupEgress("allowed", "tailnet-fqdn", sandbox.LaptopFQDN, "placeholder"))).To(Succeed())
+		Expect(dryRun(ctx, rig.Echo("plain"))).To(Succeed())
+
+		must(ns.Kubectl(ctx, "delete", "proxygrouppolicies."+nativeGroup, "limits"))
+		Eventually(ctx, dryRun).WithArguments(rig.GroupIngress("site", false)).Should(Succeed())
 	})
 })

@@ -21,6 +21,7 @@ var _ = DescribeTable("The API server accepts the manifests", func(ctx context.C
 },
 	Entry("of the development overlay", "config/overlays/development", "--server-side", "--force-conflicts"),
 	Entry("of the production overlay", "config/overlays/production", "--server-side", "--force-conflicts"),
+	Entry("of the restricted overlay", "config/overlays/restricted", "--server-side", "--force-conflicts"),
 	// This copies each CRD into an annotation, which holds 256 KiB.
 	Entry("by client-side apply", "config/default"),
 )

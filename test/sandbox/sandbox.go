@@ -28,6 +28,8 @@ const (
 	Domain = layout.TailnetDomain
 	// LaptopFQDN is the laptop's MagicDNS name. It runs the server of package echo.
 	LaptopFQDN = "laptop." + Domain
+	// IPTablesImage is the proxy with legacy iptables, which Tailscale's own image has too.
+	IPTablesImage = images.IPTablesRepository + ":sandbox"
 	// EchoImage runs the server of package echo, and holds busybox.
 	EchoImage = images.EchoRepository + ":sandbox"
 	// APIURL is the base URL of the admin API and the control plane.

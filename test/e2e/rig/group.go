@@ -38,20 +38,7 @@ spec:
 
 // GroupLoadBalancer returns the YAML of a Service with HTTP on 80, and the raw port over TCP and UDP.
 func GroupLoadBalancer(name string) string {
-	return fmt.Sprintf(`
-apiVersion: v1
-kind: Service
-metadata:
-  name: %s
-  annotations: {tailscale.com/proxy-group: $NS}
-spec:
-  type: LoadBalancer
-  loadBalancerClass: tailscale
-  selector: {app: web}
-  ports:
-  - {name: http, port: 80, targetPort: 8080}
-  - {name: tcp, port: 9000}
-  - {name: udp, port: 9000, protocol: UDP}`, name)
+	return loadBalancer(name, "tailscale.com/proxy-group: $NS")
 }
 
 // HTTPService returns the YAML of a TailscaleService with one HTTP listener.

@@ -67,6 +67,12 @@ func (r *Rig) Tailscale(ctx context.Context, pod string, args ...string) (string
 	return output.Stdout, err
 }
 
+// ProcessStatus returns what the kernel says of a proxy's first process, in the format of /proc/PID/status.
+func (r *Rig) ProcessStatus(ctx context.Context, pod string) (string, error) {
+	output, err := r.Kubectl(ctx, "", "--namespace", ProxyNamespace, "exec", pod, "-c", "tailscale", "--", "cat", "/proc/1/status")
+	return output.Stdout, err
+}
+
 // Kill ends a proxy's tailscaled with SIGKILL, so that it withdraws nothing and says no goodbye. Its container then
 // restarts. Deleting the Pod would not do: even with no grace period, that sends SIGTERM first.
 func (r *Rig) Kill(ctx context.Context, pod *corev1.Pod) error {

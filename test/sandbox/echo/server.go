@@ -77,8 +77,12 @@ func (s Server) ListenAndServe() error {
 
 func address(port int) string { return fmt.Sprintf(":%d", port) }
 
-// ServeHTTP answers any request with a Reply.
+// ServeHTTP answers any request with a Reply, unless it is for BulkPath.
 func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == BulkPath {
+		serveBulk(w, r)
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(Reply{
 		Pod: s.Pod, Method: r.Method, Host: r.Host, Path: r.URL.EscapedPath(), Query: r.URL.RawQuery,

@@ -12,6 +12,7 @@ type Name string
 // The sandbox's images.
 const (
 	Proxy    Name = "proxy"
+	IPTables Name = "proxy-iptables"
 	Busybox  Name = "busybox"
 	Echo     Name = "echo"
 	CoreDNS  Name = "coredns"
@@ -21,6 +22,7 @@ const (
 
 // The repositories that the images stand in for.
 const (
+	IPTablesRepository = "localhost/iptables/tailscale"
 	BusyboxRepository  = "docker.io/library/busybox"
 	EchoRepository     = "localhost/echo"
 	CoreDNSRepository  = "registry.k8s.io/coredns/coredns"
@@ -29,6 +31,7 @@ const (
 )
 
 var byRepository = map[string]Name{
+	IPTablesRepository: IPTables,
 	BusyboxRepository:  Busybox,
 	EchoRepository:     Echo,
 	CoreDNSRepository:  CoreDNS,
@@ -38,10 +41,9 @@ var byRepository = map[string]Name{
 
 // forRepository returns the image that stands in for a repository, given with its registry's host.
 func forRepository(repository string) (Name, bool) {
-	// Any mirror that a ProxyClass may name.
-	if path.Base(repository) == "tailscale" {
-		return Proxy, true
+	if name, ok := byRepository[repository]; ok {
+		return name, true
 	}
-	name, ok := byRepository[repository]
-	return name, ok
+	// Any mirror that a ProxyClass may name.
+	return Proxy, path.Base(repository) == "tailscale"
 }

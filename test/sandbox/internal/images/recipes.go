@@ -23,6 +23,20 @@ func (s Store) BuildBase(ctx context.Context, checkout layout.Checkout) error {
 	if err != nil {
 		return err
 	}
+	iptables, err := iptablesLayer(ctx, checkout.Tools("debian"))
+	if err != nil {
+		return err
+	}
+	proxy := Recipe{
+		Layers: []Layer{busybox, {Files: map[string]string{
+			"/usr/local/bin/containerboot":   tool("containerboot"),
+			"/usr/local/bin/tailscaled":      tool("tailscaled"),
+			"/usr/local/bin/tailscale":       tool("tailscale"),
+			trustStore:                       checkout.TailnetCA(),
+			"/etc/ssl/certs/acme-server.pem": checkout.State(layout.Hub.Name, layout.ACMECAFile),
+		}}},
+		Config: v1.Config{Cmd: []string{"/usr/local/bin/containerboot"}, Env: layout.TailscaledEnv()},
+	}
 	for name, recipe := range map[Name]Recipe{
 		Busybox: {Layers: []Layer{busybox}, Config: v1.Config{Cmd: []string{"sh"}}},
 		// The shell reaps orphans, as the real pause does.
@@ -40,16 +54,8 @@ func (s Store) BuildBase(ctx context.Context, checkout layout.Checkout) error {
 			}}},
 			Config: v1.Config{Cmd: []string{"sandbox-echo"}},
 		},
-		Proxy: {
-			Layers: []Layer{busybox, {Files: map[string]string{
-				"/usr/local/bin/containerboot":   tool("containerboot"),
-				"/usr/local/bin/tailscaled":      tool("tailscaled"),
-				"/usr/local/bin/tailscale":       tool("tailscale"),
-				trustStore:                       checkout.TailnetCA(),
-				"/etc/ssl/certs/acme-server.pem": checkout.State(layout.Hub.Name, layout.ACMECAFile),
-			}}},
-			Config: v1.Config{Cmd: []string{"/usr/local/bin/containerboot"}, Env: layout.TailscaledEnv()},
-		},
+		Proxy:    proxy,
+		IPTables: {Layers: append(proxy.Layers, iptables), Config: proxy.Config},
 	} {
 		if _, err := s.Build(name, recipe); err != nil {
 			return err
