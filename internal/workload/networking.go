@@ -105,7 +105,13 @@ func (f Fleet) capabilities() []corev1.Capability {
 	if proxyclass.NetworkingOf(&f.Class).TunResource == "" {
 		needed = append(needed, "MKNOD") // to create /dev/net/tun
 	}
-	if f.FirewallMode == "" || f.FirewallMode == "iptables" {
+	firewall := f.FirewallMode
+	for _, env := range f.containerClass().Env {
+		if env.Name == "TS_DEBUG_FIREWALL_MODE" {
+			firewall = env.Value
+		}
+	}
+	if firewall != "auto" && firewall != "nftables" {
 		needed = append(needed, "NET_RAW") // Legacy iptables talks to the kernel through a raw socket.
 	}
 	return needed
