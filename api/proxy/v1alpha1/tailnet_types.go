@@ -53,7 +53,7 @@ type TailnetStatus struct {
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
 // Tailnet is a tailnet besides the operator's own. ProxyGroups and Connectors choose it with spec.tailnet, and its
-// deletion waits for them.
+// deletion waits for them and for their TailscaleServices.
 type Tailnet struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

@@ -36,7 +36,7 @@ spec:
       openAPIV3Schema:
         description: |-
           Tailnet is a tailnet besides the operator's own. ProxyGroups and Connectors choose it with spec.tailnet, and its
-          deletion waits for them.
+          deletion waits for them and for their TailscaleServices.
         properties:
           apiVersion:
             description: |-

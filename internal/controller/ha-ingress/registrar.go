@@ -122,15 +122,24 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 	return r.relist(ctx)
 }
 
+// ownerID names this cluster among a Service's owners. It differs for each Tailnet, because two may lead to the same
+// tailnet, and each registrar would then release the other's Services.
+func (r *registrar) ownerID() string {
+	if r.tailnet == "" {
+		return r.Fleets.ClusterID
+	}
+	return r.Fleets.ClusterID + "/" + r.tailnet
+}
+
 // ownsAny reports whether the last list has a Service of this cluster's.
 func (r *registrar) ownsAny() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(r.services)), func(s tailnet.Service) bool { return s.OwnedBy(r.Fleets.ClusterID) })
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.services)), func(s tailnet.Service) bool { return s.OwnedBy(r.ownerID()) })
 }
 
 // holdTailnet keeps a Tailnet from being deleted while its credentials may be needed to release a Service.
 func (r *registrar) holdTailnet(ctx context.Context, hold bool) error {
 	obj, err := kube.Find[proxyv1alpha1.Tailnet](ctx, r.Client, "", r.tailnet)
-	if obj == nil || (hold && deleting(obj)) { // It can take no new finalizer, but the group's holds it.
+	if obj == nil || (hold && deleting(obj)) { // It can take no new finalizer, but waits for its TailscaleServices.
 		return err
 	}
 	return r.Client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, hold)

@@ -45,7 +45,7 @@ func (r *registrar) demand(ctx context.Context) (demand, error) {
 		return ts.Status.Tailnet != r.tailnet && r.tailnetOf(ctx, ts) != r.tailnet
 	})
 	d := demand{
-		cluster: r.Fleets.ClusterID,
+		cluster: r.ownerID(),
 		all:     all,
 		holders: map[proxyconfig.ServiceName]*haingressv1alpha1.TailscaleService{},
 		claims:  map[proxyconfig.ServiceName]tailnet.Claim{},
@@ -83,7 +83,7 @@ func actionable(ts *haingressv1alpha1.TailscaleService) bool {
 }
 
 func (r *registrar) claimOf(ts *haingressv1alpha1.TailscaleService) tailnet.Claim {
-	claim := tailnet.Claim{Cluster: r.Fleets.ClusterID, Name: proxyconfig.ServiceNamed(ts.Status.Hostname), Tags: intent.Tags(ts.Spec.Tags)}
+	claim := tailnet.Claim{Cluster: r.ownerID(), Name: proxyconfig.ServiceNamed(ts.Status.Hostname), Tags: intent.Tags(ts.Spec.Tags)}
 	if len(claim.Tags) == 0 {
 		claim.Tags = r.Fleets.DefaultTags
 	}

@@ -72,6 +72,7 @@ func (r *TailnetReconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Watches(&corev1.Secret{}, held).
 		Watches(&proxyv1alpha1.ProxyGroup{}, held).
 		Watches(&proxyv1alpha1.Connector{}, held).
+		Watches(&haingressv1alpha1.TailscaleService{}, held).
 		Complete(pass)
 }
 
@@ -81,6 +82,8 @@ func tailnetOf(user client.Object) string {
 		return user.Spec.Tailnet
 	case *proxyv1alpha1.Connector:
 		return user.Spec.Tailnet
+	case *haingressv1alpha1.TailscaleService:
+		return user.Status.Tailnet
 	}
 	return fleet.TailnetOf(user)
 }
@@ -122,7 +125,7 @@ func (r *TailnetReconciler) users(ctx context.Context, obj *proxyv1alpha1.Tailne
 	for _, owner := range owners {
 		users = append(users, owner.Describe())
 	}
-	for _, kind := range []client.ObjectList{&proxyv1alpha1.ProxyGroupList{}, &proxyv1alpha1.ConnectorList{}} {
+	for _, kind := range []client.ObjectList{&proxyv1alpha1.ProxyGroupList{}, &proxyv1alpha1.ConnectorList{}, &haingressv1alpha1.TailscaleServiceList{}} {
 		all, err := kube.Items(ctx, r.Client, kind, client.UnsafeDisableDeepCopy)
 		if err != nil {
 			return nil, err
