@@ -59,6 +59,15 @@ func TestTheVariablesOfTailscalesOperatorAreDefaultsForFlags(t *testing.T) {
 	g.Expect(s.clusterDomain).To(Equal("cluster.test"))
 }
 
+func TestTheNetworkingModeTakesAnyLetterCase(t *testing.T) {
+	g := NewWithT(t)
+	for value, want := range map[string]string{"": "", "userspace": "Userspace", "Capabilities": "Capabilities", "PRIVILEGED": "Privileged"} {
+		s, err := parse(t, nil, "--proxy-networking="+value)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(s.fleet.Networking).To(BeEquivalentTo(want))
+	}
+}
+
 func TestABadSettingIsNamed(t *testing.T) {
 	g := NewWithT(t)
 	for args, want := range map[string]string{
@@ -68,6 +77,7 @@ func TestABadSettingIsNamed(t *testing.T) {
 		"--allowed-proxy-registries=ghcr.io":     `--proxy-image "tailscale/tailscale:v1.102.5" must come from`,
 		"--allowed-proxy-registries=tailscale":   "is not a registry",
 		"--proxy-firewall-mode=pf":               "--proxy-firewall-mode",
+		"--proxy-networking=kernel":              "must be Privileged, Capabilities or Userspace",
 		"--ingress-class=":                       "--ingress-class",
 		"--proxy-namespace=":                     "--proxy-namespace",
 		"--credentials-secret=/oauth":            "--credentials-secret",

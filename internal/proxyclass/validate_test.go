@@ -15,6 +15,7 @@ import (
 
 const (
 	podPath       = "spec.statefulSet.pod."
+	nodePortPath  = "spec.staticEndpoints.nodePort."
 	containerPath = podPath + "tailscaleContainer."
 )
 
@@ -25,6 +26,7 @@ func parseSpec(g Gomega, text string) *proxyv1alpha1.ProxyClassSpec {
 }
 
 func inPod(fields string) string       { return "statefulSet: {pod: {" + fields + "}}" }
+func inNodePort(fields string) string  { return "staticEndpoints: {nodePort: {" + fields + "}}" }
 func inContainer(fields string) string { return inPod("tailscaleContainer: {" + fields + "}") }
 
 func TestValidateNamesEachFaultyField(t *testing.T) {
@@ -35,6 +37,14 @@ func TestValidateNamesEachFaultyField(t *testing.T) {
 
 		"statefulSet: {labels: {a: b c}, annotations: {a b: c}}":                    {"spec.statefulSet.annotations", "spec.statefulSet.labels"},
 		"metrics: {enable: true, serviceMonitor: {enable: true, labels: {a: b c}}}": {"spec.metrics.serviceMonitor.labels"},
+
+		"networking: {tunResource: example.com/tun}": nil,
+		"networking: {tunResource: tun}":             {"spec.networking.tunResource"},
+
+		inNodePort("ports: [{port: 30000, endPort: 30001}, {port: 30002}]"): nil,
+		inNodePort("ports: [{port: 30000, endPort: 30002}, {port: 30002}]"): {nodePortPath + "ports[1].port"},
+		inNodePort("ports: [{port: 30001, endPort: 30000}, {port: 70000}]"): {nodePortPath + "ports[0].endPort", nodePortPath + "ports[1].port"},
+		inNodePort("ports: [{port: 30000}], selector: {a: b c}"):            {nodePortPath + "selector"},
 
 		inPod("nodeSelector: {a: b c}"):                                  {podPath + "nodeSelector"},
 		inPod("dnsPolicy: None"):                                         {podPath + "dnsConfig.nameservers"},

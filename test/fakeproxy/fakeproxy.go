@@ -46,7 +46,7 @@ const NodeName = kubelet.NodeName
 type Options struct {
 	// Namespace is where StatefulSets are run. Garbage is collected in every namespace.
 	Namespace string
-	// Tailnet is what the proxies join.
+	// Tailnet is what the proxies join, but for those of AddTailnet.
 	Tailnet *faketailnet.Tailnet
 	// IPFamilies are the families of each Pod's addresses, primary first. The default is IPv4 alone.
 	IPFamilies []corev1.IPFamily
@@ -96,7 +96,7 @@ func Start(admin *rest.Config, options Options) (*Proxies, error) {
 		return nil, err
 	}
 	p := &Proxies{}
-	p.image.Admin, p.image.Tailnet, p.image.Holds = config, options.Tailnet, &p.holds
+	p.image.Admin, p.image.DefaultTailnet, p.image.Holds = config, options.Tailnet, &p.holds
 	ctx, cancel := context.WithCancel(logr.NewContext(context.Background(), options.Logger))
 	p.kubelet, err = kubelet.Start(ctx,
 		kubelet.Config{API: api, IPFamilies: options.IPFamilies, Holds: &p.holds, Program: p.image.Run}, objects)
@@ -124,6 +124,11 @@ func Start(admin *rest.Config, options Options) (*Proxies, error) {
 		p.kubelet.Wait()
 	}
 	return p, nil
+}
+
+// AddTailnet has proxies whose control plane is at serverURL join tailnet.
+func (p *Proxies) AddTailnet(serverURL string, tailnet *faketailnet.Tailnet) {
+	p.image.AddTailnet(serverURL, tailnet)
 }
 
 // Stop kills every proxy, and returns once nothing of the simulation runs.

@@ -71,13 +71,14 @@ type Env struct {
 	// KubeProxy gets every request that the manager makes to a ClusterIP.
 	KubeProxy *KubeProxy
 
-	options  Options
-	cluster  *controlplane.ControlPlane
-	adminAPI *httptest.Server
-	services *httptest.Server
-	binary   func() (string, error)
-	manager  *manager
-	log      logBuffer
+	options Options
+	cluster *controlplane.ControlPlane
+	// stopTailnets has a function for each admin API.
+	stopTailnets []func()
+	services     *httptest.Server
+	binary       func() (string, error)
+	manager      *manager
+	log          logBuffer
 }
 
 // Start returns once the manager is ready and its webhooks answer. The working directory must be
@@ -117,11 +118,7 @@ func (e *Env) setUp() (err error) {
 	e.KubeProxy = newKubeProxy(e.Client)
 	e.services = httptest.NewServer(e.KubeProxy)
 
-	e.Tailnet = faketailnet.New(faketailnet.Options{Clients: []faketailnet.Client{
-		{ID: ClientID, Secret: ClientSecret, Tags: []string{"tag:k8s", "tag:test-*"}},
-	}})
-	e.adminAPI = httptest.NewServer(e.Tailnet)
-	e.TailnetURL = e.adminAPI.URL
+	e.Tailnet, e.TailnetURL = e.serveTailnet(faketailnet.DefaultDomain)
 	if !e.options.SkipCredentials {
 		if err := e.Client.Create(ctx, Credentials()); err != nil {
 			return err
@@ -138,6 +135,25 @@ func (e *Env) setUp() (err error) {
 		return err
 	}
 	return e.StartManager()
+}
+
+// AddTailnet serves one more tailnet on loopback until Stop. It takes the same Credentials, and proxies can join it.
+func (e *Env) AddTailnet(domain string) (tailnet *faketailnet.Tailnet, url string) {
+	tailnet, url = e.serveTailnet(domain)
+	e.Proxies.AddTailnet(url, tailnet)
+	return tailnet, url
+}
+
+func (e *Env) serveTailnet(domain string) (tailnet *faketailnet.Tailnet, url string) {
+	tailnet = faketailnet.New(faketailnet.Options{Domain: domain, Clients: []faketailnet.Client{
+		{ID: ClientID, Secret: ClientSecret, Tags: []string{"tag:k8s", "tag:test-*"}},
+	}})
+	adminAPI := httptest.NewServer(tailnet)
+	e.stopTailnets = append(e.stopTailnets, func() {
+		tailnet.ClearFaults() // a hanging call would block Close
+		adminAPI.Close()
+	})
+	return tailnet, adminAPI.URL
 }
 
 // Credentials returns the Secret that gives the operator access to the tailnet.
@@ -162,9 +178,8 @@ func (e *Env) Stop() error {
 	if e.services != nil {
 		e.services.Close()
 	}
-	if e.adminAPI != nil {
-		e.Tailnet.ClearFaults() // a hanging call would block Close
-		e.adminAPI.Close()
+	for _, stop := range e.stopTailnets {
+		stop()
 	}
 	return e.cluster.Stop()
 }

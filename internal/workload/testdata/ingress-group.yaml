@@ -163,12 +163,12 @@ spec:
           value: auto
         - name: TS_SERVE_CONFIG
           value: /etc/proxies/serve-config.json
-        - name: TS_INGRESS_PROXIES_CONFIG_PATH
-          value: /etc/proxies/ingress-config.json
         - name: TS_EXPERIMENTAL_CERT_SHARE
           value: "true"
         - name: TS_DEBUG_ACME_FORCE_RENEWAL
           value: "true"
+        - name: TS_INGRESS_PROXIES_CONFIG_PATH
+          value: /etc/proxies/ingress-config.json
         image: tailscale/tailscale:v1.102.5
         imagePullPolicy: Always
         name: tailscale

@@ -48,11 +48,13 @@ type Loaded struct {
 // Image starts proxies, and knows the running ones.
 type Image struct {
 	// Admin is the API access from which each proxy impersonates its ServiceAccount.
-	Admin   *rest.Config
-	Tailnet *faketailnet.Tailnet
-	Holds   *hold.Set
+	Admin *rest.Config
+	// DefaultTailnet is what a proxy joins unless its config has a URL that was given to AddTailnet.
+	DefaultTailnet *faketailnet.Tailnet
+	Holds          *hold.Set
 
 	mu           sync.Mutex
+	tailnets     map[string]*faketailnet.Tailnet
 	running      map[string]Loaded
 	certificates map[string]Issuance
 }
@@ -64,9 +66,29 @@ func (i *Image) Loaded(pod string) Loaded {
 	return i.running[pod]
 }
 
+// AddTailnet has proxies whose control plane is at serverURL join tailnet.
+func (i *Image) AddTailnet(serverURL string, tailnet *faketailnet.Tailnet) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.tailnets == nil {
+		i.tailnets = map[string]*faketailnet.Tailnet{}
+	}
+	i.tailnets[serverURL] = tailnet
+}
+
+func (i *Image) tailnetAt(serverURL *string) *faketailnet.Tailnet {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if serverURL != nil && i.tailnets[*serverURL] != nil {
+		return i.tailnets[*serverURL]
+	}
+	return i.DefaultTailnet
+}
+
 // process is one run of the image. A single goroutine brings it up to date whenever it is woken.
 type process struct {
 	*Image
+	Tailnet   *faketailnet.Tailnet
 	container *kubelet.Container
 	env       settings
 	store     *store
@@ -95,7 +117,7 @@ func (i *Image) Run(ctx context.Context, c *kubelet.Container) error {
 		return err
 	}
 	for {
-		tailnetChanged := i.Tailnet.Changed()
+		tailnetChanged := p.Tailnet.Changed()
 		if err := p.step(ctx); err != nil {
 			return err
 		}
@@ -121,6 +143,7 @@ func (p *process) boot(ctx context.Context) (err error) {
 	if err := p.chooseConfig(); err != nil {
 		return err
 	}
+	p.Tailnet = p.tailnetAt(p.loaded.Config.ServerURL)
 	if p.store, err = newStore(p.Admin, p.container.Pod, p.env.stateSecret()); err != nil {
 		return err
 	}
