@@ -155,7 +155,7 @@ func (r *registrar) relist(ctx context.Context, wanted demand) error {
 	r.listed = time.Time{}
 	services, err := r.api.Services(ctx)
 	// Believed, a list that is wrongly empty would withdraw every Service, and write over its other owners.
-	if known := wanted.anyRegistered(); err == nil && len(services) == 0 && known != "" {
+	if known := wanted.anyRegistered(r.tailnet); err == nil && len(services) == 0 && known != "" {
 		err = r.api.ConfirmGone(ctx, known)
 	}
 	if err == nil {

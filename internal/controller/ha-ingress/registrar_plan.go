@@ -4,6 +4,7 @@
 package haingress
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -77,11 +78,12 @@ func (r *registrar) demand(ctx context.Context) (demand, error) {
 	return d, nil
 }
 
-// anyRegistered returns the name of a Service that was last known to exist, if there is one.
-func (d demand) anyRegistered() proxyconfig.ServiceName {
+// anyRegistered returns the name of a Service that was last known to exist on a tailnet, if there is one.
+func (d demand) anyRegistered(tailnetName string) proxyconfig.ServiceName {
 	for _, ts := range d.all {
-		if name := proxyconfig.ServiceNamed(ts.Status.Hostname); d.holders[name] == ts && ts.Status.Clusters > 0 {
-			return name
+		// One that is being deleted gives up its hostname before it is released.
+		if ts.Status.Tailnet == tailnetName && ts.Status.Clusters > 0 {
+			return proxyconfig.ServiceNamed(cmp.Or(ts.Status.Hostname, intent.Hostname(ts)))
 		}
 	}
 	return ""
