@@ -17,7 +17,7 @@ import (
 )
 
 var _ = Describe("A settled proxy", func() {
-	It("costs no write and no call to the admin API when the manager restarts", func() {
+	It("costs no write, and one list of each kind from the admin API, when the manager restarts", func() {
 		env.Create(env.ProxyClass(fixture.WithPod(proxyv1alpha1.Pod{
 			Labels:          map[string]string{"team": "shop"},
 			Tolerations:     []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
@@ -40,8 +40,10 @@ var _ = Describe("A settled proxy", func() {
 			env.AwaitEvent(marker, meta.ReasonSettingIgnored)
 		})
 		Expect(writes).To(ConsistOf(HaveField("Resource", "events")))
-		// The one list is how a start finds Tailscale Services that lost their object meanwhile.
-		Expect(env.Tailnet.CallsByRoute()).To(Equal(map[faketailnet.Route]int{faketailnet.RouteToken: 1, faketailnet.RouteListServices: 1}))
+		// The lists are how a start finds what lost its object meanwhile.
+		Expect(env.Tailnet.CallsByRoute()).To(Equal(map[faketailnet.Route]int{
+			faketailnet.RouteToken: 1, faketailnet.RouteListServices: 1, faketailnet.RouteListDevices: 1, faketailnet.RouteListKeys: 1,
+		}))
 	})
 
 	It("has its objects restored when they are edited or deleted", func() {
