@@ -24,7 +24,6 @@ rules:
   resources:
   - services
   verbs:
-  - get
   - list
   - patch
   - watch
@@ -141,7 +140,6 @@ rules:
   resources:
   - ingresses
   verbs:
-  - get
   - list
   - patch
   - watch
@@ -215,7 +213,6 @@ rules:
   - configmaps
   verbs:
   - create
-  - get
   - list
   - patch
   - watch
@@ -299,7 +296,6 @@ rules:
   - pods
   verbs:
   - delete
-  - get
   - list
   - patch
   - watch
