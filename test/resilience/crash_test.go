@@ -54,7 +54,7 @@ var phases = []phase{
 		if o = s.world[o.name]; o.replicated() {
 			o.replicas = 1
 		} else {
-			o.group = laneOf(write{name: o.name}, lanes) + "-spare"
+			o.group = laneOf(o.name, lanes) + "-spare"
 		}
 		s.put(o)
 	}},
@@ -104,15 +104,14 @@ var _ = It("ends as an undisturbed run does, although it crashes after each writ
 				return false
 			}
 			kills[w]++
-			byLane[laneOf(w, lanes)]++
+			byLane[laneOf(w.name, lanes)]++
 			GinkgoWriter.Println("crash after", w)
 			return true
 		}, (&expectation{must: ends[i]}).check)
 
-		// How often a status or a Pod's stamp is written depends on timing. What is written to the tailnet does not.
 		for w := range writes[i] {
-			if w.toTailnet() {
-				Expect(kills).To(HaveKey(w))
+			if w.inEveryRun() {
+				Expect(kills).To(HaveKey(w), "a write was not made a kill point")
 			}
 		}
 	}

@@ -77,8 +77,9 @@ func (s *stage) abandon() {
 // restart kills the manager and launches another.
 func (s *stage) restart() {
 	GinkgoHelper()
+	wire.halt()
 	env.KillManager()
-	wire.reset()
+	wire.reset(env.Tailnet)
 	s.restarts++
 	Expect(env.LaunchManager(s.flags...)).To(Succeed())
 }

@@ -7,9 +7,12 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 )
 
 // tripwire stands between the manager and both APIs. A write that trips it takes effect but is never answered, and no
@@ -20,14 +23,16 @@ type tripwire struct {
 	mu    sync.Mutex
 	lanes []string
 	trips func(write) bool
-	// run holds what is known of the present manager.
+	// run holds what is known of the present manager. It is nil until the first reset.
 	run *managerRun
 }
 
 type managerRun struct {
+	tailnet *faketailnet.Tailnet
 	// turns has a lock for each named lane, so that none has a second write in flight when it is cut.
-	turns sync.Map
-	cut   map[string]bool
+	turns  map[string]*sync.Mutex
+	cut    map[string]bool
+	halted bool
 	// writes counts those that took effect.
 	writes int
 	// active is when the manager last tried a write or called the admin API.
@@ -42,11 +47,25 @@ func (t *tripwire) arm(trips func(write) bool, lanes ...string) {
 	t.trips, t.lanes = trips, lanes
 }
 
+// halt lets no further write through, and waits for those in named lanes. Else one could take effect unseen.
+func (t *tripwire) halt() {
+	var turns []*sync.Mutex
+	t.mu.Lock()
+	if t.run != nil {
+		t.run.halted, turns = true, slices.Collect(maps.Values(t.run.turns))
+	}
+	t.mu.Unlock()
+	for _, turn := range turns {
+		turn.Lock()
+		defer turn.Unlock()
+	}
+}
+
 // reset reopens every lane for a new manager.
-func (t *tripwire) reset() {
+func (t *tripwire) reset(tailnet *faketailnet.Tailnet) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.run = &managerRun{cut: map[string]bool{}, active: time.Now()}
+	t.run = &managerRun{tailnet: tailnet, turns: map[string]*sync.Mutex{}, cut: map[string]bool{}, active: time.Now()}
 }
 
 // touch starts the present silence afresh.
@@ -69,9 +88,9 @@ func (t *tripwire) read() reading {
 	return reading{tripped: len(t.run.cut) > 0, writes: t.run.writes, silence: time.Since(t.run.active)}
 }
 
-func laneOf(w write, lanes []string) string {
+func laneOf(name string, lanes []string) string {
 	for _, lane := range lanes {
-		if strings.Contains(w.name, lane) {
+		if strings.Contains(name, lane) {
 			return lane
 		}
 	}
@@ -80,20 +99,24 @@ func laneOf(w write, lanes []string) string {
 
 func (t *tripwire) intercept(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		w, isWrite := writeOf(r)
 		t.mu.Lock()
-		run, lane := t.run, laneOf(w, t.lanes)
-		if run != nil && (isWrite || strings.HasPrefix(r.URL.Path, adminAPI)) {
-			run.active = time.Now()
-		}
+		run, lanes := t.run, t.lanes
 		t.mu.Unlock()
-		if run == nil || !isWrite {
+		if run == nil {
+			next.ServeHTTP(out, r)
+			return
+		}
+		w, isWrite := writeOf(r, run.tailnet)
+		if isWrite || strings.HasPrefix(r.URL.Path, adminAPI) {
+			t.touch()
+		}
+		if !isWrite {
 			next.ServeHTTP(out, r)
 			return
 		}
 
 		answer := httptest.NewRecorder()
-		if !t.pass(run, lane, w, func() bool { next.ServeHTTP(answer, r); return answer.Code < http.StatusMultipleChoices }) {
+		if !t.pass(run, laneOf(w.name, lanes), w, func() bool { next.ServeHTTP(answer, r); return answer.Code < http.StatusMultipleChoices }) {
 			<-r.Context().Done()
 			return
 		}
@@ -106,12 +129,12 @@ func (t *tripwire) intercept(next http.Handler) http.Handler {
 // pass sends a write, unless its lane is cut. It reports whether the manager may hear the answer.
 func (t *tripwire) pass(run *managerRun, lane string, w write, send func() (succeeded bool)) bool {
 	if lane != "" {
-		turn, _ := run.turns.LoadOrStore(lane, &sync.Mutex{})
-		turn.(*sync.Mutex).Lock()
-		defer turn.(*sync.Mutex).Unlock()
+		turn := t.turn(run, lane)
+		turn.Lock()
+		defer turn.Unlock()
 	}
 	t.mu.Lock()
-	open := run == t.run && !run.cut[lane]
+	open := !run.halted && !run.cut[lane]
 	t.mu.Unlock()
 	if !open {
 		return false
@@ -128,4 +151,13 @@ func (t *tripwire) pass(run *managerRun, lane string, w write, send func() (succ
 		}
 	}
 	return !run.cut[lane]
+}
+
+func (t *tripwire) turn(run *managerRun, lane string) *sync.Mutex {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if run.turns[lane] == nil {
+		run.turns[lane] = &sync.Mutex{}
+	}
+	return run.turns[lane]
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 )
 
@@ -32,11 +33,21 @@ type write struct {
 
 func (w write) String() string { return w.method + " " + w.resource + " " + w.name }
 
-func (w write) toTailnet() bool { return strings.HasPrefix(w.resource, "tailnet ") }
+// inEveryRun reports whether any run has to make the write. Whether others are made, such as a passing status or a
+// Pod's stamp, depends on timing.
+func (w write) inEveryRun() bool {
+	switch w.resource {
+	case "statefulsets", "serviceaccounts", "rolebindings", "tailscaleservices":
+		return true
+	case "secrets":
+		return w.method == http.MethodPost || w.method == http.MethodDelete
+	}
+	return strings.HasPrefix(w.resource, "tailnet ")
+}
 
 // writeOf returns the write that a request is, if any. Events and access tokens do not count: nothing reads them back,
 // so a crash after one is a crash after the write before it.
-func writeOf(r *http.Request) (write, bool) {
+func writeOf(r *http.Request, tailnet *faketailnet.Tailnet) (write, bool) {
 	if r.Method == http.MethodGet || path.Base(r.URL.Path) == "events" || strings.HasPrefix(r.URL.Path, adminAPI+"oauth/") {
 		return write{}, false
 	}
@@ -52,7 +63,7 @@ func writeOf(r *http.Request) (write, bool) {
 		if w.name == "" && json.Unmarshal(body, &minted) == nil {
 			w.name = minted.Description
 		}
-		for _, key := range env.Tailnet.Keys() {
+		for _, key := range tailnet.Keys() {
 			if w.name == key.ID || w.name == key.DeviceID {
 				w.name = key.Description
 			}
