@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -77,11 +78,12 @@ type Engine struct {
 	Config
 	client   kube.Client
 	tailnets *tailnet.Registry
+	refusals *cache.Expiring
 }
 
 // NewEngine returns an Engine, and indexes the manager's cache for it.
 func NewEngine(mgr manager.Manager, config Config, tailnets *tailnet.Registry) (*Engine, error) {
-	e := &Engine{Config: config, client: kube.NewClient(mgr), tailnets: tailnets}
+	e := &Engine{Config: config, client: kube.NewClient(mgr), tailnets: tailnets, refusals: cache.NewExpiring()}
 	errs := []error{
 		kube.Index(mgr, &corev1.Secret{}, fqdnIndex, func(secret *corev1.Secret) []string { return []string{proxyconfig.ReportedFQDN(secret.Data)} }),
 		kube.Index(mgr, &corev1.Secret{}, tailnetIndex, func(secret *corev1.Secret) []string { return []string{TailnetOf(secret)} }),

@@ -87,7 +87,7 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, error) {
 	}
 	steps.Note(0, e.trim(ctx, p, fleet))
 	fleet.Plan = &p.Fleet
-	return fleet, steps.End(cmp.Or(unreachable, error(fleet.diagnose(p))))
+	return fleet, steps.End(cmp.Or(unreachable, error(e.holdRefusal(fleet, fleet.diagnose(p)))))
 }
 
 func (e *Engine) plan(ctx context.Context, spec Spec) (plan, error) {

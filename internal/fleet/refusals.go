@@ -1,0 +1,41 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package fleet
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// refusalMemory is far longer than a StatefulSet takes to have its next Pod refused.
+const refusalMemory = time.Minute
+
+// holdRefusal returns v, or the verdict on a Pod that its node has just refused, until a successor is admitted or the
+// StatefulSet changes. Such Pods are replaced several times a second, and each would be reported as starting.
+func (e *Engine) holdRefusal(f *Fleet, v verdict.Verdict) verdict.Verdict {
+	if f.StatefulSet == nil {
+		return v
+	}
+	key := fmt.Sprint(f.StatefulSet.UID, "/", f.StatefulSet.Generation)
+	refused := v.Reason == meta.ReasonPodFailing &&
+		slices.ContainsFunc(f.Replicas, func(r *Replica) bool { return r.Pod != nil && r.Pod.Status.Phase == corev1.PodFailed })
+	unadmitted := v.Reason == meta.ReasonProxyStarting &&
+		slices.ContainsFunc(f.Replicas, func(r *Replica) bool { return r.Pod == nil || len(r.Pod.Status.ContainerStatuses) == 0 })
+
+	if held, ok := e.refusals.Get(key); ok && (refused || unadmitted) {
+		v = held.(verdict.Verdict)
+	}
+	if refused {
+		e.refusals.Set(key, v, refusalMemory)
+	} else if !unadmitted {
+		e.refusals.Delete(key)
+	}
+	return v
+}
