@@ -96,7 +96,7 @@ func (f Fleet) securityContext() *corev1.SecurityContext {
 		context.Capabilities.Add = f.capabilities()
 		return context
 	}
-	// Since runc 1.2, NET_ADMIN alone no longer gives a container /dev/net/tun.
+	// Some runtimes give /dev/net/tun to no other container.
 	return &corev1.SecurityContext{Privileged: new(true)}
 }
 
@@ -105,6 +105,7 @@ func (f Fleet) capabilities() []corev1.Capability {
 	if proxyclass.NetworkingOf(&f.Class).TunResource == "" {
 		needed = append(needed, "MKNOD") // to create /dev/net/tun
 	}
+	// Given a choice, the proxy uses nftables.
 	firewall := f.FirewallMode
 	for _, env := range f.containerClass().Env {
 		if env.Name == "TS_DEBUG_FIREWALL_MODE" {
@@ -113,6 +114,9 @@ func (f Fleet) capabilities() []corev1.Capability {
 	}
 	if firewall != "auto" && firewall != "nftables" {
 		needed = append(needed, "NET_RAW") // Legacy iptables talks to the kernel through a raw socket.
+	}
+	if f.Role.capturesPodIP && f.Role.getsCertificates {
+		needed = append(needed, "NET_BIND_SERVICE") // An Ingress takes cluster traffic on a socket of its own, at port 443.
 	}
 	return needed
 }
