@@ -4,6 +4,7 @@
 package kube
 
 import (
+	"maps"
 	"sync"
 	"time"
 )
@@ -32,4 +33,11 @@ func (l *Linger[Key]) Forget(key Key) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.since, key)
+}
+
+// ForgetIf is Forget for every key that matches.
+func (l *Linger[Key]) ForgetIf(matches func(Key) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	maps.DeleteFunc(l.since, func(key Key, _ time.Time) bool { return matches(key) })
 }

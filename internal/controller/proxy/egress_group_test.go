@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -105,10 +106,12 @@ var _ = Describe("A Service on an egress group", Label("egress-group"), func() {
 			}
 		}
 
+		deleted := time.Now()
 		env.Delete(svc)
 		env.AwaitGone(svc)
 		route.AwaitRemoved()
 		Eventually(group.Replica(0).Loaded).Should(HaveField("Egress", BeEmpty()))
+		Expect(time.Since(deleted)).To(BeNumerically(">=", 5*time.Second), "a group that is deleted too must have nothing to reload")
 	})
 
 	It("reaches a Tailscale Service", func() {

@@ -31,15 +31,20 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// ruleLinger is how long a group forwards for a Service that has moved to another, while kube-proxy catches up.
+// ruleLinger is how long a group forwards for a Service that has left it, while kube-proxy catches up. It also spares a
+// group that is deleted together with its Services a reload as it stops, which can deadlock the stock proxy.
 const ruleLinger = 5 * time.Second
+
+// groupEntry names an entry of a group's table.
+type groupEntry struct{ group, key string }
 
 // egressWriter rebuilds one egress group's table and EndpointSlices, and writes what differs. Its key is the group.
 type egressWriter struct {
 	*EgressGroups
 	// dependents finds users' Services by the group that they ask for.
 	dependents kube.Dependents
-	moved      kube.Linger[[2]string]
+	// left times the entries whose Service has left.
+	left kube.Linger[groupEntry]
 }
 
 func (w *egressWriter) setup(mgr ctrl.Manager) error {
@@ -116,6 +121,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	health := owner.HealthService(w.Fleets.Namespace)
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
 		w.post(req.Name, nil)
+		w.left.ForgetIf(func(entry groupEntry) bool { return entry.group == req.Name })
 		if standIn := w.standIn(owner, seen, true); len(standIn) > 0 {
 			return cmp.Or(w.writeSlices(ctx, standIn, existing, nil), w.abandonStuck(ctx, seen))
 		}
@@ -199,22 +205,17 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 		}
 	}
 
+	w.left.ForgetIf(func(entry groupEntry) bool {
+		_, written := view.table[entry.key]
+		return entry.group == name && (!written || view.byKey[entry.key] != nil)
+	})
 	for key := range view.table {
-		moving := [2]string{name, key}
 		if view.byKey[key] != nil {
-			w.moved.Forget(moving)
 			continue
 		}
-		// An entry that is no member's, but whose Service still exists, has moved.
-		front, err := kube.Find[corev1.Service](ctx, w.Client, w.Fleets.Namespace, key, client.UnsafeDisableDeepCopy)
-		if err != nil {
-			return err
-		}
-		if left := w.moved.Left(moving, ruleLinger); front != nil && left > 0 {
+		if remaining := w.left.Left(groupEntry{name, key}, ruleLinger); remaining > 0 {
 			view.moved[key] = true
-			steps.Note(left, nil)
-		} else {
-			w.moved.Forget(moving)
+			steps.Note(remaining, nil)
 		}
 	}
 	return nil
