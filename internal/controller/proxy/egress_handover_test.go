@@ -4,6 +4,8 @@
 package proxy_test
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -48,6 +50,16 @@ var _ = Describe("A replica of an egress group", Label("egress-group"), func() {
 		env.AwaitReady(group.Object, "2 of 2")
 		Expect(route.Endpoints()).To(beEndpointsOf(group, 0, 1))
 		awaitCarried(svc)
+	})
+
+	It("is up for five seconds before it shares the traffic of others", func() {
+		group.Start()
+		_, route := carry(egressVia(group, "out"))
+		scaled := time.Now()
+		group.Scale(2)
+		Eventually(route.Endpoints).Should(beEndpointsOf(group, 0, 1))
+		Expect(time.Since(scaled)).To(BeNumerically(">=", 5*time.Second))
+		env.AwaitReady(group.Object, "2 of 2")
 	})
 
 	It("has six minutes and a hook to stop in, and leaves every slice as soon as it is told to", func() {

@@ -48,6 +48,8 @@ type egressView struct {
 type egressReplica struct {
 	*fleet.Replica
 	applied proxyconfig.EgressTable
+	// settling keeps a new replica out of every slice.
+	settling bool
 }
 
 // egressMember is a user's Service that the group carries.
@@ -195,7 +197,7 @@ func (v *egressView) desiredSlices(health *corev1.Service) (traffic, healthSlice
 func (v *egressView) carriersOf(key string) ([]proxyconfig.PortMap, []egressReplica) {
 	entry, written := v.table[key]
 	resolved := slices.DeleteFunc(slices.Clone(v.replicas), func(r egressReplica) bool {
-		return !written || r.applied[key].Target != entry.Target || len(r.applied[key].Resolved) == 0
+		return !written || r.settling || r.applied[key].Target != entry.Target || len(r.applied[key].Resolved) == 0
 	})
 	if complete := slices.DeleteFunc(slices.Clone(resolved), func(r egressReplica) bool {
 		return !r.applied[key].Covers(entry.Target, entry.Ports)
@@ -214,12 +216,21 @@ func (v *egressView) carriersOf(key string) ([]proxyconfig.PortMap, []egressRepl
 // hasCaughtUp reports whether a replica has joined the health Service, or may: it has looked at every entry that
 // another carries. It need not have found the target, so that no one Service holds up a rollout.
 func (v *egressView) hasCaughtUp(r egressReplica) bool {
-	joined := slices.ContainsFunc(v.existing, func(slice discoveryv1.EndpointSlice) bool {
-		return v.owner.Owns(&slice) && workload.Lists(&slice, r.Pod)
-	})
-	return joined || !slices.ContainsFunc(v.members, func(m *egressMember) bool {
+	return v.hasJoined(r) || !r.settling && !slices.ContainsFunc(v.members, func(m *egressMember) bool {
 		return len(m.carriers) > 0 && !r.applied[m.front.Name].Equal(v.table[m.front.Name])
 	})
+}
+
+// hasJoined reports whether the health Service leads to a replica.
+func (v *egressView) hasJoined(r egressReplica) bool {
+	return slices.ContainsFunc(v.existing, func(slice discoveryv1.EndpointSlice) bool {
+		return v.owner.Owns(&slice) && workload.Lists(&slice, r.Pod)
+	})
+}
+
+// canSpare reports whether a replica has yet to join others that have traffic to carry.
+func (v *egressView) canSpare(r egressReplica) bool {
+	return len(v.table) > 0 && !v.hasJoined(r) && slices.ContainsFunc(v.replicas, v.hasJoined)
 }
 
 // routes returns how each member stands, after desiredSlices.

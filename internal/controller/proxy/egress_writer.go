@@ -35,6 +35,16 @@ import (
 // group that is deleted together with its Services a reload as it stops, which can deadlock the stock proxy.
 const ruleLinger = 5 * time.Second
 
+// settleTime is how long a new replica is up before it shares traffic that others carry. A WireGuard handshake can be
+// lost just after login, and the next is not sent for 5 s.
+const settleTime = 5 * time.Second
+
+// groupPod names a Pod of a group.
+type groupPod struct {
+	group string
+	uid   types.UID
+}
+
 // groupEntry names an entry of a group's table.
 type groupEntry struct{ group, key string }
 
@@ -45,6 +55,8 @@ type egressWriter struct {
 	dependents kube.Dependents
 	// left times the entries whose Service has left.
 	left kube.Linger[groupEntry]
+	// settling times the replicas that are up.
+	settling kube.Linger[groupPod]
 }
 
 func (w *egressWriter) setup(mgr ctrl.Manager) error {
@@ -122,6 +134,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
 		w.post(req.Name, nil)
 		w.left.ForgetIf(func(entry groupEntry) bool { return entry.group == req.Name })
+		w.settling.ForgetIf(func(pod groupPod) bool { return pod.group == req.Name })
 		if standIn := w.standIn(owner, seen, true); len(standIn) > 0 {
 			return cmp.Or(w.writeSlices(ctx, standIn, existing, nil), w.abandonStuck(ctx, seen))
 		}
@@ -137,6 +150,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 		return err
 	}
 	view.advance()
+	w.settle(view, &steps)
 	if err := w.Client.Converge(ctx, health); err != nil {
 		return w.failed(view, err)
 	}
@@ -219,6 +233,21 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 		}
 	}
 	return nil
+}
+
+// settle marks the replicas that have only just come up.
+func (w *egressWriter) settle(view *egressView, steps *kube.Steps) {
+	up := map[groupPod]bool{}
+	for i, r := range view.replicas {
+		pod := groupPod{view.group.Name, r.Pod.UID}
+		up[pod] = true
+		remaining := w.settling.Left(pod, settleTime)
+		view.replicas[i].settling = remaining > 0 && view.canSpare(r)
+		if view.replicas[i].settling {
+			steps.Note(remaining, nil)
+		}
+	}
+	w.settling.ForgetIf(func(pod groupPod) bool { return pod.group == view.group.Name && !up[pod] })
 }
 
 // writeSlices replaces existing with desired. A slice with no endpoints is not worth creating. If refused is not
