@@ -31,15 +31,32 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// ruleLinger is how long a group forwards for a Service that has moved to another, while kube-proxy catches up.
+// ruleLinger is how long a group forwards for a Service that has left it, while kube-proxy catches up. It also spares a
+// group that is deleted together with its Services a reload as it stops, which can deadlock the stock proxy.
 const ruleLinger = 5 * time.Second
+
+// settleTime is how long a new replica is up before it shares traffic that others carry. A WireGuard handshake can be
+// lost just after login, and the next is not sent for 5 s.
+const settleTime = 5 * time.Second
+
+// groupPod names a Pod of a group.
+type groupPod struct {
+	group string
+	uid   types.UID
+}
+
+// groupEntry names an entry of a group's table.
+type groupEntry struct{ group, key string }
 
 // egressWriter rebuilds one egress group's table and EndpointSlices, and writes what differs. Its key is the group.
 type egressWriter struct {
 	*EgressGroups
 	// dependents finds users' Services by the group that they ask for.
 	dependents kube.Dependents
-	moved      kube.Linger[[2]string]
+	// left times the entries whose Service has left.
+	left kube.Linger[groupEntry]
+	// settling times the replicas that are up.
+	settling kube.Linger[groupPod]
 }
 
 func (w *egressWriter) setup(mgr ctrl.Manager) error {
@@ -117,6 +134,8 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	health := owner.HealthService(w.Fleets.Namespace)
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
 		w.post(req.Name, nil)
+		w.left.ForgetIf(func(entry groupEntry) bool { return entry.group == req.Name })
+		w.settling.ForgetIf(func(pod groupPod) bool { return pod.group == req.Name })
 		if standIn := w.standIn(owner, seen, true); len(standIn) > 0 {
 			return cmp.Or(w.writeSlices(ctx, standIn, existing, nil), w.abandonStuck(ctx, seen))
 		}
@@ -132,6 +151,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 		return err
 	}
 	view.advance()
+	w.settle(view, &steps)
 	if err := w.Client.Converge(ctx, health); err != nil {
 		return w.failed(view, err)
 	}
@@ -203,25 +223,35 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 		}
 	}
 
+	w.left.ForgetIf(func(entry groupEntry) bool {
+		_, written := view.table[entry.key]
+		return entry.group == name && (!written || view.byKey[entry.key] != nil)
+	})
 	for key := range view.table {
-		moving := [2]string{name, key}
 		if view.byKey[key] != nil {
-			w.moved.Forget(moving)
 			continue
 		}
-		// An entry that is no member's, but whose Service still exists, has moved.
-		front, err := kube.Find[corev1.Service](ctx, w.Client, w.Fleets.Namespace, key, client.UnsafeDisableDeepCopy)
-		if err != nil {
-			return err
-		}
-		if left := w.moved.Left(moving, ruleLinger); front != nil && left > 0 {
+		if remaining := w.left.Left(groupEntry{name, key}, ruleLinger); remaining > 0 {
 			view.moved[key] = true
-			steps.Note(left, nil)
-		} else {
-			w.moved.Forget(moving)
+			steps.Note(remaining, nil)
 		}
 	}
 	return nil
+}
+
+// settle marks the replicas that have only just come up.
+func (w *egressWriter) settle(view *egressView, steps *kube.Steps) {
+	up := map[groupPod]bool{}
+	for i, r := range view.replicas {
+		pod := groupPod{view.group.Name, r.Pod.UID}
+		up[pod] = true
+		remaining := w.settling.Left(pod, settleTime)
+		view.replicas[i].settling = remaining > 0 && view.canSpare(r)
+		if view.replicas[i].settling {
+			steps.Note(remaining, nil)
+		}
+	}
+	w.settling.ForgetIf(func(pod groupPod) bool { return pod.group == view.group.Name && !up[pod] })
 }
 
 // writeSlices replaces existing with desired. A slice with no endpoints is not worth creating. If refused is not
