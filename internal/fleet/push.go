@@ -21,9 +21,10 @@ type Topic string
 const (
 	topicConfig Topic = "proxy.tailscale.com/config-stamp"
 	// topicUnechoed is the part of the config that a proxy does not confirm. It gets a fixed number of pushes.
-	topicUnechoed  Topic = "proxy.tailscale.com/unechoed-stamp"
-	unechoedPushes       = 3
+	topicUnechoed Topic = "proxy.tailscale.com/unechoed-stamp"
 )
+
+const unechoedPushes = 3
 
 const (
 	firstPushDelay = 500 * time.Millisecond
