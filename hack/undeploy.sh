@@ -82,10 +82,15 @@ esac
 running=$("$kubectl" -n "$namespace" get deployment "$deployment" --ignore-not-found -o jsonpath='{.status.availableReplicas}')
 if [ "${running:-0}" -gt 0 ]; then
   drain
-elif left=$(held) && [ -n "$left" ]; then
-  printf 'The operator is not running, so it cannot take these off the tailnet:\n%s\n' "$(cut -d' ' -f1-3 <<<"$left")" >&2
-  echo "Run \`make deploy\` first, or leave them there with KEEP_DEVICES=true." >&2
-  exit 1
+else
+  left=$(held | awk '{sub(/^ns=/, "", $3); print "  " $1, ($3 == "" ? $2 : $3 "/" $2)}')
+  left+=$("$kubectl" get statefulsets --all-namespaces -l app.kubernetes.io/managed-by=tailnet-operator \
+    -o jsonpath='{range .items[*]}{"\n"}  statefulset {.metadata.namespace}/{.metadata.name}{end}')
+  if [ -n "$left" ]; then
+    printf 'The operator is not running, so it cannot take these off the tailnet:\n%s\n' "${left#$'\n'}" >&2
+    echo "Run \`make deploy\` first, or leave them there with KEEP_DEVICES=true." >&2
+    exit 1
+  fi
 fi
 
 # The operator goes before its request does. The proxies' namespace stays: it may hold objects that are not ours.

@@ -23,11 +23,18 @@ const patience = 3 * time.Second
 // underLoad runs disrupt while loops fetch from an Ingress and a LoadBalancer, and returns what became of each loop.
 func underLoad(ctx context.Context, disrupt func()) []rig.Tally {
 	GinkgoHelper()
-	urls := []string{"https://" + ns.FQDN("site"), "http://" + ns.FQDN("balanced")}
+	return whileRepeating(ctx, map[string]rig.Request{
+		"Ingress": cluster.Get("https://" + ns.FQDN("site")), "LoadBalancer": cluster.Get("http://" + ns.FQDN("balanced")),
+	}, disrupt)
+}
+
+// whileRepeating runs disrupt while a loop repeats each of requests, and returns what became of each loop.
+func whileRepeating(ctx context.Context, requests map[string]rig.Request, disrupt func()) []rig.Tally {
+	GinkgoHelper()
 	var loops []*rig.Loop
-	for _, url := range urls {
-		loop := rig.StartLoop(ctx, patience, cluster.Get(url))
-		defer func() { AddReportEntry(url, loop.Stop()) }()
+	for name, request := range requests {
+		loop := rig.StartLoop(ctx, patience, request)
+		defer func() { AddReportEntry(name, loop.Stop()) }()
 		loops = append(loops, loop)
 	}
 	// awaitFlow waits for a run of fresh answers in every loop.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -26,12 +25,16 @@ func (r *Rig) Reinstall(ctx context.Context, overlay string) error {
 	if output, err := deploy.CombinedOutput(); err != nil {
 		return fmt.Errorf("deploy %s: %w\n%s", overlay, err, output)
 	}
-	return Await(ctx, func(ctx context.Context) error {
-		var pods corev1.PodList
-		err := r.Client.List(ctx, &pods, client.InNamespace(OperatorNamespace), client.MatchingLabels(operator.Spec.Selector.MatchLabels))
-		if err == nil && len(pods.Items) != 1 {
-			return fmt.Errorf("the operator has %d Pods, not one", len(pods.Items))
-		}
-		return err
-	})
+	return Await(ctx, r.OperatorSettled)
+}
+
+// Undeploy runs what `make undeploy` does, with extra variables ("NAME=value"), and returns what that printed.
+func (r *Rig) Undeploy(ctx context.Context, env ...string) (string, error) {
+	undeploy := r.Cluster.Command(ctx, "env", append(env, "hack/undeploy.sh", SandboxOverlay)...)
+	undeploy.Dir = r.Sandbox.Root()
+	output, err := undeploy.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("undeploy: %w\n%s", err, output)
+	}
+	return string(output), err
 }
