@@ -44,6 +44,11 @@ func (r replica) serves(name proxyconfig.ServiceName) bool {
 	return r.Up() && contains(r.advertises, name) && !r.applied[name].IsEmpty()
 }
 
+// mayServe also counts a replica that has been told to advertise a Service: traffic can arrive before its echo does.
+func (r replica) mayServe(name proxyconfig.ServiceName) bool {
+	return r.serves(name) || r.Up() && contains(r.Advertising(), name) && !r.applied[name].IsEmpty()
+}
+
 func contains(sorted []proxyconfig.ServiceName, name proxyconfig.ServiceName) bool {
 	_, found := slices.BinarySearch(sorted, name)
 	return found

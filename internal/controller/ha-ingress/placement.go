@@ -78,7 +78,7 @@ func (v *groupView) servesPort(m *member, port uint16) bool {
 	wanted := entry.Site.TCP[port]
 	return (!wanted.NeedsCertificate() || !m.awaitsCertificate) && !v.anyReplica(func(r replica) bool {
 		applied, listens := r.applied[m.name].Site.TCP[port]
-		return r.serves(m.name) && (!listens || !applied.SameProtocol(wanted))
+		return r.mayServe(m.name) && (!listens || !applied.SameProtocol(wanted))
 	})
 }
 
@@ -99,7 +99,7 @@ func (v *groupView) judge(m *member, servingReplicas int32) verdict.Verdict {
 	case m.awaitsCertificate:
 		return verdict.Wait(meta.ReasonCertificatePending, "waiting for Pod %s-0 to get a certificate for %s; if this lasts, its log says why",
 			workload.GroupOwner(v.group.Name).FleetName(), v.fqdn(m))
-	case servingReplicas == 0 || v.anyReplica(func(r replica) bool { return r.serves(m.name) && !r.applied.Has(m.name, *m.entry) }):
+	case servingReplicas == 0 || v.anyReplica(func(r replica) bool { return r.mayServe(m.name) && !r.applied.Has(m.name, *m.entry) }):
 		return pending
 	case backendTrouble != "":
 		return verdict.Stall(meta.ReasonBackendUnavailable, "%s. The other routes are served", backendTrouble)
