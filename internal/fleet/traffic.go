@@ -143,6 +143,9 @@ func NoReplicas(group *proxyv1alpha1.ProxyGroup) verdict.Verdict {
 	if group.Spec.Replicas != nil && *group.Spec.Replicas == 0 {
 		return verdict.Stall(meta.ReasonNoReplicas, "ProxyGroup %q is scaled to zero; scale it up", group.Name)
 	}
+	if v := verdict.Recorded(group.Status.Status); v.Reason == meta.ReasonNeedsKernel {
+		return verdict.Stall(v.Reason, "ProxyGroup %q cannot run: %s", group.Name, v.Message)
+	}
 	return verdict.Wait(meta.ReasonNoReplicas, "no replica of ProxyGroup %q is running; `kubectl describe proxygroup %[1]s` says why", group.Name)
 }
 

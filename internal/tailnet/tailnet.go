@@ -68,7 +68,7 @@ func (t *Tailnet) Client(ctx context.Context) (*Client, error) {
 			api: &tailscale.Client{
 				BaseURL:   t.api,
 				UserAgent: "tailnet-operator",
-				HTTP:      &http.Client{Transport: newAuthorizer(t.transport, t.tokenSource(credentials))},
+				HTTP:      &http.Client{Transport: &bulkhead{base: newAuthorizer(t.transport, t.tokenSource(credentials))}},
 			},
 		}
 	}

@@ -71,6 +71,28 @@ func TestAHangingCallTimesOut(t *testing.T) {
 	waits.Wait()
 }
 
+func TestOnceACallHasHungOnlyAFewWaitAtATime(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	recovered := r.api.Inject(faketailnet.Fault{Route: faketailnet.RouteCreateKey, Hang: true})
+	timedOut := beVerdict(verdict.Failing, meta.ReasonTailnetUnavailable, "did not answer")
+	r.Expect(r.mint()).To(timedOut)
+
+	const callers, waiting = 16, 4
+	results := make(chan error, callers)
+	for range callers {
+		go func() { results <- r.mint() }()
+	}
+	for range callers - waiting {
+		r.Expect(<-results).To(timedOut)
+	}
+	r.Eventually(r.api.Calls).WithArguments(faketailnet.RouteCreateKey).WithTimeout(5 * time.Second).Should(Equal(1 + waiting))
+	recovered()
+	for range waiting {
+		r.Expect(<-results).To(Succeed())
+	}
+}
+
 func TestAnOutageIsDescribedTheSameEachTime(t *testing.T) {
 	r := newRig(t)
 	r.server.Close()

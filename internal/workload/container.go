@@ -129,7 +129,7 @@ func (f Fleet) env() []corev1.EnvVar {
 		env = append(env, stagingEnv)
 	}
 	if f.InUserspace() {
-		return slices.Concat(env, f.Role.env, f.Role.userspaceEnv)
+		return slices.Concat(env, f.Role.env)
 	}
 	return slices.Concat(env, f.Role.env, f.Role.kernelEnv)
 }

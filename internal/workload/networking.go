@@ -70,7 +70,9 @@ func (f Fleet) addNetworking(pod *corev1.PodSpec) {
 	}
 	// A class that sets either sysctl has made its own choice, as it must on nodes with no IPv6.
 	pod.SecurityContext = cmp.Or(pod.SecurityContext.DeepCopy(), &corev1.PodSecurityContext{})
-	if !slices.ContainsFunc(pod.SecurityContext.Sysctls, func(s corev1.Sysctl) bool { return slices.Contains(forwardingSysctls, s) }) {
+	if !slices.ContainsFunc(pod.SecurityContext.Sysctls, func(theirs corev1.Sysctl) bool {
+		return slices.ContainsFunc(forwardingSysctls, func(ours corev1.Sysctl) bool { return ours.Name == theirs.Name })
+	}) {
 		pod.SecurityContext.Sysctls = append(pod.SecurityContext.Sysctls, forwardingSysctls...)
 	}
 }

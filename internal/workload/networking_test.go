@@ -82,6 +82,7 @@ func TestCapabilitiesAddToAClassesLimitsAndSysctls(t *testing.T) {
 
 	// That is the choice for nodes with no IPv6.
 	g.Expect(withPod("securityContext: {sysctls: [{name: net.ipv4.ip_forward, value: '1'}]}").SecurityContext.Sysctls).To(HaveLen(1))
+	g.Expect(withPod("securityContext: {sysctls: [{name: net.ipv6.conf.all.forwarding, value: '0'}]}").SecurityContext.Sysctls).To(HaveLen(1))
 }
 
 func TestAClassesContainerContextReplacesThatOfAnyMode(t *testing.T) {

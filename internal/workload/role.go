@@ -19,8 +19,8 @@ type Role struct {
 	// app is how the proxy describes itself to the control plane.
 	app string
 	env []corev1.EnvVar
-	// kernelEnv and userspaceEnv are added to env, by how the proxy runs.
-	kernelEnv, userspaceEnv []corev1.EnvVar
+	// kernelEnv is added to env, unless the proxy runs in userspace.
+	kernelEnv []corev1.EnvVar
 	// kernelOnly names the traffic, if a proxy in userspace cannot carry it.
 	kernelOnly string
 	// prefersUserspace is set if the kernel would gain the proxy nothing.
@@ -65,7 +65,8 @@ func ExposeName(name string) Role {
 }
 
 func expose(destination corev1.EnvVar) Role {
-	return Role{app: kubetypes.AppIngressProxy, kernelEnv: []corev1.EnvVar{destination}, userspaceEnv: []corev1.EnvVar{ownServeConfig}}
+	// With the kernel there is no such file, but the variable has the proxy drop what it once served in userspace.
+	return Role{app: kubetypes.AppIngressProxy, env: []corev1.EnvVar{ownServeConfig}, kernelEnv: []corev1.EnvVar{destination}}
 }
 
 // Connector routes what the replica's config Secret says.

@@ -76,10 +76,13 @@ var _ = Describe("A class with the mode Userspace", func() {
 		forward := env.Ingress("shop", fixture.Annotations{keyProxyClass: class.Name, keyForwardCluster: "true"}, fixture.Prefix("/", "web"))
 		dns, group := env.LoadBalancer("dns", classed), env.EgressGroup(env.Namespace, 1)
 		dns.Spec.Ports[0].Protocol, group.Object.Spec.ProxyClass = corev1.ProtocolUDP, class.Name
-		env.Create(env.Service("web", nil), egress, forward, dns, group.Object)
+		carried := env.ExternalName("carried", fixture.Annotations{"tailscale.com/proxy-group": group.Object.Name, keyTailnetIP: "100.64.9.9"})
+		carried.Spec.Ports = []corev1.ServicePort{{Port: 80}}
+		env.Create(env.Service("web", nil), egress, forward, dns, group.Object, carried)
 
 		env.AwaitNotReady(egress, meta.ReasonNeedsKernel, "egress", "Capabilities or Privileged")
 		env.AwaitNotReady(group.Object, meta.ReasonNeedsKernel, "egress")
+		env.AwaitNotReady(carried, meta.ReasonNeedsKernel, group.Object.Name, "Capabilities or Privileged")
 		env.AwaitNotReady(dns, meta.ReasonNeedsKernel, "UDP port 80")
 		env.AwaitEvent(forward, meta.ReasonNeedsKernel, "cluster traffic")
 		for _, fleet := range []fixture.Fleet{env.FleetOf(egress), env.FleetOf(forward), env.FleetOf(dns)} {

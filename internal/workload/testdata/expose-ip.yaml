@@ -136,6 +136,8 @@ spec:
           value: $(POD_IP):9002
         - name: TS_DEBUG_FIREWALL_MODE
           value: auto
+        - name: TS_SERVE_CONFIG
+          value: /etc/tsconfig/$(POD_NAME)/serve-config.json
         - name: TS_DEST_IP
           value: 10.0.0.1
         image: tailscale/tailscale:v1.102.5

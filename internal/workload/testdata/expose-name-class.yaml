@@ -145,6 +145,8 @@ spec:
           value: $(POD_IP):9002
         - name: TS_DEBUG_FIREWALL_MODE
           value: auto
+        - name: TS_SERVE_CONFIG
+          value: /etc/tsconfig/$(POD_NAME)/serve-config.json
         - name: TS_EXPERIMENTAL_DEST_DNS_NAME
           value: db.example.com
         - name: TS_TAILSCALED_EXTRA_ARGS
