@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"os/exec"
+	"strings"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -50,6 +51,21 @@ func (c Cluster) ServiceRanges() []netip.Prefix {
 // PodRanges returns the ranges of Pod addresses, IPv4 first. The laptop reaches them without Tailscale.
 func (c Cluster) PodRanges() []netip.Prefix {
 	return []netip.Prefix{c.plan.Pods.IPv4, c.plan.Pods.IPv6}
+}
+
+// KillContainer sends SIGKILL to a container of the cluster, by the ID in its Pod's status.
+func (c Cluster) KillContainer(ctx context.Context, id string) error {
+	pid, err := c.dialer.Machine.PID()
+	if err != nil {
+		return err
+	}
+	socket := fmt.Sprintf("/proc/%d/root/run/containerd/containerd.sock", pid)
+	kill := exec.CommandContext(ctx, c.sandbox.checkout.Tools("bin", "ctr"),
+		"--address", socket, "--namespace=k8s.io", "tasks", "kill", "--signal=SIGKILL", strings.TrimPrefix(id, "containerd://"))
+	if output, err := kill.CombinedOutput(); err != nil {
+		return fmt.Errorf("kill container %s: %w: %s", id, err, output)
+	}
+	return nil
 }
 
 // Up boots the cluster, unless it is running, and installs the operator.

@@ -58,9 +58,5 @@ func (r *Rig) OperatorSettled(ctx context.Context) error {
 
 // KillOperator sends SIGKILL to the manager in a Pod, so that it gives up no Lease. Its container then restarts.
 func (r *Rig) KillOperator(ctx context.Context, pod *corev1.Pod) error {
-	id := strings.TrimPrefix(pod.Status.ContainerStatuses[0].ContainerID, "containerd://")
-	if output, err := r.Cluster.Command(ctx, "ctr", "--namespace=k8s.io", "tasks", "kill", "--signal=SIGKILL", id).CombinedOutput(); err != nil {
-		return fmt.Errorf("kill %s: %w: %s", pod.Name, err, output)
-	}
-	return nil
+	return r.Cluster.KillContainer(ctx, pod.Status.ContainerStatuses[0].ContainerID)
 }
