@@ -158,6 +158,11 @@ func (e *Engine) retag(ctx context.Context, p plan, r *Replica) error {
 	if err != nil {
 		return err
 	}
+	// The call may take effect unanswered, and the edit then be taken back. So the old tags are forgotten first.
+	r.record.Tags = nil
+	if err := e.writeConfig(ctx, p, r); err != nil {
+		return err
+	}
 	if err := api.Retag(ctx, r.record.DeviceID, p.tags); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ const annotationRecord = "proxy.tailscale.com/record"
 type record struct {
 	// DeviceID is the device that logged in with our key.
 	DeviceID string `json:"deviceID,omitempty"`
-	// Tags are those of the device, or of the key that is waiting for one.
+	// Tags are those of the device, or of the key that is waiting for one. They are empty while they are being changed.
 	Tags []string `json:"tags,omitempty"`
 	// Key is set while the config holds an auth key.
 	Key *issuedKey `json:"key,omitempty"`
