@@ -26,6 +26,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
@@ -82,6 +83,7 @@ func (f *facts) addGenerated() {
 		&corev1.SecretList{}, &appsv1.StatefulSetList{}, &corev1.PodList{}, &corev1.ServiceList{}, &corev1.ServiceAccountList{},
 		&corev1.ConfigMapList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{}, &policyv1.PodDisruptionBudgetList{}, &discoveryv1.EndpointSliceList{},
 	) {
+		owner, generated := workload.OwnerOf(obj)
 		switch obj := obj.(type) {
 		case *corev1.Secret:
 			f.add("Secret %s", obj.Name)
@@ -92,10 +94,16 @@ func (f *facts) addGenerated() {
 			}
 		case *appsv1.StatefulSet:
 			f.add("StatefulSet %s: %d replicas", obj.Name, *obj.Spec.Replicas)
-		default:
-			if owner, generated := workload.OwnerOf(obj); generated {
-				f.add("child of %s: %s %s", owner.Name, reflect.TypeOf(obj).Elem().Name(), obj.GetName())
+		case *corev1.ConfigMap:
+			for name := range proxyconfig.ParseIngressTable(obj.Data) {
+				f.add("entry for %s: in %s", name, owner.Name)
 			}
+			for name := range proxyconfig.ParseEgressTable(obj.Data) {
+				f.add("entry for %s: in %s", name, owner.Name)
+			}
+		}
+		if generated {
+			f.add("child of %s: %s %s", owner.Name, reflect.TypeOf(obj).Elem().Name(), obj.GetName())
 		}
 	}
 }

@@ -44,8 +44,9 @@ type history struct {
 	sweeps bool
 	steps  []step
 
-	random *rand.Rand
-	world  world
+	random  *rand.Rand
+	world   world
+	subject object
 }
 
 func newHistory(seed uint64, length int) *history {
@@ -77,7 +78,11 @@ func (h *history) nextStep() step {
 		return step{text: "lift the faults", do: func(*stage) { env.Tailnet.ClearFaults() }}
 	}
 
-	o := pick(h, population...)
+	// Half of the changes overtake the one before.
+	if h.subject.name == "" || pick(h, true, false) {
+		h.subject = pick(h, population...)
+	}
+	o := h.subject
 	stored, exists := h.world[o.name]
 	switch {
 	case !exists:

@@ -93,12 +93,14 @@ func (e *expectation) onEgressGroup(o object) {
 	e.must.add("finalizer of %s: %s", o.name, proxyv1alpha1.Finalizer)
 	e.must.add("alias of %s: %s", o.name, o.owner().EgressName())
 	e.must.add("child of %s: Service %s", o.name, o.owner().EgressName())
+	e.must.add("entry for %s: in %s", o.owner().EgressName(), o.group)
 	e.allow(1, "child of %s: EndpointSlice", o.name)
 	e.ready(o)
 }
 
 func (e *expectation) onIngressGroup(o, group object) {
 	e.must.add("Tailscale Service svc:%s: [%s]", o.hostname(), o.tag())
+	e.must.add("entry for svc:%s: in %s", o.hostname(), o.group)
 	for _, device := range group.devices() {
 		e.must.add("host of svc:%s: %s", o.hostname(), device)
 	}
@@ -122,6 +124,7 @@ func (e *expectation) ready(o object) {
 // stranded is for an object whose group cannot carry it. It says why, and may keep what last served it, but only one of
 // each thing.
 func (e *expectation) stranded(o object, reason meta.Reason) {
+	const bothGroups = 2
 	fleet := o.owner().FleetName()
 	e.allow(1, "finalizer of %s:", o.name)
 	e.allow(1, "device %s-", o.name)
@@ -136,11 +139,13 @@ func (e *expectation) stranded(o object, reason meta.Reason) {
 	}
 	if o.kind == egress {
 		e.allow(1, "alias of %s:", o.name)
+		e.allow(bothGroups, "entry for %s:", o.owner().EgressName())
 		return
 	}
 	e.allow(1, "finalizer of %s:", o.tailscaleService())
 	e.allow(1, "status of %s: %s", o.tailscaleService(), reason)
 	e.allow(1, "Tailscale Service svc:%s:", o.hostname())
+	e.allow(bothGroups, "entry for svc:%s:", o.hostname())
 	e.allow(anyNumber, "host of svc:%s:", o.hostname())
 }
 

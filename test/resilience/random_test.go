@@ -4,6 +4,7 @@
 package resilience
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -21,6 +22,8 @@ var (
 const (
 	// quickSweep leaves gaps, between its lists and the registrar's, that are longer than quietPeriod.
 	quickSweep = "--sweep-interval=2s"
+	// restPeriod is how long the manager must write nothing. It spans a sweep.
+	restPeriod = 2500 * time.Millisecond
 	// lull ends a head start. Faults can keep the manager calling for ever, and so maxHeadStart does too.
 	lull         = 150 * time.Millisecond
 	maxHeadStart = time.Second
@@ -41,7 +44,12 @@ var _ = Describe("A random history", func() {
 
 			By("lifting the faults")
 			env.Tailnet.ClearFaults()
-			s.settle(s.world.expect().check)
+			s.settle(func(seen facts) error {
+				if wire.read().sinceWrite < restPeriod {
+					return cmp.Or(s.world.expect().check(seen), errors.New("the manager goes on writing"))
+				}
+				return s.world.expect().check(seen)
+			})
 
 			By("deleting everything")
 			s.removeAll()

@@ -35,8 +35,8 @@ type managerRun struct {
 	halted bool
 	// writes counts those that took effect.
 	writes int
-	// active is when the manager last tried a write or called the admin API.
-	active time.Time
+	// wrote is when the manager last tried a write, and active when it last did that or called the admin API.
+	wrote, active time.Time
 }
 
 // arm has trips decide on each write that succeeds from now on. It is not called concurrently, and may be nil. A write
@@ -65,7 +65,7 @@ func (t *tripwire) halt() {
 func (t *tripwire) reset(tailnet *faketailnet.Tailnet) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.run = &managerRun{tailnet: tailnet, turns: map[string]*sync.Mutex{}, cut: map[string]bool{}, active: time.Now()}
+	t.run = &managerRun{tailnet: tailnet, turns: map[string]*sync.Mutex{}, cut: map[string]bool{}, wrote: time.Now(), active: time.Now()}
 }
 
 // touch starts the present silence afresh.
@@ -77,15 +77,15 @@ func (t *tripwire) touch() {
 
 // reading is how the present manager stands.
 type reading struct {
-	tripped bool
-	writes  int
-	silence time.Duration
+	tripped             bool
+	writes              int
+	silence, sinceWrite time.Duration
 }
 
 func (t *tripwire) read() reading {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return reading{tripped: len(t.run.cut) > 0, writes: t.run.writes, silence: time.Since(t.run.active)}
+	return reading{tripped: len(t.run.cut) > 0, writes: t.run.writes, silence: time.Since(t.run.active), sinceWrite: time.Since(t.run.wrote)}
 }
 
 func laneOf(name string, lanes []string) string {
@@ -134,6 +134,7 @@ func (t *tripwire) pass(run *managerRun, lane string, w write, send func() (succ
 		defer turn.Unlock()
 	}
 	t.mu.Lock()
+	run.wrote = time.Now()
 	open := !run.halted && !run.cut[lane]
 	t.mu.Unlock()
 	if !open {
