@@ -10,10 +10,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 )
 
@@ -72,5 +75,27 @@ var _ = Describe("Someone else's object", Label("faults"), func() {
 		for obj, version := range versions {
 			Expect(env.Object(obj)()).To(HaveField("ResourceVersion", version))
 		}
+	})
+
+	It("is neither adopted nor deleted for having the name of a ServiceMonitor", func() {
+		crd, monitor := &unstructured.Unstructured{}, &unstructured.Unstructured{}
+		Expect(yaml.Unmarshal([]byte(serviceMonitorCRD), crd)).To(Succeed())
+		class := env.ProxyClass(proxyv1alpha1.ProxyClassSpec{Metrics: &proxyv1alpha1.Metrics{Enable: true}})
+		env.Create(crd, class)
+		_, fleet := exposed(fixture.Annotations{keyProxyClass: class.Name})
+		metrics := &corev1.Service{ObjectMeta: fixture.InProxyNamespace(fleet.Name() + "-metrics")}
+		Expect(env.Refresh(metrics)).To(Succeed())
+		monitor.SetGroupVersionKind(workload.ServiceMonitorKind)
+		monitor.SetNamespace(metrics.Namespace)
+		monitor.SetName(metrics.Name)
+		Eventually(func() error { return env.Client.Create(GinkgoT().Context(), monitor) }).Should(Succeed())
+		version := monitor.GetResourceVersion()
+
+		env.Edit(class, func() { class.Spec.Metrics.ServiceMonitor = &proxyv1alpha1.ServiceMonitor{Enable: true} })
+		env.AwaitEvent(metrics, meta.ReasonNameTaken, "ServiceMonitor")
+		Expect(env.WritesDuring(func() {
+			env.Edit(class, func() { class.Spec.Metrics.ServiceMonitor = nil })
+		})).NotTo(ContainElement(HaveField("Resource", "servicemonitors")))
+		Expect(env.Object(monitor)()).To(HaveField("GetResourceVersion()", version))
 	})
 })
