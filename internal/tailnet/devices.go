@@ -51,6 +51,7 @@ type Device struct {
 	// Hostname and Domain are the two parts of its MagicDNS name.
 	Hostname, Domain string
 	Tags             []string
+	Created          time.Time
 	Expired          bool
 	// OfflineSince is zero while it is online, or if that is not known.
 	OfflineSince time.Time
@@ -64,7 +65,7 @@ func (c *Client) Devices(ctx context.Context) ([]Device, error) {
 	}
 	var devices []Device
 	for _, d := range listed {
-		device := Device{ID: d.NodeID, Tags: d.Tags, Expired: expired(&d)}
+		device := Device{ID: d.NodeID, Tags: d.Tags, Created: d.Created.Time, Expired: expired(&d)}
 		device.Hostname, device.Domain, _ = strings.Cut(strings.TrimSuffix(d.Name, "."), ".")
 		if !d.ConnectedToControl && d.LastSeen != nil {
 			device.OfflineSince = d.LastSeen.Time

@@ -46,8 +46,8 @@ type EgressGroups struct {
 
 	routes      kube.Board[route]
 	serviceBell kube.Bell
-	// missing is posted by the Sweeper, for each tailnet.
-	missing   kube.Board[missingTarget]
+	// absences are posted by the Sweeper, for each tailnet.
+	absences  kube.Board[absence]
 	groupBell kube.Bell
 }
 

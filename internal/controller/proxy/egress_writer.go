@@ -206,9 +206,9 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 			return err
 		}
 		if want, findings := intent.ParseService(svc, w.Intent); front != nil && findings.Err() == nil {
-			missing, posted := w.missing.Read(view.group.Spec.Tailnet, owner.NamespacedName)
+			absent, _ := w.absences.Read(view.group.Spec.Tailnet, owner.NamespacedName)
 			view.add(&egressMember{
-				owner: owner, front: front, request: new(egressRequest(owner, want)), doubted: posted && missing.fqdn == want.Destination.Name,
+				owner: owner, front: front, request: new(egressRequest(owner, want)), doubted: absent.lasts(want.Destination.Name),
 			})
 		} else if front == nil && svc.DeletionTimestamp.IsZero() {
 			view.moved[owner.EgressName()] = true

@@ -33,8 +33,8 @@ func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Serv
 	if ip := want.Destination.IP; verdict.Of(out.err).IsReady() && ip.IsValid() && out.serving().Ignores(ip) {
 		out.err = unrouted(ip.String())
 	}
-	if name := want.Destination.Name; verdict.Of(out.err).IsReady() && r.Egress.lostSinceStart(owner.NamespacedName, name, out.fleet.Replicas[0].Pod) {
-		out.err = fleet.Unresolved(name)
+	if verdict.Of(out.err).IsReady() {
+		out.err = cmp.Or(r.followTarget(ctx, owner, want.Destination.Name, out.fleet.Replicas[0].Pod), out.err)
 	}
 	var steps kube.Steps
 	if findings.Err() == nil && out.fleet.StatefulSet != nil {
@@ -47,6 +47,18 @@ func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Serv
 	return r.report(ctx, svc, steps.End(out.err), append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
 		setSingleStatus(svc, want, v, nil)
 	})
+}
+
+// followTarget returns a verdict if a single proxy has lost its target. The stock proxy then stops following the tailnet
+// for good, so its Pod is replaced once the name is back.
+func (r *ServiceReconciler) followTarget(ctx context.Context, owner workload.Owner, fqdn string, pod *corev1.Pod) error {
+	switch absent, _ := r.Egress.absences.Read("", owner.NamespacedName); {
+	case !absent.postdates(fqdn, pod):
+		return nil
+	case absent.lasts(fqdn):
+		return fleet.Unresolved(fqdn)
+	}
+	return cmp.Or(r.Client.Remove(ctx, pod), error(verdict.Wait(meta.ReasonProxyStarting, "replacing Pod %q, whose target %s has left the tailnet and come back", pod.Name, fqdn)))
 }
 
 // egressByGroup carries an egress Service on a ProxyGroup.

@@ -87,7 +87,7 @@ func (s *Sweeper) reconcile(ctx context.Context, req ctrl.Request) error {
 	err := s.sweep(ctx, req.Name)
 	switch reason := verdict.Of(err).Reason; {
 	case reason == meta.ReasonTailnetNotFound:
-		s.Egress.postMissing(ctx, req.Name, nil)
+		s.Egress.postAbsences(ctx, req.Name, nil)
 		// A later Tailnet of this name may lead to a control plane on which the same IDs are other devices.
 		if book, err := openLedger(ctx, s.Client, s.Namespace, req.Name); err == nil {
 			return book.write(ctx, nil)

@@ -6,14 +6,12 @@ package proxy
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
@@ -23,68 +21,78 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// missingTarget is an egress Service's target that the tailnet did not have. A proxy that once resolved a name goes on
+// absence is when the tailnet last lacked an egress Service's target. A proxy that once resolved a name goes on
 // reporting it, so only a list shows this.
-type missingTarget struct {
+type absence struct {
 	fqdn string
-	// asOf is when the list was asked for.
-	asOf time.Time
+	at   time.Time
+	// over is set if the tailnet has the name now.
+	over bool
 }
 
-// findMissingTargets posts which egress Services lead to a name in this tailnet's domain that nothing has.
+// lasts reports whether the tailnet still lacks a name.
+func (a absence) lasts(fqdn string) bool { return a.fqdn == fqdn && fqdn != "" && !a.over }
+
+// postdates reports whether the tailnet lacked a name after a Pod's proxy had found it.
+func (a absence) postdates(fqdn string, pod *corev1.Pod) bool {
+	return a.fqdn == fqdn && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		// The condition's time is rounded down to a second.
+		return c.Type == corev1.ContainersReady && c.LastTransitionTime.Add(time.Second).Before(a.at)
+	})
+}
+
+// findMissingTargets posts an absence for each egress Service that leads to a name in this tailnet's domain.
 func (s sweep) findMissingTargets(ctx context.Context) error {
 	if len(s.devices) == 0 {
 		return nil
 	}
-	known := sets.New[string]()
+	joined := map[string]time.Time{}
 	for _, device := range s.devices {
-		known.Insert(device.Hostname)
+		joined[device.Hostname] = device.Created
 	}
 	var services corev1.ServiceList
 	if err := s.Client.List(ctx, &services, client.UnsafeDisableDeepCopy); err != nil {
 		return fmt.Errorf("list Services: %w", err)
 	}
-	missing := map[types.NamespacedName]missingTarget{}
+	absences := map[types.NamespacedName]absence{}
 	for i := range services.Items {
-		fqdn := s.targetOf(ctx, &services.Items[i])
+		key, fqdn := client.ObjectKeyFromObject(&services.Items[i]), s.targetOf(ctx, &services.Items[i])
 		hostname, domain, _ := strings.Cut(fqdn, ".")
 		// A 4via6 name, such as 10-1-0-1-via-7, is in no list.
-		if domain == s.devices[0].Domain && fqdn != "" && !known.Has(hostname) && !strings.Contains(hostname, "-via-") {
-			missing[client.ObjectKeyFromObject(&services.Items[i])] = missingTarget{fqdn: fqdn, asOf: s.began}
+		if fqdn == "" || domain != s.devices[0].Domain || strings.Contains(hostname, "-via-") {
+			continue
 		}
-	}
-	if len(missing) > 0 {
-		listed, err := s.services()
-		if err != nil {
-			return err
+		last, _ := s.Egress.absences.Read(s.tailnet, key)
+		if last.fqdn != fqdn {
+			last = absence{fqdn: fqdn, over: true}
 		}
-		maps.DeleteFunc(missing, func(_ types.NamespacedName, target missingTarget) bool {
-			hostname, _, _ := strings.Cut(target.fqdn, ".")
-			_, exists := listed[proxyconfig.ServiceNamed(hostname)]
-			return exists
-		})
-		if listed != nil && len(listed) == 0 {
-			if err := s.confirmMissing(ctx, missing); err != nil {
+		created, exists := joined[hostname]
+		if !exists {
+			var err error
+			if exists, err = s.hasService(ctx, proxyconfig.ServiceNamed(hostname), last.over); err != nil {
 				return err
 			}
 		}
+		if last.over = exists; !exists {
+			last.at = s.began
+		} else if created.After(last.at) && created.Before(s.began) {
+			last.at = created // It may have left and come back between two sweeps.
+		}
+		absences[key] = last
 	}
-	s.Egress.postMissing(ctx, s.tailnet, missing)
+	s.Egress.postAbsences(ctx, s.tailnet, absences)
 	return nil
 }
 
-// confirmMissing looks up the targets that have only now gone missing, since a list of no Services may be wrong.
-func (s sweep) confirmMissing(ctx context.Context, missing map[types.NamespacedName]missingTarget) error {
-	for key, target := range missing {
-		if before, _ := s.Egress.missing.Read(s.tailnet, key); before.fqdn == target.fqdn {
-			continue
-		}
-		hostname, _, _ := strings.Cut(target.fqdn, ".")
-		if err := s.api.ConfirmGone(ctx, proxyconfig.ServiceNamed(hostname)); err != nil {
-			return err
-		}
+// hasService reports whether a Tailscale Service exists. One that is expected is looked up if the list has none at all,
+// since that may be wrong.
+func (s sweep) hasService(ctx context.Context, name proxyconfig.ServiceName, expected bool) (bool, error) {
+	listed, err := s.services()
+	if err == nil && expected && listed != nil && len(listed) == 0 {
+		err = s.api.ConfirmGone(ctx, name)
 	}
-	return nil
+	_, exists := listed[name]
+	return exists, err
 }
 
 // targetOf returns the name that a Service leads to on this tailnet, if any.
@@ -103,22 +111,13 @@ func (s sweep) targetOf(ctx context.Context, svc *corev1.Service) string {
 	return want.Destination.Name
 }
 
-// postMissing replaces what is known of a tailnet's missing targets, and queues whoever that is news to.
-func (g *EgressGroups) postMissing(ctx context.Context, tailnetName string, missing map[types.NamespacedName]missingTarget) {
-	for _, key := range g.missing.Post(tailnetName, missing) {
+// postAbsences replaces what is known of a tailnet's targets, and queues whoever that is news to.
+func (g *EgressGroups) postAbsences(ctx context.Context, tailnetName string, absences map[types.NamespacedName]absence) {
+	for _, key := range g.absences.Post(tailnetName, absences) {
 		g.serviceBell.Ring(key)
 		carriers, _ := g.slices(ctx, slicesFor(workload.Owner{Type: workload.OwnerService, NamespacedName: key}))
 		for _, slice := range carriers {
 			g.groupBell.Ring(types.NamespacedName{Name: slice.Annotations[workload.AnnotationGroup]})
 		}
 	}
-}
-
-// lostSinceStart reports whether a single proxy's target went missing after the proxy had found it.
-func (g *EgressGroups) lostSinceStart(svc types.NamespacedName, fqdn string, pod *corev1.Pod) bool {
-	missing, posted := g.missing.Read("", svc)
-	return posted && missing.fqdn == fqdn && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		// The condition's time is rounded down to a second.
-		return c.Type == corev1.ContainersReady && c.LastTransitionTime.Add(time.Second).Before(missing.asOf)
-	})
 }

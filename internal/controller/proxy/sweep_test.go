@@ -211,8 +211,9 @@ var _ = Describe("The sweep", Ordered, ContinueOnFailure, Label("sweep"), func()
 		all := append([]client.Object{doomed[0], doomed[1]}, spared...)
 		env.Create(all...)
 		env.AwaitServing(all...)
-		replicas := []fixture.Replica{group.Replica(0), env.FleetOf(doomed[0]).Replica(0)}
+		replicas := []fixture.Replica{group.Replica(0), env.FleetOf(spared[0]).Replica(0)}
 		pods := []*corev1.Pod{replicas[0].Pod(), replicas[1].Pod()}
+		stuck := env.FleetOf(doomed[0]).Replica(0).Pod()
 
 		env.RouteOf(spared[1].(*corev1.Service)).ExpectUnbroken(func() {
 			Expect(env.Tailnet.DeleteDevice(target.ID)).To(Succeed())
@@ -228,6 +229,7 @@ var _ = Describe("The sweep", Ordered, ContinueOnFailure, Label("sweep"), func()
 		for i, replica := range replicas {
 			Expect(replica.Pod()).To(fixture.BeSameRunAs(pods[i]))
 		}
+		Expect(env.FleetOf(doomed[0]).Replica(0).Pod().UID).NotTo(Equal(stuck.UID), "the stock single proxy never finds a target again")
 	})
 
 	It("reclaims a name only if asked to, and only from a device with the same tags that is long offline and not ours", func() {
