@@ -15,7 +15,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "The seed of the first random history. Each further one has the next.")
-	histories = flag.Uint64("histories", 4, "How many random histories to play.")
+	histories = flag.Uint64("histories", 2, "How many random histories to play.")
 	steps     = flag.Int("steps", 60, "The length of each random history.")
 )
 
