@@ -63,19 +63,22 @@ func (d *frontDoor[T, P]) setup(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	concerns := func(obj P) bool { return intent.Mentions(obj) || entered(obj) || d.shown(obj) }
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("group-"+strings.ToLower(d.kind)).
 		WithOptions(kube.ControllerOptions()).
-		For(P(new(T)), builder.WithPredicates(kube.Concerning(concerns))).
+		For(P(new(T)), builder.WithPredicates(kube.Concerning(d.concerns))).
 		Owns(&haingressv1alpha1.TailscaleService{})
-	b = d.drain.Watch(b, d.list, func(obj client.Object) bool { return concerns(obj.(P)) })
+	b = d.drain.Watch(b, d.list, func(obj client.Object) bool { return d.concerns(obj.(P)) })
 	if d.watch != nil {
 		if err := d.watch(mgr, b); err != nil {
 			return err
 		}
 	}
 	return b.Complete(pass)
+}
+
+func (d *frontDoor[T, P]) concerns(obj P) bool {
+	return intent.Mentions(obj) || entered(obj) || d.shown(obj)
 }
 
 func entered(obj client.Object) bool {
