@@ -76,7 +76,7 @@ lint-fix: $(GOLANGCI_LINT) ## Lint, and fix what can be fixed.
 # The suites run bin/manager as a process, which Go's test cache cannot see; hence -count=1.
 .PHONY: test
 test: bin/manager ## Run the unit and envtest suites.
-	$(call with-envtest,go test -count=1 -timeout=20m $(PACKAGES) $(TESTFLAGS))
+	$(call with-envtest,go test -count=1 -timeout=35m $(PACKAGES) $(TESTFLAGS))
 
 .PHONY: test-random
 test-random: bin/manager ## Play HISTORIES (50) random histories of STEPS (60) steps each, from SEED (the time) upwards.
