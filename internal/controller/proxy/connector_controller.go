@@ -4,8 +4,6 @@
 package proxy
 
 import (
-	"cmp"
-	"context"
 	"slices"
 	"strings"
 
@@ -36,51 +34,19 @@ var connectorReady = verdict.Alias{
 type ConnectorReconciler struct {
 	Client kube.Client
 	Fleets *fleet.Engine
-
-	events *kube.Announcer
 }
 
 // SetupWithManager registers the controller.
 func (r *ConnectorReconciler) SetupWithManager(mgr ctrl.Manager) error {
-	r.events = kube.NewAnnouncer(r.Client)
-	dependents, err := kube.IndexDependents(mgr, &proxyv1alpha1.ConnectorList{}, "needs", func(connector *proxyv1alpha1.Connector) []kube.Ref {
-		return r.Fleets.Needs(connector.Spec.ProxyClass, connector.Spec.Tailnet)
-	})
-	if err != nil {
-		return err
-	}
-	pass, err := kube.UnlessRival(mgr, &proxyv1alpha1.Connector{}, r.events, r.reconcile)
-	if err != nil {
-		return err
-	}
-	b := ctrl.NewControllerManagedBy(mgr).
-		Named("connector").
-		WithOptions(kube.ControllerOptions()).
-		For(&proxyv1alpha1.Connector{})
-	return r.Fleets.Watch(r.Fleets.WatchNodes(b, dependents), workload.OwnerConnector, dependents).Complete(pass)
+	return (&replicated[proxyv1alpha1.Connector, *proxyv1alpha1.Connector]{
+		client: r.Client, fleets: r.Fleets, ownerType: workload.OwnerConnector, list: &proxyv1alpha1.ConnectorList{},
+		read: connectorSpec, show: setConnectorStatus,
+	}).setup(mgr)
 }
 
-func (r *ConnectorReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
-	owner := workload.Owner{Type: workload.OwnerConnector, NamespacedName: req.NamespacedName}
-	connector, err := kube.Find[proxyv1alpha1.Connector](ctx, r.Client, "", req.Name)
-	if err != nil {
-		return err
-	}
-	if connector == nil {
-		r.events.Forget(req.NamespacedName)
-		return release(ctx, r.Fleets, owner, nil)
-	}
-
+func connectorSpec(connector *proxyv1alpha1.Connector) (fleet.Spec, intent.Findings) {
 	routing, findings := intent.ParseConnector(&connector.Spec)
-	hold := findings.Err()
-	if !connector.DeletionTimestamp.IsZero() {
-		if hold = release(ctx, r.Fleets, owner, connector); hold == nil {
-			return r.Client.SetFinalizer(ctx, connector, proxyv1alpha1.Finalizer, false)
-		}
-	}
-	// With no OwnerUID, a Connector that is restored from a backup keeps its devices, and their approved routes.
-	out := provision(ctx, r.Client, r.Fleets, connector, fleet.Spec{
-		Owner:    owner,
+	return fleet.Spec{
 		Role:     workload.Connector(routing.AppConnector),
 		Replicas: ptr.Deref(connector.Spec.Replicas, 1),
 		Hostname: func(ordinal int32) string { return intent.ConnectorHostname(connector, ordinal) },
@@ -88,20 +54,12 @@ func (r *ConnectorReconciler) reconcile(ctx context.Context, req ctrl.Request) e
 		Class:    connector.Spec.ProxyClass,
 		Tailnet:  connector.Spec.Tailnet,
 		Routing:  &routing,
-	}, hold)
-	if kube.IsStale(out.err) {
-		return out.err
-	}
-	v := verdict.Of(out.err)
-	r.events.Announce(ctx, connector, v, append(findings.Warnings, out.warnings...))
-	return cmp.Or(r.Client.UpdateStatus(ctx, connector, func() {
-		connector.Status.FleetStatus = fleetStatus(owner, out.fleet, func(report proxyconfig.Report) string { return report.FQDN })
-		setConnectorStatus(connector, v, routing, out.fleet)
-	}), out.err)
+	}, findings
 }
 
-func setConnectorStatus(connector *proxyv1alpha1.Connector, v verdict.Verdict, routing proxyconfig.Routing, seen *fleet.Fleet) {
-	status := &connector.Status
+func setConnectorStatus(connector *proxyv1alpha1.Connector, spec fleet.Spec, v verdict.Verdict, seen *fleet.Fleet) {
+	status, routing := &connector.Status, spec.Routing
+	status.FleetStatus = fleetStatus(spec.Owner, seen, func(report proxyconfig.Report) string { return report.FQDN })
 	status.Hostname, status.TailnetIPs = "", nil
 	if len(status.Devices) > 0 {
 		status.Hostname, status.TailnetIPs = status.Devices[0].Hostname, slices.Clone(status.Devices[0].TailnetIPs)

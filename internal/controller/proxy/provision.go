@@ -6,16 +6,13 @@ package proxy
 import (
 	"cmp"
 	"context"
-	"fmt"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
-	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -66,31 +63,4 @@ func release(ctx context.Context, fleets *fleet.Engine, owner workload.Owner, ob
 
 func provisioned(obj client.Object) bool {
 	return controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer)
-}
-
-// fleetStatus shows the replicas of a ProxyGroup or a Connector, each under the name that hostname gives it.
-func fleetStatus(owner workload.Owner, seen *fleet.Fleet, hostname func(proxyconfig.Report) string) proxyv1alpha1.FleetStatus {
-	status := proxyv1alpha1.FleetStatus{Selector: labels.FormatLabels(owner.Labels())}
-	for _, replica := range seen.Replicas {
-		if replica.Pod != nil {
-			status.Replicas++
-		}
-		if replica.Ready() {
-			status.ReadyReplicas++
-		}
-		if replica.Report.FQDN != "" {
-			status.Devices = append(status.Devices, proxyv1alpha1.Device{
-				Hostname: hostname(replica.Report), TailnetIPs: texts(replica.Report.IPs), StaticEndpoints: texts(replica.StaticEndpoints()),
-			})
-		}
-	}
-	return status
-}
-
-func texts[T fmt.Stringer](values []T) []string {
-	var all []string
-	for _, value := range values {
-		all = append(all, value.String())
-	}
-	return all
 }

@@ -1,0 +1,112 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/labels"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// replicated is the controller of a kind whose objects are fleets: ProxyGroup or Connector. Such a fleet has no
+// OwnerUID, so an object that is restored from a backup keeps its devices.
+type replicated[T any, P kube.Pointer[T]] struct {
+	client    kube.Client
+	fleets    *fleet.Engine
+	ownerType workload.OwnerType
+	list      client.ObjectList
+	// read returns the fleet that an object asks for, all but its Owner.
+	read func(P) (fleet.Spec, intent.Findings)
+	// show sets the object's status.
+	show func(P, fleet.Spec, verdict.Verdict, *fleet.Fleet)
+
+	events *kube.Announcer
+}
+
+func (r *replicated[T, P]) setup(mgr ctrl.Manager) error {
+	r.events = kube.NewAnnouncer(r.client)
+	dependents, err := kube.IndexDependents(mgr, r.list, "needs", func(obj P) []kube.Ref {
+		spec, _ := r.read(obj)
+		return r.fleets.Needs(spec.Class, spec.Tailnet)
+	})
+	if err != nil {
+		return err
+	}
+	pass, err := kube.UnlessRival(mgr, P(new(T)), r.events, r.reconcile)
+	if err != nil {
+		return err
+	}
+	b := ctrl.NewControllerManagedBy(mgr).
+		Named(string(r.ownerType)).
+		WithOptions(kube.ControllerOptions()).
+		For(P(new(T)))
+	return r.fleets.Watch(r.fleets.WatchNodes(b, dependents), r.ownerType, dependents).Complete(pass)
+}
+
+func (r *replicated[T, P]) reconcile(ctx context.Context, req ctrl.Request) error {
+	owner := workload.Owner{Type: r.ownerType, NamespacedName: req.NamespacedName}
+	obj, err := kube.Find[T, P](ctx, r.client, "", req.Name)
+	if err != nil {
+		return err
+	}
+	if obj == nil {
+		r.events.Forget(req.NamespacedName)
+		return release(ctx, r.fleets, owner, nil)
+	}
+
+	spec, findings := r.read(obj)
+	spec.Owner = owner
+	hold := findings.Err()
+	if !obj.GetDeletionTimestamp().IsZero() {
+		if hold = release(ctx, r.fleets, owner, obj); hold == nil {
+			return r.client.SetFinalizer(ctx, obj, proxyv1alpha1.Finalizer, false)
+		}
+	}
+	out := provision(ctx, r.client, r.fleets, obj, spec, hold)
+	if kube.IsStale(out.err) {
+		return out.err
+	}
+	v := verdict.Of(out.err)
+	r.events.Announce(ctx, obj, v, append(findings.Warnings, out.warnings...))
+	return cmp.Or(r.client.UpdateStatus(ctx, obj, func() { r.show(obj, spec, v, out.fleet) }), out.err)
+}
+
+// fleetStatus shows a fleet's replicas, each under the name that hostname gives it.
+func fleetStatus(owner workload.Owner, seen *fleet.Fleet, hostname func(proxyconfig.Report) string) proxyv1alpha1.FleetStatus {
+	status := proxyv1alpha1.FleetStatus{Selector: labels.FormatLabels(owner.Labels())}
+	for _, replica := range seen.Replicas {
+		if replica.Pod != nil {
+			status.Replicas++
+		}
+		if replica.Ready() {
+			status.ReadyReplicas++
+		}
+		if replica.Report.FQDN != "" {
+			status.Devices = append(status.Devices, proxyv1alpha1.Device{
+				Hostname: hostname(replica.Report), TailnetIPs: texts(replica.Report.IPs), StaticEndpoints: texts(replica.StaticEndpoints()),
+			})
+		}
+	}
+	return status
+}
+
+func texts[T fmt.Stringer](values []T) []string {
+	var all []string
+	for _, value := range values {
+		all = append(all, value.String())
+	}
+	return all
+}
