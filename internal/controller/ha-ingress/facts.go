@@ -43,7 +43,7 @@ type placement struct {
 	version version
 	verdict verdict.Verdict
 	serving
-	// since is when a replica was first seen to serve it.
+	// since is when it was first seen to be served, or last gained a port.
 	since time.Time
 	// withdrawn is set once the group has no trace of it.
 	withdrawn bool
@@ -55,6 +55,11 @@ type serving struct {
 	addresses []string
 	ports     []int32
 	replicas  int32
+}
+
+// adds reports whether s has a port that ports lacks.
+func (s serving) adds(ports []int32) bool {
+	return slices.ContainsFunc(s.ports, func(port int32) bool { return !slices.Contains(ports, port) })
 }
 
 func (s serving) show(status *haingressv1alpha1.TailscaleServiceStatus) {

@@ -150,7 +150,9 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 func (w *groupWriter) post(group string, placements map[types.NamespacedName]placement) {
 	for key, placed := range placements {
 		if before, _ := w.placements.Read(group, key); placed.replicas > 0 {
-			placed.since = cmp.Or(before.since, time.Now())
+			if placed.since = before.since; placed.since.IsZero() || placed.adds(before.ports) {
+				placed.since = time.Now()
+			}
 			placements[key] = placed
 		}
 	}

@@ -26,8 +26,8 @@ import (
 )
 
 const (
-	// routeDelay is what the control plane gets to tell peers where a Service is, between a replica's echo and
-	// the address appearing. Nothing reports that step.
+	// routeDelay is the time between a replica's echo and an address or a port appearing. The proxy echoes a config just
+	// before it takes effect, and the control plane has yet to tell peers where the Service is. Nothing reports either.
 	routeDelay = 500 * time.Millisecond
 	// withdrawPatience is how long a deletion waits for a replica that does not confirm. Deleting the Tailscale
 	// Service stops its traffic anyway.
@@ -142,7 +142,7 @@ func (r *statusReconciler) judge(
 	}
 	placed, isPlaced := r.placements.Read(ts.Spec.ProxyGroup, key)
 	isPlaced = isPlaced && placed.version == versionOf(ts, status)
-	if early := time.Until(placed.since.Add(routeDelay)); isPlaced && status.FQDN == "" && early > 0 {
+	if early := time.Until(placed.since.Add(routeDelay)); isPlaced && early > 0 && (status.FQDN == "" || placed.adds(status.Ports)) {
 		isPlaced, pending = false, pending.Retry(early)
 	}
 	if isPlaced {
