@@ -15,9 +15,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
@@ -49,6 +51,7 @@ type Rig struct {
 
 // Open connects to a cluster, "a" or "b", of the sandbox that is already up.
 func Open(cluster string) (*Rig, error) {
+	logf.SetLogger(logr.Discard()) // With none, the client prints a stack trace. It has no effect if the caller has set one.
 	box, err := sandbox.Open()
 	if err != nil {
 		return nil, err
