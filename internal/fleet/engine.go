@@ -73,6 +73,14 @@ type Config struct {
 	ClusterID string
 }
 
+// TagsOrDefault returns the tags that a device or a Tailscale Service gets, given those that it asks for.
+func (c Config) TagsOrDefault(asked []string) []string {
+	if len(asked) == 0 {
+		return c.DefaultTags
+	}
+	return asked
+}
+
 // Engine runs fleets.
 type Engine struct {
 	Config

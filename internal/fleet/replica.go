@@ -136,9 +136,6 @@ type Fleet struct {
 	Plan *workload.Fleet
 }
 
-// Exists reports whether anything is left to release.
-func (f *Fleet) Exists() bool { return f.StatefulSet != nil || len(f.Replicas) > 0 }
-
 // replica returns the replica of a name, adding it if need be.
 func (f *Fleet) replica(name string) *Replica {
 	ordinal, _ := strconv.ParseInt(name[strings.LastIndex(name, "-")+1:], 10, 32)

@@ -105,13 +105,10 @@ func (e *Engine) plan(ctx context.Context, spec Spec) (plan, error) {
 			Role: spec.Role, Replicas: spec.Replicas, Class: class,
 		},
 		hostname:    spec.Hostname,
-		tags:        spec.Tags,
+		tags:        e.TagsOrDefault(spec.Tags),
 		serve:       spec.Serve,
 		routing:     spec.Routing,
 		loginServer: net.LoginServer,
-	}
-	if len(p.tags) == 0 {
-		p.tags = e.DefaultTags
 	}
 	if p.InUserspace() && spec.Userspace != nil {
 		p.serve, err = spec.Userspace()

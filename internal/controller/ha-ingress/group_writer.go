@@ -44,11 +44,11 @@ type groupWriter struct {
 }
 
 func (w *groupWriter) setup(mgr ctrl.Manager) error {
-	err := mgr.GetFieldIndexer().IndexField(context.Background(), &discoveryv1.EndpointSlice{}, sliceIndex, func(obj client.Object) []string {
+	err := kube.Index(mgr, &discoveryv1.EndpointSlice{}, sliceIndex, func(obj *discoveryv1.EndpointSlice) []string {
 		return []string{string(endpointsOf(obj))}
 	})
 	if err != nil {
-		return fmt.Errorf("index EndpointSlices by Service: %w", err)
+		return err
 	}
 	pass, err := kube.UnlessRival(mgr, nil, nil, w.reconcile)
 	if err != nil {

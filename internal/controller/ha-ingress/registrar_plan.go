@@ -95,9 +95,8 @@ func actionable(ts *haingressv1alpha1.TailscaleService) bool {
 }
 
 func (r *registrar) claimOf(ts *haingressv1alpha1.TailscaleService) tailnet.Claim {
-	claim := tailnet.Claim{Cluster: r.ownerID(), Name: proxyconfig.ServiceNamed(ts.Status.Hostname), Tags: intent.Tags(ts.Spec.Tags)}
-	if len(claim.Tags) == 0 {
-		claim.Tags = r.Fleets.DefaultTags
+	claim := tailnet.Claim{
+		Cluster: r.ownerID(), Name: proxyconfig.ServiceNamed(ts.Status.Hostname), Tags: r.Fleets.TagsOrDefault(intent.Tags(ts.Spec.Tags)),
 	}
 	if ts.Spec.Passthrough != nil {
 		claim.Ports = []string{tailnet.AnyPort}

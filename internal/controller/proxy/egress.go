@@ -64,7 +64,7 @@ type route struct {
 
 // SetupWithManager registers the writer, and the controller of the Pods' readiness gate.
 func (g *EgressGroups) SetupWithManager(mgr ctrl.Manager) error {
-	err := mgr.GetFieldIndexer().IndexField(context.Background(), &discoveryv1.EndpointSlice{}, egressSliceIndex, func(obj client.Object) []string {
+	err := kube.Index(mgr, &discoveryv1.EndpointSlice{}, egressSliceIndex, func(obj *discoveryv1.EndpointSlice) []string {
 		owner, generated := workload.OwnerOf(obj)
 		if !generated || obj.GetNamespace() != g.Fleets.Namespace {
 			return nil
@@ -72,7 +72,7 @@ func (g *EgressGroups) SetupWithManager(mgr ctrl.Manager) error {
 		return []string{slicesFor(owner), slicesTo(obj.GetAnnotations()[workload.AnnotationGroup])}
 	})
 	if err != nil {
-		return fmt.Errorf("index EndpointSlices by owner and group: %w", err)
+		return err
 	}
 	return errors.Join((&egressWriter{EgressGroups: g}).setup(mgr), egressGate{g}.setup(mgr))
 }

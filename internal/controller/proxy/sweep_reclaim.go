@@ -59,10 +59,7 @@ func (s sweep) reclaimNames(ctx context.Context) error {
 		if ts.Status.Tailnet != s.tailnet || ts.Status.Hostname == "" || verdict.Recorded(ts.Status.Status).Reason != meta.ReasonHostnameTaken {
 			continue
 		}
-		tags := intent.Tags(ts.Spec.Tags)
-		if len(tags) == 0 {
-			tags = s.Fleets.DefaultTags
-		}
+		tags := s.Fleets.TagsOrDefault(intent.Tags(ts.Spec.Tags))
 		_, err := s.evict(ctx, byName, ts.Status.Hostname, tags) // The registrar keeps trying for the name.
 		errs = append(errs, err)
 	}
