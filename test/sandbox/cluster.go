@@ -71,12 +71,22 @@ func (c Cluster) KillContainer(ctx context.Context, id string) error {
 // Up boots the cluster, unless it is running, and installs the operator.
 func (c Cluster) Up(ctx context.Context) error { return c.change(ctx, "up") }
 
+// UpWithPeer is Up with Tailscale's own operator, the program that $PEER names, in place of ours. It refuses a cluster
+// that has ours.
+func (c Cluster) UpWithPeer(ctx context.Context) error {
+	if err := c.change(ctx, "up", "--no-operator"); err != nil {
+		return err
+	}
+	return c.change(ctx, "deploy-peer")
+}
+
 // Down stops the cluster as if it had lost power. The tailnet stops with the last cluster.
 func (c Cluster) Down(ctx context.Context) error { return c.change(ctx, "down") }
 
-func (c Cluster) change(ctx context.Context, command string) error {
-	if output, err := c.sandbox.command(ctx, "--cluster", c.plan.Name, command).CombinedOutput(); err != nil {
-		return fmt.Errorf("bring cluster %s %s: %w\n%s", c.plan.Name, command, err, output)
+func (c Cluster) change(ctx context.Context, command ...string) error {
+	args := append([]string{"--cluster", c.plan.Name}, command...)
+	if output, err := c.sandbox.command(ctx, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("sandbox %s: %w\n%s", strings.Join(args, " "), err, output)
 	}
 	return nil
 }

@@ -47,6 +47,7 @@ func startTailnet() error {
 		StaticToken: layout.APIToken,
 		Clients: []faketailnet.Client{
 			{ID: layout.OAuthClientID, Secret: layout.OAuthClientSecret, Tags: []string{"tag:k8s", "tag:test-*"}},
+			{ID: layout.PeerClientID, Secret: layout.PeerClientSecret, Tags: []string{"tag:k8s", "tag:test-*", "tag:k8s-operator"}},
 		},
 	})
 	_, err := control.Listen(tailnet, control.Options{Addr: netip.MustParseAddrPort(layout.TailnetAddr), Logf: log.Printf})

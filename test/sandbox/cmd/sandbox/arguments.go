@@ -18,6 +18,7 @@ const usage = `Usage: sandbox [--cluster a|b] COMMAND
 
   up [--no-operator]   boot the tailnet and a cluster, and install the operator
   deploy               rebuild the operator and roll it out
+  deploy-peer          install Tailscale's own operator, the binary $PEER, after up --no-operator
   down                 stop everything; with --cluster, stop that cluster
   kubectl ARGS         run kubectl as the cluster admin
   node CMD [ARGS]      run a host command in the cluster's network
@@ -28,6 +29,7 @@ const usage = `Usage: sandbox [--cluster a|b] COMMAND
 const (
 	upCommand      = "up"
 	deployCommand  = "deploy"
+	peerCommand    = "deploy-peer"
 	downCommand    = "down"
 	kubectlCommand = "kubectl"
 	nodeCommand    = "node"
@@ -70,7 +72,7 @@ func parse(args []string) (request, error) {
 	case upCommand:
 		flags.BoolVar(&r.noOperator, "no-operator", false, "")
 		fallthrough
-	case deployCommand, downCommand, checkCommand, machine.InitCommand:
+	case deployCommand, peerCommand, downCommand, checkCommand, machine.InitCommand:
 		if err := flags.Parse(r.args); err != nil {
 			return r, err
 		}

@@ -83,6 +83,8 @@ func change(checkout layout.Checkout, r request) error {
 		return session.Remove(ctx, r.cluster)
 	case r.command == downCommand:
 		return session.Down(ctx)
+	case r.command == peerCommand:
+		return session.DeployPeer(ctx, r.cluster)
 	case r.command == upCommand:
 		if err := session.Up(ctx, r.cluster); err != nil || r.noOperator {
 			return err

@@ -18,6 +18,9 @@ const (
 	CoreDNS  Name = "coredns"
 	Pause    Name = "pause"
 	Operator Name = "operator"
+
+	Peer           Name = "peer"
+	PeerNameserver Name = "peer-nameserver"
 )
 
 // The repositories that the images stand in for.
@@ -37,6 +40,9 @@ var byRepository = map[string]Name{
 	CoreDNSRepository:  CoreDNS,
 	PauseRepository:    Pause,
 	OperatorRepository: Operator,
+
+	"docker.io/tailscale/k8s-operator":   Peer,
+	"docker.io/tailscale/k8s-nameserver": PeerNameserver,
 }
 
 // forRepository returns the image that stands in for a repository, given with its registry's host.

@@ -16,7 +16,7 @@ import (
 
 const trustStore = "/etc/ssl/certs/ca-certificates.crt"
 
-// BuildBase puts every image but the operator's in the store. The tailnet must be up, for its certificates.
+// BuildBase puts every image but the operators' in the store. The tailnet must be up, for its certificates.
 func (s Store) BuildBase(ctx context.Context, checkout layout.Checkout) error {
 	tool := func(name string) string { return checkout.Tools("bin", name) }
 	busybox, err := busyboxLayer(ctx, tool("busybox"))
@@ -79,6 +79,24 @@ func (s Store) BuildOperator(programs map[string]string) (string, error) {
 		return "", err
 	}
 	return OperatorRepository + ":sandbox-" + digest.Hex[:12], nil
+}
+
+// BuildPeer puts the images of Tailscale's own operator and nameserver in the store, given their programs' paths.
+func (s Store) BuildPeer(checkout layout.Checkout, operator, nameserver string) error {
+	for name, program := range map[Name]string{Peer: operator, PeerNameserver: nameserver} {
+		entrypoint := "/usr/local/bin/" + string(name)
+		if _, err := s.Build(name, Recipe{
+			Layers: []Layer{{
+				Files: map[string]string{entrypoint: program, trustStore: checkout.TailnetCA()},
+				Dirs:  []string{"/root", tempDir},
+			}},
+			// The operator is a tailnet device itself.
+			Config: v1.Config{Entrypoint: []string{entrypoint}, Env: append(layout.TailscaledEnv(), "HOME=/root")},
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func busyboxLayer(ctx context.Context, program string) (Layer, error) {

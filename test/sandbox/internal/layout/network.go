@@ -18,6 +18,9 @@ const (
 	// OAuthClientID and OAuthClientSecret are the operator's, as in the overlay's Secret.
 	OAuthClientID     = "sandbox-operator"
 	OAuthClientSecret = "sandbox-operator-secret"
+	// PeerClientID and PeerClientSecret are for Tailscale's own operator.
+	PeerClientID     = "sandbox-peer"
+	PeerClientSecret = "sandbox-peer-secret"
 )
 
 // The hub's services. Their hosts are literal, so that nothing depends on DNS to start.

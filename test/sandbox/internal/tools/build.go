@@ -34,6 +34,12 @@ func BuildOperator(ctx context.Context, checkout layout.Checkout) (map[string]st
 	return programs, nil
 }
 
+// BuildPeerNameserver compiles the nameserver that Tailscale's own operator runs for a DNSConfig, and returns its path.
+func BuildPeerNameserver(ctx context.Context, checkout layout.Checkout) (string, error) {
+	program := checkout.Tools("peer", "k8s-nameserver")
+	return program, goBuild(ctx, checkout, program, "tailscale.com/cmd/k8s-nameserver")
+}
+
 func goBuild(ctx context.Context, checkout layout.Checkout, output string, packages ...string) error {
 	// Leaving out debug information halves the time to link, and changes nothing that is cached.
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", output)
