@@ -89,8 +89,8 @@ test-e2e: bin/sandbox ## Test with real traffic in a fresh sandbox (Linux, root)
 		go test -tags=e2e -count=1 -timeout=45m ./test/e2e -v -ginkgo.v $(TESTFLAGS))
 
 .PHONY: bench-latency
-bench-latency: bin/sandbox ## Time an apply to its first response, in the running sandbox or a fresh one (Linux, root).
-	$(call in-any-sandbox,go run ./test/bench/latency $(BENCHFLAGS))
+bench-latency: bin/sandbox ## Time an apply to its first response, in the running sandbox or a fresh one; with PEER, in fresh ones beside Tailscale's operator (Linux, root).
+	$(call $(if $(PEER),in-fresh-sandbox,in-any-sandbox),go run ./test/bench/latency $(BENCHFLAGS))
 
 .PHONY: bench-throughput
 bench-throughput: bin/sandbox ## Measure TCP throughput through a proxy of each networking mode (Linux, root).

@@ -6,7 +6,6 @@ package main
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,11 +20,7 @@ func dnsScenario() scenario {
 	var nameserverIP string
 	return scenario{
 		name: "DNS record, from Pod ready", target: 2 * time.Second, manifest: rig.ForwardingIngress, startAfter: proxyPodReady,
-		prepare: func(ctx context.Context, ns *rig.Namespace) error {
-			cluster, err := rig.Open("a")
-			if err != nil {
-				return err
-			}
+		prepare: func(ctx context.Context, cluster *rig.Rig, ns *rig.Namespace) error {
 			if _, err := ns.Apply(ctx, rig.DNSConfig(dnsv1alpha1.ClusterDNSManual), rig.Echo("web")); err != nil {
 				return err
 			}
@@ -54,9 +49,8 @@ func proxyPodReady(ctx context.Context, cluster *rig.Rig, parent client.ObjectKe
 		return err
 	}
 	defer pods.Stop()
-	ready := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }
 	for event := range pods.ResultChan() {
-		if pod, ok := event.Object.(*corev1.Pod); ok && slices.ContainsFunc(pod.Status.Conditions, ready) {
+		if pod, ok := event.Object.(*corev1.Pod); ok && rig.PodReady(pod) {
 			return nil
 		}
 	}

@@ -5,45 +5,60 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tailnet-operator/tailnet-operator/internal/intent"
-	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 	"github.com/tailnet-operator/tailnet-operator/test/e2e/rig"
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox/echo"
 )
 
 // egressScenario times a Service on an egress group. Cluster DNS remembers a placeholder, or a name that is missing, for
-// 30 s. So each Service has its stable externalName, and no attempt asks DNS before the Service of that name exists.
+// 30 s. So no attempt asks DNS before the address that the name will lead to has answered.
 func egressScenario() scenario {
-	var namespace *rig.Namespace
-	generated := func(name string) string {
-		return workload.Owner{Type: workload.OwnerService, NamespacedName: namespace.Key(name)}.EgressName()
-	}
 	return scenario{
-		name: "Egress Service", target: 2 * time.Second,
-		prepare: func(ctx context.Context, ns *rig.Namespace) error {
-			namespace = ns
-			if _, err := ns.Apply(ctx, rig.EgressGroup("")); err != nil {
+		name: "Egress Service", target: 2 * time.Second, ratio: 10,
+		prepare: func(ctx context.Context, _ *rig.Rig, ns *rig.Namespace) error {
+			if _, err := ns.Apply(ctx, rig.UpstreamGroup("egress")); err != nil {
 				return err
 			}
-			return rig.Await(ctx, func(ctx context.Context) error { return ns.GroupReady(ctx, 2) })
+			return rig.Await(ctx, ns.UpstreamGroupReady)
 		},
 		manifest: func(name string) string {
-			stable := intent.ServiceDNSName(rig.ProxyNamespace, generated(name), "cluster.local")
-			return rig.GroupEgress(name, "tailnet-fqdn", sandbox.LaptopFQDN, stable)
+			return rig.GroupEgress(name, "tailnet-fqdn", sandbox.LaptopFQDN, "placeholder")
 		},
 		request: func(cluster *rig.Rig, ns *rig.Namespace, name string) rig.Request {
-			key, get := client.ObjectKey{Namespace: rig.ProxyNamespace, Name: generated(name)}, ns.GetService("tcp", name)
+			node, byName := cluster.Cluster.HTTPClient(), ns.GetService("tcp", name)
 			return func(ctx context.Context) error {
-				if err := cluster.Client.Get(ctx, key, &corev1.Service{}); err != nil {
+				ip, err := addressBehind(ctx, cluster, ns.Key(name))
+				if err != nil {
 					return err
 				}
-				return get(ctx)
+				if _, err := echo.Get(ctx, node, "http://"+net.JoinHostPort(ip, strconv.Itoa(echo.HTTPPort))); err != nil {
+					return err
+				}
+				return byName(ctx)
 			}
 		},
 	}
+}
+
+// addressBehind follows an ExternalName Service to the ClusterIP of the operator's Service, by the API server alone.
+func addressBehind(ctx context.Context, cluster *rig.Rig, key client.ObjectKey) (string, error) {
+	var applied, generated corev1.Service
+	if err := cluster.Client.Get(ctx, key, &applied); err != nil {
+		return "", err
+	}
+	name, _, found := strings.Cut(applied.Spec.ExternalName, "."+rig.ProxyNamespace+".svc.")
+	if !found {
+		return "", fmt.Errorf("the externalName is still %q", applied.Spec.ExternalName)
+	}
+	err := cluster.Client.Get(ctx, client.ObjectKey{Namespace: rig.ProxyNamespace, Name: name}, &generated)
+	return generated.Spec.ClusterIP, err
 }
