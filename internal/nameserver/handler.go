@@ -6,7 +6,6 @@ package nameserver
 
 import (
 	"maps"
-	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -58,10 +57,9 @@ func (h *Handler) Set(records dnsrecords.Records) {
 	h.metrics.records.Set(float64(len(records)))
 }
 
-// ServeDNS implements dns.Handler.
+// ServeDNS implements dns.Handler for TCP.
 func (h *Handler) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
-	_, overUDP := w.LocalAddr().(*net.UDPAddr)
-	reply := h.Answer(query, overUDP)
+	reply := h.Answer(query, false)
 	h.metrics.countReply(reply.Rcode)
 	_ = w.WriteMsg(reply) // The client has gone, and will ask again if it cares.
 }

@@ -40,6 +40,14 @@ type rig struct {
 // start serves a volume that holds content, or no file if that is empty.
 func start(t *testing.T, content string, zones ...string) *rig {
 	t.Helper()
+	udp, err := net.ListenPacket("udp", "127.0.0.1:0")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return startOn(t, udp, content, zones...)
+}
+
+// startOn is start with a UDP socket of the caller's.
+func startOn(t *testing.T, udp net.PacketConn, content string, zones ...string) *rig {
+	t.Helper()
 	r := &rig{WithT: NewWithT(t), dir: t.TempDir()}
 	r.SetDefaultEventuallyTimeout(patience)
 	if content != "" {
@@ -48,9 +56,8 @@ func start(t *testing.T, content string, zones ...string) *rig {
 	r.server = nameserver.Server{
 		Zones: append(zones, "ts.net"), RecordsFile: filepath.Join(r.dir, dnsrecords.File), Log: slog.New(slog.DiscardHandler),
 	}
+	r.server.UDP = udp
 	var err error
-	r.server.UDP, err = net.ListenPacket("udp", "127.0.0.1:0")
-	r.Expect(err).NotTo(HaveOccurred())
 	for _, listener := range []*net.Listener{&r.server.TCP, &r.server.HTTP} {
 		*listener, err = net.Listen("tcp", "127.0.0.1:0")
 		r.Expect(err).NotTo(HaveOccurred())
@@ -95,6 +102,24 @@ func (r *rig) exchange(network string, query *dns.Msg) *dns.Msg {
 	conn := r.dial(network)
 	defer func() { r.Expect(conn.Close()).To(Succeed()) }()
 	reply, _, err := (&dns.Client{Timeout: patience}).ExchangeWithConn(query, conn)
+	r.Expect(err).NotTo(HaveOccurred())
+	return reply
+}
+
+// send writes packets as they are to a new connection.
+func (r *rig) send(network string, packets ...[]byte) *dns.Conn {
+	conn := r.dial(network)
+	for _, p := range packets {
+		r.Expect(conn.Write(p)).Error().NotTo(HaveOccurred())
+	}
+	return conn
+}
+
+// receive returns the first reply, and closes the connection.
+func (r *rig) receive(conn *dns.Conn) *dns.Msg {
+	defer func() { r.Expect(conn.Close()).To(Succeed()) }()
+	r.Expect(conn.SetReadDeadline(time.Now().Add(patience))).To(Succeed())
+	reply, err := conn.ReadMsg()
 	r.Expect(err).NotTo(HaveOccurred())
 	return reply
 }

@@ -52,7 +52,7 @@ func (s Server) Run(ctx context.Context) error {
 
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return follow(running) })
-	group.Go((&dns.Server{PacketConn: s.UDP, Handler: handler, UDPSize: dns.DefaultMsgSize}).ActivateAndServe)
+	group.Go(func() error { return serveUDP(s.UDP, handler) })
 	group.Go((&dns.Server{Listener: s.TCP, Handler: handler}).ActivateAndServe)
 	group.Go(func() error { return (&http.Server{Handler: mux, ReadHeaderTimeout: 5 * time.Second}).Serve(s.HTTP) })
 	<-running.Done()
