@@ -24,6 +24,10 @@ CONTROLLER_GEN_VERSION = v0.22.0
 GOLANGCI_LINT_VERSION = v2.13.1
 CONTROLLER_GEN = bin/controller-gen-$(CONTROLLER_GEN_VERSION)
 GOLANGCI_LINT = bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
+PEER_NAMESERVER_VERSION = v1.102.5
+COREDNS_VERSION = 1.8.4
+PEER_NAMESERVER = bin/k8s-nameserver-$(PEER_NAMESERVER_VERSION)
+COREDNS = bin/coredns-$(COREDNS_VERSION)/bin/coredns
 
 .PHONY: all
 all: build
@@ -96,6 +100,10 @@ bench-latency: bin/sandbox ## Time an apply to its first response, in the runnin
 bench-throughput: bin/sandbox ## Measure TCP throughput through a proxy of each networking mode (Linux, root).
 	$(call in-any-sandbox,go run ./test/bench/throughput $(BENCHFLAGS))
 
+.PHONY: bench-nameserver
+bench-nameserver: bin/nameserver $(PEER_NAMESERVER) $(COREDNS) ## Compare the nameserver with Tailscale's and CoreDNS under dnsperf (Linux).
+	go run ./test/bench/nameserver -ours=bin/nameserver -tailscale=$(PEER_NAMESERVER) -coredns=$(COREDNS) $(BENCHFLAGS)
+
 .PHONY: sandbox-up
 sandbox-up: bin/sandbox ## Boot a cluster and a tailnet, and install the operator (Linux, root).
 	bin/sandbox up
@@ -138,9 +146,11 @@ undeploy: ## Take everything off the tailnet and remove the operator. KEEP_DEVIC
 	hack/undeploy.sh $(OVERLAY)
 
 # Go knows best whether these are stale.
-.PHONY: bin/manager bin/sandbox
+.PHONY: bin/manager bin/nameserver bin/sandbox
 bin/manager:
 	go build -o $@ ./cmd
+bin/nameserver:
+	go build -o $@ ./cmd/nameserver
 bin/sandbox:
 	go build -o $@ ./test/sandbox/cmd/sandbox
 
@@ -148,6 +158,11 @@ $(CONTROLLER_GEN):
 	$(call go-install,sigs.k8s.io/controller-tools/cmd/controller-gen,$(CONTROLLER_GEN_VERSION))
 $(GOLANGCI_LINT):
 	$(call go-install,github.com/golangci/golangci-lint/v2/cmd/golangci-lint,$(GOLANGCI_LINT_VERSION))
+$(PEER_NAMESERVER):
+	$(call go-install,tailscale.com/cmd/k8s-nameserver,$(PEER_NAMESERVER_VERSION))
+bin/coredns-$(COREDNS_VERSION)/bin/coredns:
+	@command -v micromamba >/dev/null || { echo "micromamba is needed to install CoreDNS: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html, or set COREDNS to a binary."; exit 1; }
+	micromamba create --yes --quiet --prefix "$(CURDIR)/bin/coredns-$(COREDNS_VERSION)" --override-channels --channel conda-forge coredns=$(COREDNS_VERSION)
 
 # go-install builds package $1 at version $2 as the current target.
 define go-install
