@@ -4,6 +4,7 @@
 package main_test
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -50,10 +51,10 @@ func startStandby() *gbytes.Buffer {
 	services := httptest.NewServer(env.KubeProxy)
 	DeferCleanup(services.Close)
 
-	log, port := gbytes.NewBuffer(), freeAddress().Port
+	log, port, probes := gbytes.NewBuffer(), freeAddress().Port, freeAddress().String()
 	standby := exec.Command("/bin/sh", "-c", untilEOF, "standby", binary, "--leader-elect", "--kubeconfig="+kubeconfig,
 		"--login-server="+env.TailnetURL, "--cluster-http-proxy="+services.URL, "--cluster-domain=cluster.local", "--nameserver-image=example.com/operator:v1",
-		"--webhook-port="+strconv.Itoa(port), "--health-probe-bind-address="+freeAddress().String())
+		"--webhook-port="+strconv.Itoa(port), "--health-probe-bind-address="+probes)
 	standby.Env = []string{"POD_NAMESPACE=" + testenv.OperatorNamespace, "POD_IP=" + testenv.OperatorIP}
 	standby.Stdout, standby.Stderr = log, log
 	lifeline, err := standby.StdinPipe()
@@ -65,7 +66,8 @@ func startStandby() *gbytes.Buffer {
 		Expect(standby.Wait()).To(Succeed())
 	})
 
-	Eventually(log).Should(gbytes.Say("Serving webhook server"))
+	// Like the webhook Service, wait for readiness: the server listens before it has a certificate.
+	Eventually(func() (*http.Response, error) { return http.Get("http://" + probes + "/readyz") }).Should(HaveHTTPStatus(http.StatusOK))
 	webhooks := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "tailnet-operator-validating-webhook-configuration"}}
 	env.Edit(webhooks, func() {
 		for _, webhook := range webhooks.Webhooks {
