@@ -92,6 +92,10 @@ test-e2e: bin/sandbox ## Test with real traffic in a fresh sandbox (Linux, root)
 	$(call in-fresh-sandbox,go test -tags=e2e -count=1 ./test/sandbox; \
 		go test -tags=e2e -count=1 -timeout=45m ./test/e2e -v -ginkgo.v $(TESTFLAGS))
 
+.PHONY: bench
+bench: bin/manager ## Count what many objects cost, beside upstream's operator if PEER names its binary (Linux).
+	$(call with-envtest,go run ./test/bench/scale $(BENCHFLAGS))
+
 .PHONY: bench-latency
 bench-latency: bin/sandbox ## Time an apply to its first response, in the running sandbox or a fresh one; with PEER, in fresh ones beside Tailscale's operator (Linux, root).
 	$(call $(if $(PEER),in-fresh-sandbox,in-any-sandbox),go run ./test/bench/latency $(BENCHFLAGS))

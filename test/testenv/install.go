@@ -56,7 +56,7 @@ func (e *Env) install(ctx context.Context) error {
 	if err := e.routeWebhooks(ctx, ports[0]); err != nil {
 		return err
 	}
-	return e.writeManagerKubeconfig(ctx)
+	return e.writeManagerKubeconfig(ctx, OperatorNamespace, managerAccount)
 }
 
 // awaitCustomKinds waits on discovery, which lags behind a CRD's Established condition.
@@ -110,8 +110,8 @@ func (e *Env) probeWebhook(ctx context.Context) error {
 
 func (e *Env) managerKubeconfig() string { return e.cluster.Workspace.Path("manager.kubeconfig") }
 
-func (e *Env) writeManagerKubeconfig(ctx context.Context) error {
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: OperatorNamespace, Name: managerAccount}}
+func (e *Env) writeManagerKubeconfig(ctx context.Context, namespace, serviceAccount string) error {
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: serviceAccount}}
 	token := &authenticationv1.TokenRequest{
 		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))},
 	}
@@ -126,7 +126,7 @@ func (e *Env) writeManagerKubeconfig(ctx context.Context) error {
 	return clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: server},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token.Status.Token}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: OperatorNamespace}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
 		CurrentContext: name,
 	}, e.managerKubeconfig())
 }

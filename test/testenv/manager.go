@@ -67,6 +67,9 @@ func (e *Env) LaunchManager(flags ...string) error {
 	if e.manager != nil {
 		return errors.New("the manager is already started")
 	}
+	if e.options.Peer != "" {
+		return e.launchPeer()
+	}
 	binary, err := e.binary()
 	if err != nil {
 		return err
@@ -84,7 +87,7 @@ func (e *Env) LaunchManager(flags ...string) error {
 		return err
 	}
 	m := &manager{flags: flags, probes: net.JoinHostPort(loopback, strconv.Itoa(ports[1])), logStart: len(e.ManagerLog())}
-	return e.launch(m, binary, slices.Concat([]string{
+	return e.launch(m, binary, []string{"POD_NAMESPACE=" + OperatorNamespace, "POD_IP=" + OperatorIP}, slices.Concat([]string{
 		"--kubeconfig", e.managerKubeconfig(),
 		"--login-server", e.TailnetURL,
 		"--cluster-http-proxy", e.services.URL,
@@ -112,6 +115,9 @@ func (e *Env) CheckManager(ctx context.Context) error {
 	}
 	if m.ready {
 		return nil
+	}
+	if e.options.Peer != "" {
+		return e.checkPeer()
 	}
 	if err := getOK(ctx, "http://"+m.probes+"/readyz"); err != nil {
 		return err
@@ -154,6 +160,9 @@ func (e *Env) KillManager() {
 	}
 }
 
+// ManagerPID returns the process ID of the manager, which must be running.
+func (e *Env) ManagerPID() int { return e.manager.process.Pid }
+
 // ManagerLog returns the output of every run of the manager so far.
 func (e *Env) ManagerLog() string { return e.log.String() }
 
@@ -172,14 +181,14 @@ func (e *Env) findManager() (string, error) {
 	return binary, nil
 }
 
-func (e *Env) launch(m *manager, binary string, args []string) error {
+func (e *Env) launch(m *manager, binary string, env, args []string) error {
 	guarded, err := e.cluster.Workspace.Guard(binary)
 	if err != nil {
 		return err
 	}
 	cmd := exec.Command(guarded, args...)
 	// Nothing is inherited: the manager takes flag defaults from its environment.
-	cmd.Env = append([]string{"POD_NAMESPACE=" + OperatorNamespace, "POD_IP=" + OperatorIP}, e.options.ManagerEnv...)
+	cmd.Env = slices.Concat(env, e.options.ManagerEnv)
 	for _, name := range []string{"GOCOVERDIR", "GORACE"} {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)

@@ -53,10 +53,15 @@ type Options struct {
 	SkipManager bool
 	// SkipCredentials leaves CredentialsSecret uncreated.
 	SkipCredentials bool
+	// SkipAuditLog spares the API server the log that ManagerWrites reads.
+	SkipAuditLog bool
 	// IPFamilies are the families of each Pod's addresses. The default is IPv4 alone. Services can have either.
 	IPFamilies []corev1.IPFamily
 	// Intercept, if set, wraps the handlers of all that the manager asks of the API server and of the admin API.
 	Intercept func(next http.Handler) http.Handler
+	// Peer, if set, is a binary of Tailscale's own operator, to install and run as the manager in place of ours. It
+	// joins the tailnet, so Intercept has to add a control plane, and the caller has to be cut off from the internet.
+	Peer string
 	// Logger gets the logs of envtest and the simulated proxies. The default discards them.
 	Logger logr.Logger
 }
@@ -83,13 +88,19 @@ type Env struct {
 	binary       func() (string, error)
 	manager      *manager
 	log          logBuffer
+	// peerEnv is the environment that the peer's Deployment spells out.
+	peerEnv []string
 }
 
 // Start returns once the manager is ready and its webhooks answer. The working directory must be
 // inside the repository. The manager is $MANAGER_BIN, or else is built from ./cmd.
 func Start(options Options) (*Env, error) {
 	logf.SetLogger(options.Logger) // has no effect if the caller has set one
-	cluster, err := controlplane.Start(auditPolicy)
+	policy := auditPolicy
+	if options.SkipAuditLog {
+		policy = ""
+	}
+	cluster, err := controlplane.Start(policy)
 	if err != nil {
 		return nil, err
 	}
@@ -115,15 +126,19 @@ func (e *Env) setUp() (err error) {
 	if e.Client, err = client.NewWithWatch(e.Config, client.Options{Scheme: scheme}); err != nil {
 		return err
 	}
-	if err := e.install(ctx); err != nil {
-		return fmt.Errorf("installing config/default: %w", err)
+	install := e.install
+	if e.options.Peer != "" {
+		install = e.installPeer
+	}
+	if err := install(ctx); err != nil {
+		return fmt.Errorf("installing the operator: %w", err)
 	}
 
 	e.KubeProxy = newKubeProxy(e.Client)
 	e.services = httptest.NewServer(e.KubeProxy)
 
 	e.Tailnet, e.TailnetURL = e.serveTailnet(faketailnet.DefaultDomain)
-	if !e.options.SkipCredentials {
+	if !e.options.SkipCredentials && e.options.Peer == "" {
 		if err := e.Client.Create(ctx, Credentials()); err != nil {
 			return err
 		}
@@ -150,7 +165,7 @@ func (e *Env) AddTailnet(domain string) (tailnet *faketailnet.Tailnet, url strin
 
 func (e *Env) serveTailnet(domain string) (tailnet *faketailnet.Tailnet, url string) {
 	tailnet = faketailnet.New(faketailnet.Options{Domain: domain, Clients: []faketailnet.Client{
-		{ID: ClientID, Secret: ClientSecret, Tags: []string{"tag:k8s", "tag:test-*"}},
+		{ID: ClientID, Secret: ClientSecret, Tags: []string{"tag:k8s", "tag:k8s-operator", "tag:test-*"}},
 	}})
 	adminAPI := httptest.NewServer(e.intercepted(tailnet))
 	e.stopTailnets = append(e.stopTailnets, func() {

@@ -1,0 +1,57 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package scale_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/tailnet-operator/tailnet-operator/test/scale"
+
+	. "github.com/onsi/gomega"
+)
+
+const (
+	n = 60
+	// shared allows for the writes of a group's config, which a larger n would spread over more objects.
+	shared = 200
+)
+
+// run plays a scenario. The limits below are the targets of docs/performance.md, for each object.
+func run(t *testing.T, scenario scale.Scenario) (*WithT, scale.Results) {
+	g := NewWithT(t)
+	results, err := scenario.Run(t.Context(), scale.Options{Quiet: time.Second, Flags: []string{"--sweep-interval=1h"}}, n)
+	g.Expect(err).NotTo(HaveOccurred())
+	return g, results
+}
+
+func costAtMost(writes, adminCalls int) OmegaMatcher {
+	return And(HaveField("Writes", BeNumerically("<=", writes)), HaveField("AdminCalls", BeNumerically("<=", adminCalls)))
+}
+
+func TestIngressCounts(t *testing.T) {
+	const lists = 40
+	g, results := run(t, scale.Ingress)
+	for step, limit := range map[scale.Step]OmegaMatcher{
+		scale.CreateIngresses: And(costAtMost(10*n+shared, n+lists), HaveField("ByKind", HaveKeyWithValue("create tailscaleservices", n))),
+		scale.AddIngress:      costAtMost(20, 3),
+		scale.TouchState:      costAtMost(0, 0),
+		scale.Restart:         costAtMost(0, 5),
+		scale.DeleteIngresses: costAtMost(10*n+shared, n+lists),
+	} {
+		g.Expect(results).To(HaveKey(step))
+		g.Expect(results[step]).To(limit, "%s: %+v", step, results[step])
+	}
+}
+
+func TestEgressCounts(t *testing.T) {
+	g, results := run(t, scale.Egress)
+	g.Expect(results[scale.CreateEgress]).To(And(costAtMost(8*n+shared, 0), HaveField("Writes", BeNumerically(">", n))), "%+v", results)
+}
+
+func TestSingleProxyCounts(t *testing.T) {
+	g, results := run(t, scale.Singles)
+	g.Expect(results[scale.CreateSingles]).To(And(costAtMost(16*n, n), HaveField("AdminCalls", n)), "%+v", results)
+	g.Expect(results[scale.RestartSingles]).To(costAtMost(0, 5), "%+v", results)
+}
