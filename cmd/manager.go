@@ -10,32 +10,34 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/metrics"
 	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
 	"github.com/tailnet-operator/tailnet-operator/internal/webhook/servingcert"
 )
 
-// For leader election, and to check who reads the metrics.
+// For leader election.
 // +kubebuilder:rbac:groups=coordination.k8s.io,namespace=tailnet-operator-system,resources=leases,verbs=get;create;update
-// +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=events,verbs=create;patch
-// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
-// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 
 // serving holds the flags that every Kubebuilder manager has.
 type serving struct {
 	metrics      metricsserver.Options
 	webhook      webhook.Options
 	probeAddress string
+	pprofAddress string
 	leaderElect  bool
 	http2        bool
 }
@@ -52,6 +54,7 @@ func (s *serving) bind(flags *flag.FlagSet) {
 	flags.StringVar(&s.webhook.CertName, "webhook-cert-name", "tls.crt", "The certificate's file in that directory.")
 	flags.StringVar(&s.webhook.KeyName, "webhook-cert-key", "tls.key", "The key's file in that directory.")
 	flags.StringVar(&s.probeAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz.")
+	flags.StringVar(&s.pprofAddress, "pprof-bind-address", "", "Where to serve profiles, with no authentication, such as 127.0.0.1:6060. Empty turns them off.")
 	flags.BoolVar(&s.leaderElect, "leader-elect", false, "Elect a leader, so that several replicas can run.")
 	flags.BoolVar(&s.http2, "enable-http2", false, "Offer HTTP/2 on the metrics and webhook servers.")
 }
@@ -67,14 +70,14 @@ func (s *serving) probeEndpoint() netip.AddrPort {
 
 // newManager returns a manager with its servers and probes, and no controllers of the product yet.
 func newManager(s *settings) (ctrl.Manager, error) {
-	metrics, hooks := s.serving.metrics, s.serving.webhook
-	if metrics.SecureServing {
-		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+	scrapes, hooks := s.serving.metrics, s.serving.webhook
+	if scrapes.SecureServing {
+		scrapes.FilterProvider = metrics.Guard
 	}
 	if !s.serving.http2 {
 		// HTTP/2 exposes a server to the Rapid Reset attack (CVE-2023-44487).
 		http1 := func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }
-		metrics.TLSOpts, hooks.TLSOpts = append(metrics.TLSOpts, http1), append(hooks.TLSOpts, http1)
+		scrapes.TLSOpts, hooks.TLSOpts = append(scrapes.TLSOpts, http1), append(hooks.TLSOpts, http1)
 	}
 	var keeper *servingcert.Keeper
 	if s.serving.servesWebhooks() && hooks.CertDir == "" {
@@ -93,15 +96,21 @@ func newManager(s *settings) (ctrl.Manager, error) {
 	}
 	// The API server warns about every certificate Secret, which has to start out empty.
 	config.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
+	lease, err := newLease(config, s.namespace)
+	if err != nil {
+		return nil, fmt.Errorf("set up leader election: %w", err)
+	}
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
-		Scheme:                  scheme,
-		Cache:                   cacheOptions,
-		Metrics:                 metrics,
-		WebhookServer:           webhook.NewServer(hooks),
-		HealthProbeBindAddress:  s.serving.probeAddress,
-		LeaderElection:          s.serving.leaderElect,
-		LeaderElectionID:        "tailnet-operator.tailscale.com",
-		LeaderElectionNamespace: s.namespace,
+		Scheme:                              scheme,
+		MapperProvider:                      kube.NewMapper,
+		Cache:                               cacheOptions,
+		Metrics:                             scrapes,
+		WebhookServer:                       webhook.NewServer(hooks),
+		HealthProbeBindAddress:              s.serving.probeAddress,
+		PprofBindAddress:                    s.serving.pprofAddress,
+		LeaderElection:                      s.serving.leaderElect,
+		LeaderElectionID:                    leaseName,
+		LeaderElectionResourceLockInterface: lease,
 		// Safe because the process exits as soon as the manager stops.
 		LeaderElectionReleaseOnCancel: true,
 	})
@@ -125,4 +134,18 @@ func newManager(s *settings) (ctrl.Manager, error) {
 		return nil, err
 	}
 	return mgr, mgr.AddHealthzCheck("ping", healthz.Ping)
+}
+
+const leaseName = "tailnet-operator.tailscale.com"
+
+// newLease returns the lock that replicas compete for. Unlike the default one it emits no Events, so that a restart
+// writes nothing; the Lease and the log say who leads.
+func newLease(config *rest.Config, namespace string) (resourcelock.Interface, error) {
+	const renewDeadline = 10 * time.Second // controller-runtime's
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, err
+	}
+	identity := resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())}
+	return resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, namespace, leaseName, identity, rest.CopyConfig(config), renewDeadline)
 }

@@ -37,6 +37,9 @@ webhooks:
       object.metadata.?labels.orValue({}).exists(key, key.startsWith('tailscale.'))
   - name: not-generated
     expression: "!('tailscale.com/managed' in object.metadata.?labels.orValue({}))"
+  - &notOurs
+    name: not-the-operator
+    expression: "!request.userInfo.username.endsWith(':tailnet-operator-controller-manager')"
 - name: ingress.proxy.tailscale.com
   matchConditions:
   - name: mentions-tailscale
@@ -45,3 +48,4 @@ webhooks:
       object.metadata.?annotations[?'kubernetes.io/ingress.class'].orValue('').contains('tailscale') ||
       object.metadata.?annotations.orValue({}).exists(key, key.startsWith('tailscale.')) ||
       object.metadata.?labels.orValue({}).exists(key, key.startsWith('tailscale.'))
+  - *notOurs

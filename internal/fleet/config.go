@@ -78,7 +78,7 @@ func (e *Engine) updateConfig(ctx context.Context, r *Replica, change func(*core
 	if equality.Semantic.DeepEqual(updated, r.config) {
 		return nil
 	}
-	if err := e.client.Update(ctx, updated); err != nil {
+	if err := e.client.Overwrite(updated, func() error { return e.client.Update(ctx, updated) }); err != nil {
 		return e.client.WriteFailed(updated, err)
 	}
 	r.config = updated
@@ -98,6 +98,10 @@ func (r *Replica) daemonFile() []byte {
 
 // confirm sees to it that a replica's Pod runs on its latest config. It returns when to call again.
 func (e *Engine) confirm(ctx context.Context, p plan, fleet *Fleet, r *Replica) (time.Duration, error) {
+	behind := r.Up() && !r.confirmed(p)
+	if r.Up() {
+		e.trackLag(r.Pod, proxyConfig, behind)
+	}
 	switch {
 	case r.Pod == nil || r.config == nil:
 		return 0, nil
@@ -109,7 +113,7 @@ func (e *Engine) confirm(ctx context.Context, p plan, fleet *Fleet, r *Replica) 
 			return 0, e.client.Remove(ctx, r.Pod)
 		}
 		return 0, nil
-	case r.Up() && !r.confirmed(p), r.Report.LoginFailed && !r.wantsNewKey():
+	case behind, r.Report.LoginFailed && !r.wantsNewKey():
 		var serve []byte
 		if p.serve != nil {
 			serve = p.serve.Marshal()

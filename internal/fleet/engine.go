@@ -87,11 +87,13 @@ type Engine struct {
 	client   kube.Client
 	tailnets *tailnet.Registry
 	refusals *cache.Expiring
+	// lags holds when each proxy fell behind its config.
+	lags *cache.Expiring
 }
 
 // NewEngine returns an Engine, and indexes the manager's cache for it.
 func NewEngine(mgr manager.Manager, config Config, tailnets *tailnet.Registry) (*Engine, error) {
-	e := &Engine{Config: config, client: kube.NewClient(mgr), tailnets: tailnets, refusals: cache.NewExpiring()}
+	e := &Engine{Config: config, client: kube.NewClient(mgr), tailnets: tailnets, refusals: cache.NewExpiring(), lags: cache.NewExpiring()}
 	errs := []error{
 		kube.Index(mgr, &corev1.Secret{}, fqdnIndex, func(secret *corev1.Secret) []string { return []string{proxyconfig.ReportedFQDN(secret.Data)} }),
 		kube.Index(mgr, &corev1.Secret{}, tailnetIndex, func(secret *corev1.Secret) []string { return []string{TailnetOf(secret)} }),
@@ -126,8 +128,14 @@ func (e *Engine) ownerOf(obj client.Object) (workload.Owner, bool) {
 // Watch has a controller watch all that its fleets are made of, and all that Needs returns. At start-up this also
 // queues owners that vanished while the operator was down, so that what they left is released.
 func (e *Engine) Watch(b *builder.Builder, ownerType workload.OwnerType, dependents kube.Dependents) *builder.Builder {
+	// Of what exists for a group's traffic, only a Service matters to the controller of its owner.
+	relevant := kube.Concerning(func(obj client.Object) bool {
+		_, inFleet := e.ownerOf(obj)
+		_, isService := obj.(*corev1.Service)
+		return inFleet || isService
+	})
 	for _, kind := range childKinds() {
-		b = b.Watches(kind, e.EnqueueOwner(ownerType))
+		b = b.Watches(kind, e.EnqueueOwner(ownerType), builder.WithPredicates(relevant))
 	}
 	return b.Watches(&corev1.Secret{}, dependents.Enqueue()).
 		Watches(&proxyv1alpha1.Tailnet{}, dependents.Enqueue()).

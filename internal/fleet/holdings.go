@@ -10,7 +10,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
@@ -77,4 +82,31 @@ func (e *Engine) Disown(ctx context.Context, held Holding) error {
 	}
 	state := held.replica.state.DeepCopy()
 	return client.IgnoreNotFound(e.client.Change(ctx, state, func() { state.Data = proxyconfig.WithoutIdentity(state.Data) }))
+}
+
+// WatchRecords has a controller queue a request whenever the record of a replica on a tailnet changes.
+func (e *Engine) WatchRecords(b *builder.Builder, request func(tailnet string) reconcile.Request) *builder.Builder {
+	changed := predicate.Funcs{UpdateFunc: func(update event.UpdateEvent) bool {
+		return update.ObjectOld.GetAnnotations()[annotationRecord] != update.ObjectNew.GetAnnotations()[annotationRecord]
+	}}
+	return b.Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, secret client.Object) []reconcile.Request {
+		if _, recorded := secret.GetAnnotations()[annotationRecord]; !recorded {
+			return nil
+		}
+		return []reconcile.Request{request(TailnetOf(secret))}
+	}), builder.WithPredicates(changed))
+}
+
+// RecordedDevices returns the IDs of the devices that replicas on a tailnet have on record. It is far cheaper than Holdings.
+func (e *Engine) RecordedDevices(ctx context.Context, tailnetName string) ([]string, error) {
+	secrets, err := kube.Items(ctx, e.client, &corev1.SecretList{}, client.InNamespace(e.Namespace), client.UnsafeDisableDeepCopy,
+		client.MatchingLabels{workload.LabelSecretType: string(workload.ConfigSecret)})
+	var ids []string
+	for _, secret := range secrets {
+		_, ours := e.ownerOf(secret)
+		if id := recordOf(secret).DeviceID; ours && id != "" && TailnetOf(secret) == tailnetName {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
 }

@@ -40,6 +40,11 @@ type record struct {
 	StalePod types.UID `json:"stalePod,omitempty"`
 }
 
+func recordOf(config client.Object) (r record) {
+	_ = json.Unmarshal([]byte(config.GetAnnotations()[annotationRecord]), &r) // What is malformed is written afresh.
+	return r
+}
+
 type issuedKey struct {
 	ID      string    `json:"id"`
 	Created time.Time `json:"created"`
@@ -109,7 +114,7 @@ func (r *Replica) parse() {
 	}
 	if r.config != nil {
 		r.daemon, _ = proxyconfig.ParseDaemon(r.config.Data[proxyconfig.DaemonFile])
-		_ = json.Unmarshal([]byte(r.config.Annotations[annotationRecord]), &r.record)
+		r.record = recordOf(r.config)
 	}
 	if r.Pod != nil && (r.Report.PodUID == "" || proxyclass.OlderThan(proxyImage(r.Pod), proxyclass.OldestWithHealthCheck)) {
 		// An old proxy reports neither, so what the Secret holds is from a newer one before it.

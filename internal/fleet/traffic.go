@@ -104,8 +104,11 @@ func (c *SharedConfig) version() []byte {
 	return []byte(string(c.stored.UID) + c.stored.ResourceVersion)
 }
 
-// Push is Engine.Push for the files that were last written.
-func (c *SharedConfig) Push(ctx context.Context, pod *corev1.Pod) (time.Duration, error) {
+// PushUnless is Engine.Push for the files that were last written, unless the Pod's proxy has applied them.
+func (c *SharedConfig) PushUnless(ctx context.Context, pod *corev1.Pod, applied bool) (time.Duration, error) {
+	if c.engine.trackLag(pod, groupConfig, !applied); applied {
+		return 0, nil
+	}
 	return c.engine.Push(ctx, pod, TopicShared, c.version())
 }
 
@@ -159,8 +162,12 @@ func (e *Engine) Advertise(ctx context.Context, r *Replica, services []proxyconf
 	}
 	r.daemon.AdvertiseServices = services
 	err := e.updateConfig(ctx, r, func(secret *corev1.Secret) { secret.Data[proxyconfig.DaemonFile] = r.daemonFile() })
-	if err != nil || !r.Booted() || slices.Equal(r.Report.Advertised(), services) {
+	if err != nil || !r.Booted() {
 		return 0, err
+	}
+	behind := !slices.Equal(r.Report.Advertised(), services)
+	if e.trackLag(r.Pod, advertisements, behind); !behind {
+		return 0, nil
 	}
 	return e.Push(ctx, r.Pod, topicConfig, r.daemon.Marshal())
 }

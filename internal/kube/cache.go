@@ -11,9 +11,9 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -37,7 +37,13 @@ func CacheOptions(proxyNamespace, ownNamespace, credentialsNamespace string) cac
 	}
 	return cache.Options{
 		ReaderFailOnMissingInformer: true,
-		DefaultTransform:            cache.TransformStripManagedFields(),
+		NewInformer:                 newInformer,
+		DefaultTransform: func(obj any) (any, error) {
+			if typed, ok := obj.(runtime.Object); ok {
+				trim(typed)
+			}
+			return obj, nil
+		},
 		ByObject: map[client.Object]cache.ByObject{
 			&corev1.Secret{}:                andAllIn(ownNamespace, credentialsNamespace),
 			&corev1.Pod{}:                   generated(),
@@ -46,8 +52,6 @@ func CacheOptions(proxyNamespace, ownNamespace, credentialsNamespace string) cac
 			&rbacv1.RoleBinding{}:           generated(),
 			&corev1.ConfigMap{}:             andAllIn(ownNamespace),
 			&policyv1.PodDisruptionBudget{}: generated(),
-			&discoveryv1.EndpointSlice{}:    {Transform: keepReadiness},
-			&corev1.Node{}:                  {Transform: keepAddresses},
 			&appsv1.StatefulSet{}:           generated(),
 			&appsv1.Deployment{}: {Namespaces: map[string]cache.Config{
 				proxyNamespace:      {},
@@ -55,45 +59,6 @@ func CacheOptions(proxyNamespace, ownNamespace, credentialsNamespace string) cac
 			}},
 		},
 	}
-}
-
-// keepReadiness cuts another controller's EndpointSlice down to all that we ask of it: which Service it belongs to,
-// and whether it has a ready endpoint.
-func keepReadiness(obj any) (any, error) {
-	slice, ok := obj.(*discoveryv1.EndpointSlice)
-	if !ok {
-		return obj, nil
-	}
-	if slice.Labels[discoveryv1.LabelManagedBy] == workload.ManagedBy {
-		slice.ManagedFields = nil
-		return slice, nil
-	}
-	lean := &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{
-		Namespace:       slice.Namespace,
-		Name:            slice.Name,
-		ResourceVersion: slice.ResourceVersion,
-		Labels:          map[string]string{discoveryv1.LabelServiceName: slice.Labels[discoveryv1.LabelServiceName]},
-	}}
-	if HasReadyEndpoint(slice) {
-		lean.Endpoints = []discoveryv1.Endpoint{{}}
-	}
-	return lean, nil
-}
-
-// keepAddresses cuts a Node down to what static endpoints are chosen by, none of which changes with its heartbeat.
-func keepAddresses(obj any) (any, error) {
-	node, ok := obj.(*corev1.Node)
-	if !ok {
-		return obj, nil
-	}
-	lean := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, ResourceVersion: node.ResourceVersion, Labels: node.Labels}}
-	lean.Status.Addresses = node.Status.Addresses
-	for _, condition := range node.Status.Conditions {
-		if condition.Type == corev1.NodeReady {
-			lean.Status.Conditions = []corev1.NodeCondition{{Type: condition.Type, Status: condition.Status}}
-		}
-	}
-	return lean, nil
 }
 
 // Named limits the cache of a kind to the one object that the operator's RBAC names.

@@ -5,9 +5,13 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
@@ -23,10 +27,31 @@ func diff(obj client.Object, change func()) client.Patch {
 	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 }
 
+// cacheLag is longer than the cache is expected to trail behind a write.
+const cacheLag = 10 * time.Second
+
+// Overwrite calls write, which must fail with a conflict if obj is out of date, and else refresh it. If we have
+// replaced that version ourselves, the conflict is certain, and is returned without troubling the API server.
+func (c Client) Overwrite(obj client.Object, write func() error) error {
+	if c.replaced == nil {
+		return write()
+	}
+	version := func() string { return string(obj.GetUID()) + "/" + obj.GetResourceVersion() }
+	before := version()
+	if _, known := c.replaced.Get(before); known {
+		return apierrors.NewConflict(schema.GroupResource{}, obj.GetName(), errors.New("the cache does not show our last write yet"))
+	}
+	err := write()
+	if err == nil && version() != before {
+		c.replaced.Set(before, nil, cacheLag)
+	}
+	return err
+}
+
 // Change writes what change does to obj, if anything, and no other field.
 func (c Client) Change(ctx context.Context, obj client.Object, change func()) error {
 	if patch := diff(obj, change); patch != nil {
-		if err := c.Patch(ctx, obj, patch); err != nil {
+		if err := c.Overwrite(obj, func() error { return c.Patch(ctx, obj, patch) }); err != nil {
 			return fmt.Errorf("update %s: %w", c.Describe(obj), err)
 		}
 	}
@@ -36,7 +61,7 @@ func (c Client) Change(ctx context.Context, obj client.Object, change func()) er
 // UpdateStatus is Change for the status of obj. It does not fail if obj is gone.
 func (c Client) UpdateStatus(ctx context.Context, obj client.Object, change func()) error {
 	if patch := diff(obj, change); patch != nil {
-		if err := c.Status().Patch(ctx, obj, patch); client.IgnoreNotFound(err) != nil {
+		if err := c.Overwrite(obj, func() error { return c.Status().Patch(ctx, obj, patch) }); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("record the status of %s: %w", c.Describe(obj), err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
@@ -24,11 +25,14 @@ type Client struct {
 	client.Client
 	// Live reads from the API server, for decisions that must not be made twice.
 	Live client.Reader
+
+	// replaced holds the versions that we have lately written over, and that the cache may still show. It may be nil.
+	replaced *cache.Expiring
 }
 
 // NewClient returns the Client of a manager.
 func NewClient(mgr manager.Manager) Client {
-	return Client{Client: client.WithFieldOwner(mgr.GetClient(), FieldOwner), Live: mgr.GetAPIReader()}
+	return Client{Client: client.WithFieldOwner(mgr.GetClient(), FieldOwner), Live: mgr.GetAPIReader(), replaced: cache.NewExpiring()}
 }
 
 // Pointer is a pointer to the Kubernetes object T.

@@ -4,10 +4,12 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -24,12 +26,14 @@ import (
 
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create
 
-// Announcer emits an Event when what there is to say about an object changes. It serves one kind.
+// Announcer emits an Event when what there is to say about an object changes, and counts the objects by their verdict
+// for the metrics. It serves one kind.
 //
 // It creates Events itself because client-go's recorder merges those that differ only in their message, and an
 // Ingress has no other place to show one.
 type Announcer struct {
 	client Client
+	census census
 
 	mu   sync.Mutex
 	said map[types.NamespacedName]announcement
@@ -38,6 +42,14 @@ type Announcer struct {
 type announcement struct {
 	uid   types.UID
 	notes []note
+	// delayed emits a routine wait, unless it is stopped because that has ended.
+	delayed *time.Timer
+}
+
+func (a announcement) stop() {
+	if a.delayed != nil {
+		a.delayed.Stop()
+	}
 }
 
 type note struct {
@@ -51,8 +63,14 @@ func NewAnnouncer(c Client) *Announcer {
 	return &Announcer{client: c, said: map[types.NamespacedName]announcement{}}
 }
 
-// Announce emits whichever of v and warnings was not part of the last call for obj. A zero v is left out.
+// Announce emits whichever of v and warnings was not part of the last call for obj. A zero v is left out, and a routine
+// one is emitted only if it lasts.
 func (a *Announcer) Announce(ctx context.Context, obj client.Object, v verdict.Verdict, warnings verdict.Warnings) {
+	regarding, err := reference.GetReference(a.client.Scheme(), obj)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Could not refer to an object in an Event")
+		return
+	}
 	var notes []note
 	for _, warning := range warnings {
 		notes = append(notes, note{corev1.EventTypeWarning, warning.Reason, warning.Message})
@@ -66,10 +84,10 @@ func (a *Announcer) Announce(ctx context.Context, obj client.Object, v verdict.V
 	}
 
 	key := client.ObjectKeyFromObject(obj)
+	a.census.count(key, regarding.Kind, v)
 	a.mu.Lock()
 	last := a.said[key]
 	a.mu.Unlock()
-
 	if last.uid != obj.GetUID() {
 		last.notes = nil
 		if v.IsReady() {
@@ -77,13 +95,20 @@ func (a *Announcer) Announce(ctx context.Context, obj client.Object, v verdict.V
 			last.notes = []note{outcome}
 		}
 	}
+
 	said := announcement{uid: obj.GetUID()}
+	if v.IsRoutine() && slices.Contains(last.notes, outcome) {
+		said.delayed = last.delayed
+	} else {
+		last.stop()
+	}
 	for _, n := range notes {
-		if !slices.Contains(last.notes, n) {
-			if err := a.emit(ctx, obj, n); err != nil {
-				log.FromContext(ctx).V(1).Info("Could not emit an Event", "reason", n.reason, "error", err)
-				continue // The next pass tries again.
-			}
+		switch {
+		case slices.Contains(last.notes, n):
+		case n == outcome && v.IsRoutine():
+			said.delayed = time.AfterFunc(verdict.Patience, func() { a.emit(context.WithoutCancel(ctx), *regarding, n) })
+		case !a.emit(ctx, *regarding, n):
+			continue // The next pass tries again.
 		}
 		said.notes = append(said.notes, n)
 	}
@@ -94,30 +119,31 @@ func (a *Announcer) Announce(ctx context.Context, obj client.Object, v verdict.V
 
 // Forget drops what was said about an object that is gone.
 func (a *Announcer) Forget(key types.NamespacedName) {
+	a.census.count(key, "", verdict.Verdict{})
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.said[key].stop()
 	delete(a.said, key)
 }
 
-func (a *Announcer) emit(ctx context.Context, obj client.Object, n note) error {
-	regarding, err := reference.GetReference(a.client.Scheme(), obj)
-	if err != nil {
-		return err
-	}
-	namespace := obj.GetNamespace()
-	if namespace == "" {
-		namespace = metav1.NamespaceDefault
-	}
+// emit reports whether it succeeded.
+func (a *Announcer) emit(ctx context.Context, regarding corev1.ObjectReference, n note) bool {
 	instance, _ := os.Hostname()
-	return a.client.Create(ctx, &eventsv1.Event{
-		ObjectMeta:          metav1.ObjectMeta{Namespace: namespace, GenerateName: names.DNSLabel(obj.GetName(), 50) + "-"},
+	err := a.client.Create(ctx, &eventsv1.Event{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: cmp.Or(regarding.Namespace, metav1.NamespaceDefault), GenerateName: names.DNSLabel(regarding.Name, 50) + "-",
+		},
 		EventTime:           metav1.NowMicro(),
 		ReportingController: FieldOwner,
 		ReportingInstance:   FieldOwner + "/" + instance,
 		Action:              "Reconcile",
-		Regarding:           *regarding,
+		Regarding:           regarding,
 		Type:                n.eventType,
 		Reason:              string(n.reason),
 		Note:                verdict.Truncate(n.message),
 	})
+	if err != nil {
+		log.FromContext(ctx).V(1).Info("Could not emit an Event", "reason", n.reason, "error", err)
+	}
+	return err == nil
 }

@@ -6,6 +6,8 @@ package kube_test
 import (
 	"context"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	. "github.com/onsi/gomega"
 	eventsv1 "k8s.io/api/events/v1"
@@ -35,7 +37,7 @@ func TestAnnouncerSpeaksOnlyOfChanges(t *testing.T) {
 	r, obj := newRig(t), generated("web", nil)
 	announcer := kube.NewAnnouncer(r.Client)
 	warnings := verdict.Warnings{{Reason: meta.ReasonSettingIgnored, Message: "ignored"}}
-	starting, serving := verdict.Wait(meta.ReasonProxyStarting, "starting"), verdict.OK(meta.ReasonServing, "serving")
+	starting, serving := verdict.Wait(meta.ReasonNoReplicas, "starting"), verdict.OK(meta.ReasonServing, "serving")
 	for i, step := range []struct {
 		uid     types.UID
 		verdict verdict.Verdict
@@ -71,4 +73,26 @@ func TestAnnouncerRepeatsWhatItFailedToSay(t *testing.T) {
 		announcer.Announce(r.ctx, obj, verdict.Stall(meta.ReasonPodFailing, "failing"), nil)
 	}
 	r.Expect(r.takeEvents()).To(ConsistOf("Warning: failing"))
+}
+
+func TestAnnouncerSpeaksOfARoutineWaitOnlyIfItLasts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, obj := newRig(t), generated("web", nil)
+		obj.UID = "uid"
+		announcer := kube.NewAnnouncer(r.Client)
+		// after announces v, and returns the Events of a span of the bubble's clock.
+		after := func(v verdict.Verdict, span time.Duration) []string {
+			announcer.Announce(r.ctx, obj, v, nil)
+			<-time.After(span)
+			synctest.Wait()
+			return r.takeEvents()
+		}
+		starting, loading := verdict.Wait(meta.ReasonProxyStarting, "starting"), verdict.Wait(meta.ReasonConfigPending, "loading")
+		r.Expect(after(starting, verdict.Patience/2)).To(BeEmpty())
+		r.Expect(after(loading, verdict.Patience/2)).To(BeEmpty())
+		r.Expect(after(loading, verdict.Patience/2)).To(ConsistOf("Normal: loading"))
+		r.Expect(after(loading, time.Hour)).To(BeEmpty())
+		r.Expect(after(starting, verdict.Patience/2)).To(BeEmpty())
+		r.Expect(after(verdict.OK(meta.ReasonServing, "serving"), time.Hour)).To(ConsistOf("Normal: serving"))
+	})
 }

@@ -41,3 +41,15 @@ func (l *Linger[Key]) ForgetIf(matches func(Key) bool) {
 	defer l.mu.Unlock()
 	maps.DeleteFunc(l.since, func(key Key, _ time.Time) bool { return matches(key) })
 }
+
+// HoldIf returns how much is left of a delay, for as long as a condition holds. When it no longer does, or the delay is
+// over, it returns zero and starts afresh with the next call.
+func (l *Linger[Key]) HoldIf(holds bool, key Key, delay time.Duration) time.Duration {
+	if holds {
+		if left := l.Left(key, delay); left > 0 {
+			return left
+		}
+	}
+	l.Forget(key)
+	return 0
+}

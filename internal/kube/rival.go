@@ -43,6 +43,9 @@ func UnlessRival(mgr manager.Manager, kind client.Object, events *Announcer, pas
 		}
 		i := slices.IndexFunc(deployments.Items, isRunningRival)
 		if i < 0 {
+			if events != nil {
+				events.census.retract(request.NamespacedName, meta.ReasonRivalOperator)
+			}
 			return pass(ctx, request)
 		}
 		held := verdict.Stall(meta.ReasonRivalOperator,

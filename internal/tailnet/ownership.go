@@ -31,13 +31,13 @@ type ownerRef struct {
 	Resource json.RawMessage `json:"resource,omitempty"`
 }
 
-// owners returns none for an annotation that cannot be read, which makes the Service someone else's.
-func (s Service) owners() []ownerRef {
+// newService finds no owners in an annotation that cannot be read, which makes the Service someone else's.
+func newService(api tailscale.Service) Service {
 	var list ownerList
-	if json.Unmarshal([]byte(s.api.Annotations[ownersAnnotation]), &list) != nil {
-		return nil
+	if json.Unmarshal([]byte(api.Annotations[ownersAnnotation]), &list) != nil {
+		return Service{api: api}
 	}
-	return list.Refs
+	return Service{api: api, owners: slices.Clip(list.Refs)}
 }
 
 func (s Service) withOwners(refs []ownerRef) Service {
@@ -45,18 +45,18 @@ func (s Service) withOwners(refs []ownerRef) Service {
 	annotations := map[string]string{}
 	maps.Copy(annotations, s.api.Annotations)
 	annotations[ownersAnnotation] = string(encoded)
-	s.api.Annotations = annotations
+	s.api.Annotations, s.owners = annotations, slices.Clip(refs)
 	return s
 }
 
 func (r ownerRef) exclusive() bool { return len(r.Resource) > 0 && string(r.Resource) != "null" }
 
 // Owners returns how many clusters own the Service.
-func (s Service) Owners() int { return len(s.owners()) }
+func (s Service) Owners() int { return len(s.owners) }
 
 // OwnedBy reports whether a cluster shares in the Service.
 func (s Service) OwnedBy(cluster string) bool {
-	return slices.ContainsFunc(s.owners(), func(r ownerRef) bool { return r.OperatorID == cluster && !r.exclusive() })
+	return slices.ContainsFunc(s.owners, func(r ownerRef) bool { return r.OperatorID == cluster && !r.exclusive() })
 }
 
 // Claim is a Service as one cluster wants it.
@@ -72,7 +72,7 @@ type Claim struct {
 // Clusters that share a Service must not undo each other's writes: its first owner sets the tags, and ports are
 // only added.
 func (s Service) Join(claim Claim) (joined Service, changed bool, err error) {
-	owners := s.owners()
+	owners := s.owners
 	switch {
 	case s.api.Name == "":
 		s.api = tailscale.Service{Name: string(claim.Name), Comment: "Managed by tailnet-operator. Edits made here are undone."}
@@ -102,7 +102,7 @@ func (s Service) Join(claim Claim) (joined Service, changed bool, err error) {
 
 // Leave returns the Service without a cluster among its owners.
 func (s Service) Leave(cluster string) Service {
-	return s.withOwners(slices.DeleteFunc(s.owners(), func(r ownerRef) bool { return r.OperatorID == cluster }))
+	return s.withOwners(slices.DeleteFunc(slices.Clone(s.owners), func(r ownerRef) bool { return r.OperatorID == cluster }))
 }
 
 func mergePorts(theirs, ours []string) []string {
@@ -120,5 +120,5 @@ func mergePorts(theirs, ours []string) []string {
 
 // SameSet reports whether two lists of tags or ports differ in order at most.
 func SameSet(a, b []string) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+	return slices.Equal(a, b) || slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

@@ -23,10 +23,10 @@ var shopClaim = Claim{Cluster: "here", Name: "svc:shop", Tags: []string{"tag:our
 func ownerRefs(refs ...string) string { return `{"ownerRefs":[` + strings.Join(refs, ",") + `]}` }
 
 func listedService(owners string, ports ...string) Service {
-	return Service{api: tailscale.Service{
+	return newService(tailscale.Service{
 		Name: "svc:shop", Addrs: []string{"100.64.0.1"}, Tags: []string{"tag:theirs"}, Ports: ports,
 		Annotations: map[string]string{ownersAnnotation: owners, "note": "kept"},
-	}}
+	})
 }
 
 func TestJoinMeetsAClaimInOneWrite(t *testing.T) {

@@ -86,7 +86,7 @@ func (r *Registry) Get(ctx context.Context, name string) (*Tailnet, error) {
 	if err := intent.CheckTailnet(&obj.Spec).Err(); err != nil {
 		return nil, verdict.Stall(meta.ReasonInvalid, "Tailnet %q is invalid: %v", name, err)
 	}
-	tailnet, err := New(Config{LoginServer: obj.Spec.LoginURL, Credentials: r.CredentialsOf(obj), ServiceAccount: r.Own.ServiceAccount}, r.kube)
+	tailnet, err := New(Config{Name: name, LoginServer: obj.Spec.LoginURL, Credentials: r.CredentialsOf(obj), ServiceAccount: r.Own.ServiceAccount}, r.kube)
 	if err == nil {
 		r.others[name] = registered{spec: obj.Spec, tailnet: tailnet}
 	}

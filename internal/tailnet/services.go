@@ -19,7 +19,8 @@ import (
 
 // Service is a Tailscale Service as the admin API has it.
 type Service struct {
-	api tailscale.Service
+	api    tailscale.Service
+	owners []ownerRef
 }
 
 // Addresses returns the Service's addresses, IPv4 first.
@@ -48,7 +49,7 @@ func (c *Client) Services(ctx context.Context) (map[proxyconfig.ServiceName]Serv
 	}
 	services := make(map[proxyconfig.ServiceName]Service, len(listed))
 	for _, service := range listed {
-		services[proxyconfig.ServiceName(service.Name)] = Service{api: service}
+		services[proxyconfig.ServiceName(service.Name)] = newService(service)
 	}
 	return services, nil
 }

@@ -20,6 +20,8 @@ import (
 
 // Config says how to reach a tailnet.
 type Config struct {
+	// Name is that of the Tailnet object. It is empty for the operator's own.
+	Name string
 	// LoginServer is the URL of both the control plane and the admin API. Empty means Tailscale's.
 	LoginServer string
 	// Credentials is the Secret that holds the OAuth client.
@@ -50,7 +52,7 @@ func New(config Config, kube client.Client) (*Tailnet, error) {
 	default:
 		config.LoginServer = api.String()
 	}
-	return &Tailnet{Config: config, kube: kube, api: api, transport: newThrottle()}, nil
+	return &Tailnet{Config: config, kube: kube, api: api, transport: newThrottle(config.Name)}, nil
 }
 
 // Client returns a client with the credentials that the Secret holds now.

@@ -40,10 +40,10 @@ type throttle struct {
 	hold atomic.Pointer[statusError]
 }
 
-func newThrottle() *throttle {
+func newThrottle(tailnet string) *throttle {
 	base := http.DefaultTransport.(*http.Transport).Clone()
 	base.MaxIdleConnsPerHost = callsPerSecond
-	return &throttle{base: base, limiter: rate.NewLimiter(callsPerSecond, callsPerSecond)}
+	return &throttle{base: metered{base: base, tailnet: tailnet}, limiter: rate.NewLimiter(callsPerSecond, callsPerSecond)}
 }
 
 func (t *throttle) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -8,6 +8,7 @@ package verdict
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
@@ -26,6 +27,11 @@ const (
 	// Ready means that the object works.
 	Ready
 )
+
+func (s State) String() string { return [...]string{"Progressing", "Failing", "Stalled", "Ready"}[s] }
+
+// Patience is how long a routine wait has to last to be worth a write.
+const Patience = 10 * time.Second
 
 // Verdict says how an object stands and why. Messages name the thing at fault and the fix.
 type Verdict struct {
@@ -69,6 +75,13 @@ func (v Verdict) Error() string { return v.Message }
 
 // IsReady reports whether the object works.
 func (v Verdict) IsReady() bool { return v.State == Ready }
+
+// IsRoutine reports whether v is a wait that every object goes through, and that is usually over in a moment.
+func (v Verdict) IsRoutine() bool {
+	return v.State == Progressing && slices.Contains([]meta.Reason{
+		meta.ReasonConfigPending, meta.ReasonCertificatePending, meta.ReasonWithdrawing, meta.ReasonProxyStarting, meta.ReasonProxyStopping,
+	}, v.Reason)
+}
 
 // Retry returns v, to be looked at again after d at the latest. A zero d changes nothing.
 func (v Verdict) Retry(d time.Duration) Verdict {

@@ -40,16 +40,22 @@ func (w *groupWriter) certificateStore(ctx context.Context, group workload.Owner
 	store := &certificateStore{
 		client: w.Client, namespace: w.Fleets.Namespace, group: group, retention: w.CertificateRetention, secrets: map[string]*corev1.Secret{},
 	}
+	secrets, err := w.certificateSecrets(ctx)
+	for i := range secrets {
+		store.secrets[secrets[i].Name] = &secrets[i]
+	}
+	return store, err
+}
+
+// certificateSecrets returns those of all groups from the cache. They must not be changed.
+func (c *Controllers) certificateSecrets(ctx context.Context) ([]corev1.Secret, error) {
 	var list corev1.SecretList
-	err := w.Client.List(ctx, &list, client.InNamespace(store.namespace), client.UnsafeDisableDeepCopy,
+	err := c.Client.List(ctx, &list, client.InNamespace(c.Fleets.Namespace), client.UnsafeDisableDeepCopy,
 		client.MatchingLabels{workload.LabelManagedBy: workload.ManagedBy, workload.LabelSecretType: string(workload.CertificateSecret)})
 	if err != nil {
 		return nil, fmt.Errorf("list certificates: %w", err)
 	}
-	for i := range list.Items {
-		store.secrets[list.Items[i].Name] = &list.Items[i]
-	}
-	return store, nil
+	return list.Items, nil
 }
 
 func issued(secret *corev1.Secret) bool {

@@ -21,6 +21,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
@@ -69,6 +70,7 @@ func (c *Controllers) SetupWithManager(mgr ctrl.Manager) error {
 		(&groupWriter{Controllers: c}).setup(mgr),
 		ingressDoor(c).setup(mgr),
 		serviceDoor(c).setup(mgr),
+		ctrlmetrics.Registry.Register(expiryCollector{c}),
 	)
 }
 

@@ -108,6 +108,10 @@ func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error
 		return err
 	}
 	ts, err := kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client, req.Namespace, d.nameFor(req.Name))
+	if ts == nil && obj != nil && entered(obj) {
+		// The cache may not yet show one that was just made.
+		ts, err = kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client.Live, req.Namespace, d.nameFor(req.Name))
+	}
 	if err != nil {
 		return err
 	}
@@ -195,14 +199,7 @@ func (d *frontDoor[T, P]) report(
 }
 
 // close deletes the object's TailscaleService, and lets go of the object once that is gone.
-func (d *frontDoor[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService) (err error) {
-	if ts == nil && entered(obj) {
-		// The cache may not yet show one that was just made.
-		ts, err = kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client.Live, obj.GetNamespace(), d.nameFor(obj.GetName()))
-		if err != nil {
-			return err
-		}
-	}
+func (d *frontDoor[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService) error {
 	if d.madeFor(ts, obj.GetName()) {
 		if !deleting(ts) {
 			return d.client.Remove(ctx, ts)

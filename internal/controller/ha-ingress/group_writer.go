@@ -41,6 +41,7 @@ const (
 // groupWriter rebuilds all that one ingress group's replicas read, and writes what differs. Its key is the group.
 type groupWriter struct {
 	*Controllers
+	pace kube.Pacer
 }
 
 func (w *groupWriter) setup(mgr ctrl.Manager) error {
@@ -89,6 +90,9 @@ func groupsOf(services ...*haingressv1alpha1.TailscaleService) []ctrl.Request {
 }
 
 func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
+	if err := w.pace.Admit(req.Name); err != nil {
+		return err
+	}
 	owner := workload.GroupOwner(req.Name)
 	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, w.Client, "", req.Name)
 	if err != nil {
@@ -104,6 +108,7 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	}
 	var steps kube.Steps
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupIngress) != nil {
+		w.pace.Resize(req.Name, 0)
 		w.post(req.Name, nil)
 		steps.Note(0, cmp.Or(config.Delete(ctx), certificates.revokeAccess(ctx)))
 		steps.Note(certificates.retire(ctx, nil))
@@ -114,6 +119,7 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	if err != nil {
 		return err
 	}
+	w.pace.Resize(req.Name, len(view.members))
 	// A certificate needs its Secret and the right to write it before its entry makes a replica order it.
 	certificates.provide(ctx, view, &steps)
 	view.advance()
@@ -131,8 +137,8 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	// A new list of Services reaches a Pod with the same refresh as the shared config.
 	for _, r := range view.replicas {
 		steps.Note(w.Fleets.Advertise(ctx, r.Replica, view.advertised(r)))
-		if r.Up() && !view.hasApplied(r) {
-			steps.Note(config.Push(ctx, r.Pod))
+		if r.Up() {
+			steps.Note(config.PushUnless(ctx, r.Pod, view.hasApplied(r)))
 		}
 		if fleet.Gated(r.Pod, workload.IngressGate) && view.hasCaughtUp(r) {
 			steps.Note(0, w.Fleets.OpenGate(ctx, r.Pod, workload.IngressGate))

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,6 +30,8 @@ const (
 	maxBatch = 200
 	// batchGap lets work gather between batches, and paces two clusters that overwrite each other.
 	batchGap = 100 * time.Millisecond
+	// After freeBatches in a row they are batchInterval apart, so that a steady trickle shares its lists.
+	freeBatches, batchInterval = 5, time.Second
 	// faultRetry is when to repeat a call that failed for no reason that it gave.
 	faultRetry = 2 * time.Second
 )
@@ -46,6 +49,8 @@ type registrar struct {
 	services map[proxyconfig.ServiceName]tailnet.Service
 	listed   time.Time
 	failures map[proxyconfig.ServiceName]failure
+	pace     kube.Pacer
+	batches  *rate.Limiter
 }
 
 // failure keeps a write that failed from being repeated with every batch.
@@ -56,10 +61,17 @@ type failure struct {
 }
 
 func (r *registrar) reconcile(ctx context.Context) error {
+	if r.batches.Tokens() < 1 {
+		return kube.AwaitTurn(r.batches)
+	}
+	if err := r.pace.Admit(r.tailnet); err != nil {
+		return err
+	}
 	wanted, err := r.demand(ctx)
 	if err != nil {
 		return err
 	}
+	r.pace.Resize(r.tailnet, len(wanted.all))
 	outage := r.sync(ctx, wanted)
 	r.post(wanted, outage)
 	if len(wanted.all) == 0 && !r.ownsAny() && (outage == nil || r.services != nil) {
@@ -109,6 +121,7 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 	if err := r.holdTailnet(ctx, true); err != nil {
 		return err
 	}
+	r.batches.Allow()
 	errs := kube.Each(batch, func(w write) error { return api.WriteService(ctx, w.service) })
 	for i, w := range batch {
 		delete(r.failures, w.claim.Name)

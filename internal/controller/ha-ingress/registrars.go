@@ -7,6 +7,7 @@ import (
 	"context"
 	"sync"
 
+	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -69,7 +70,7 @@ func (r *registrars) reconcile(ctx context.Context, req ctrl.Request) error {
 	r.mu.Lock()
 	one := r.byTailnet[req.Name]
 	if one == nil {
-		one = &registrar{Controllers: r.Controllers, tailnet: req.Name}
+		one = &registrar{Controllers: r.Controllers, tailnet: req.Name, batches: rate.NewLimiter(rate.Every(batchInterval), freeBatches)}
 		r.byTailnet[req.Name] = one
 	}
 	r.mu.Unlock()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,6 +39,8 @@ const (
 type statusReconciler struct {
 	*Controllers
 	events *kube.Announcer
+	// interim holds back the steps from one routine wait to another, since most objects are Ready a moment later.
+	interim kube.Linger[types.NamespacedName]
 }
 
 func (r *statusReconciler) setup(mgr ctrl.Manager) error {
@@ -64,6 +67,7 @@ func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) erro
 	ts, err := kube.Find[haingressv1alpha1.TailscaleService](ctx, r.Client, req.Namespace, req.Name)
 	if ts == nil {
 		r.events.Forget(req.NamespacedName)
+		r.interim.Forget(req.NamespacedName)
 		return err
 	}
 	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, r.Client, "", ts.Spec.ProxyGroup)
@@ -88,10 +92,21 @@ func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) erro
 	if noCarrier != nil {
 		serving{}.show(status)
 	}
-	if !known && versionOf(ts, status) == versionOf(ts, &ts.Status) && ts.Status.ObservedGeneration == ts.Generation {
+	current := versionOf(ts, status) == versionOf(ts, &ts.Status) && ts.Status.ObservedGeneration == ts.Generation
+	if !known && current {
 		return v // The writers will ring. Until they do, the status stands.
 	}
+	if left := r.interim.HoldIf(current && isInterim(&ts.Status, status, v), req.NamespacedName, verdict.Patience); left > 0 {
+		return v.Retry(left)
+	}
 	return r.report(ctx, ts, status, v, findings.Warnings)
+}
+
+// isInterim reports whether a new status is only another stage of waiting, for an object that serves nothing yet.
+func isInterim(recorded, next *haingressv1alpha1.TailscaleServiceStatus, v verdict.Verdict) bool {
+	before := verdict.Recorded(recorded.Status)
+	return v.IsRoutine() && before.IsRoutine() && recorded.FQDN == "" && next.FQDN == "" &&
+		(v.Reason != before.Reason || next.Clusters != recorded.Clusters)
 }
 
 // claim records in status the hostname that ts holds on its tailnet. The incumbent keeps a name, and the oldest newcomer gets one

@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -89,12 +90,30 @@ func (g *EgressGroups) slices(ctx context.Context, key string) ([]discoveryv1.En
 	return list.Items, nil
 }
 
-// carried reports whether a group other than except takes the traffic of an owner's Service.
-func (g *EgressGroups) carried(ctx context.Context, owner workload.Owner, except string) (bool, error) {
+// groupsOf returns the groups that have slices for an owner's Service.
+func (g *EgressGroups) groupsOf(ctx context.Context, owner workload.Owner) []string {
+	all, _ := g.slices(ctx, slicesFor(owner)) // A cached list by index does not fail.
+	groups := make([]string, len(all))
+	for i := range all {
+		groups[i] = all[i].Annotations[workload.AnnotationGroup]
+	}
+	return groups
+}
+
+// ring queues a Service, and the groups that it is on other than except.
+func (g *EgressGroups) ring(ctx context.Context, key types.NamespacedName, except string) {
+	g.serviceBell.Ring(key)
+	for _, group := range g.groupsOf(ctx, workload.Owner{Type: workload.OwnerService, NamespacedName: key}) {
+		if group != except {
+			g.groupBell.Ring(types.NamespacedName{Name: group})
+		}
+	}
+}
+
+// carried reports whether a group takes the traffic of an owner's Service.
+func (g *EgressGroups) carried(ctx context.Context, owner workload.Owner) (bool, error) {
 	all, err := g.slices(ctx, slicesFor(owner))
-	return slices.ContainsFunc(all, func(slice discoveryv1.EndpointSlice) bool {
-		return len(slice.Endpoints) > 0 && slice.Annotations[workload.AnnotationGroup] != except
-	}), err
+	return slices.ContainsFunc(all, func(slice discoveryv1.EndpointSlice) bool { return len(slice.Endpoints) > 0 }), err
 }
 
 // generated returns an owner's Service of a name from the cache, or nil. It must not be changed.

@@ -59,6 +59,7 @@ type egressWriter struct {
 	left kube.Linger[groupEntry]
 	// settling times the replicas that are up.
 	settling kube.Linger[groupPod]
+	pace     kube.Pacer
 }
 
 func (w *egressWriter) setup(mgr ctrl.Manager) error {
@@ -87,7 +88,10 @@ func (w *egressWriter) setup(mgr ctrl.Manager) error {
 		Watches(&corev1.Service{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups)).
 		Watches(&discoveryv1.EndpointSlice{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups)).
 		WatchesRawSource(&w.groupBell)
-	return w.Fleets.WatchGroups(b).Complete(pass)
+	noCertificates := predicate.NewPredicateFuncs(func(obj client.Object) bool {
+		return obj.GetLabels()[workload.LabelSecretType] != string(workload.CertificateSecret)
+	})
+	return w.Fleets.WatchGroups(b).WithEventFilter(noCertificates).Complete(pass)
 }
 
 // groupOf returns the egress group that a user's Service asks for, if any.
@@ -112,14 +116,16 @@ func (w *egressWriter) affectedGroups(ctx context.Context, obj client.Object) []
 		return nil
 	}
 	requests := []ctrl.Request{{NamespacedName: types.NamespacedName{Name: group}}}
-	siblings, _ := w.slices(ctx, slicesFor(owner)) // A cached list by index does not fail.
-	for _, slice := range siblings {
-		requests = append(requests, ctrl.Request{NamespacedName: types.NamespacedName{Name: slice.Annotations[workload.AnnotationGroup]}})
+	for _, carrier := range w.groupsOf(ctx, owner) {
+		requests = append(requests, ctrl.Request{NamespacedName: types.NamespacedName{Name: carrier}})
 	}
 	return requests
 }
 
 func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
+	if err := w.pace.Admit(req.Name); err != nil {
+		return err
+	}
 	owner := workload.GroupOwner(req.Name)
 	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, w.Client, "", req.Name)
 	if err != nil {
@@ -139,7 +145,8 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	}
 	health := owner.HealthService(w.Fleets.Namespace)
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
-		w.post(req.Name, nil)
+		w.pace.Resize(req.Name, 0)
+		w.post(ctx, req.Name, nil)
 		w.left.ForgetIf(func(entry groupEntry) bool { return entry.group == req.Name })
 		w.settling.ForgetIf(func(pod groupPod) bool { return pod.group == req.Name })
 		if standIn := w.standIn(owner, seen, true); len(standIn) > 0 {
@@ -157,20 +164,20 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 		return err
 	}
 	view.advance()
+	w.pace.Resize(req.Name, len(view.table))
 	w.settle(view, &steps)
 	if err := w.Client.Converge(ctx, health); err != nil {
-		return w.failed(view, err)
+		return w.failed(ctx, view, err)
 	}
 	files := view.table.Files(workload.HealthURL(health, view.anyPodIP()), intent.Replicas(group))
 	// A proxy looks again for a target that it could not find only when its files change.
 	steps.Note(config.Touch(files, view.unresolved()), nil)
 	if err := config.Write(ctx, files); err != nil {
-		return w.failed(view, err)
+		return w.failed(ctx, view, err)
 	}
 	for _, r := range view.replicas {
-		if !view.hasApplied(r) {
-			steps.Note(config.Push(ctx, r.Pod))
-		} else {
+		applied := view.hasApplied(r)
+		if steps.Note(config.PushUnless(ctx, r.Pod, applied)); applied {
 			steps.Note(0, config.PushOnce(ctx, r.Pod))
 		}
 	}
@@ -185,10 +192,10 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 		steps.Note(0, err)
 	}
 	if err := w.writeSlices(ctx, traffic, view.existingFor(false), refused); err != nil {
-		return w.failed(view, err)
+		return w.failed(ctx, view, err)
 	}
 	steps.Note(0, w.writeSlices(ctx, healthSlices, view.existingFor(true), nil))
-	w.post(req.Name, view.routes())
+	w.post(ctx, req.Name, view.routes())
 	return steps.End(nil)
 }
 
@@ -220,11 +227,7 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 		if err != nil {
 			return err
 		}
-		elsewhere, err := w.carried(ctx, owner, name)
-		if err != nil {
-			return err
-		}
-		if front != nil && !elsewhere {
+		if front != nil && !w.takenOver(ctx, owner, name) {
 			view.add(&egressMember{owner: owner, front: front})
 		}
 	}
@@ -243,6 +246,15 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 		}
 	}
 	return nil
+}
+
+// takenOver reports whether the group that a Service has moved to takes its traffic. That group's slices would not tell:
+// those of one family may be written before the other's.
+func (w *egressWriter) takenOver(ctx context.Context, owner workload.Owner, from string) bool {
+	return slices.ContainsFunc(w.groupsOf(ctx, owner), func(group string) bool {
+		posted, _ := w.routes.Read(group, owner.NamespacedName)
+		return group != from && posted.endpoints > 0
+	})
 }
 
 // settle marks the replicas that have only just come up.
@@ -307,7 +319,7 @@ func (w *egressWriter) standIn(group workload.Owner, seen *fleet.Fleet, ending b
 }
 
 // failed tells the members that were waiting for a pass why it could not finish, and returns err.
-func (w *egressWriter) failed(view *egressView, err error) error {
+func (w *egressWriter) failed(ctx context.Context, view *egressView, err error) error {
 	if kube.IsStale(err) {
 		return err
 	}
@@ -322,7 +334,7 @@ func (w *egressWriter) failed(view *egressView, err error) error {
 		}
 		routes[m.owner.NamespacedName] = posted
 	}
-	w.post(view.group.Name, routes)
+	w.post(ctx, view.group.Name, routes)
 	return err
 }
 
@@ -346,8 +358,9 @@ func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Fleet) erro
 	return steps.End(nil)
 }
 
-func (w *egressWriter) post(group string, routes map[types.NamespacedName]route) {
+// post puts routes on the board, and queues the Services for which they are news, and any group that those are leaving.
+func (w *egressWriter) post(ctx context.Context, group string, routes map[types.NamespacedName]route) {
 	for _, key := range w.routes.Post(group, routes) {
-		w.serviceBell.Ring(key)
+		w.ring(ctx, key, group)
 	}
 }

@@ -33,6 +33,8 @@ type ServiceReconciler struct {
 	events *kube.Announcer
 	// superseded times the old path of each egress Service that has moved.
 	superseded kube.Linger[types.NamespacedName]
+	// interim holds back the news that a group's table has a Service, since it usually works a moment later.
+	interim kube.Linger[types.NamespacedName]
 }
 
 // SetupWithManager registers the controller.
@@ -83,6 +85,7 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	if svc == nil {
 		r.events.Forget(req.NamespacedName)
 		r.superseded.Forget(req.NamespacedName)
+		r.interim.Forget(req.NamespacedName)
 		return cmp.Or(r.leaveGroups(ctx, owner), release(ctx, r.Fleets, owner, nil))
 	}
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
@@ -38,7 +39,7 @@ func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Serv
 	}
 	var steps kube.Steps
 	if findings.Err() == nil && out.fleet.StatefulSet != nil {
-		oldWorks, err := r.Egress.carried(ctx, owner, "")
+		oldWorks, err := r.Egress.carried(ctx, owner)
 		if err != nil {
 			return err
 		}
@@ -84,7 +85,13 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 	if !isPosted && !created && err == nil && isOnGroup(svc, want.Group) {
 		return steps.End(nil) // The writer will ring. Until it does, the status stands.
 	}
-	return r.report(ctx, svc, steps.End(posted.verdict), findings.Warnings, func(v verdict.Verdict) {
+	ended := steps.End(posted.verdict)
+	ready := apimeta.FindStatusCondition(svc.Status.Conditions, meta.ConditionReady)
+	stillWaiting := verdict.Of(ended).IsRoutine() && ready != nil && ready.Message == verdict.Of(ended).Message && !isOnGroup(svc, want.Group)
+	if left := r.interim.HoldIf(stillWaiting && posted.configured, owner.NamespacedName, verdict.Patience); left > 0 {
+		return verdict.Of(ended).Retry(left)
+	}
+	return r.report(ctx, svc, ended, findings.Warnings, func(v verdict.Verdict) {
 		setGroupEgressStatus(svc, want.Group, v, posted)
 	})
 }

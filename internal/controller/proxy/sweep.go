@@ -72,6 +72,9 @@ func (s *Sweeper) SetupWithManager(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
+	if err := s.setupLedger(mgr); err != nil {
+		return err
+	}
 	own := &kube.Bell{}
 	own.Ring(types.NamespacedName{})
 	return ctrl.NewControllerManagedBy(mgr).

@@ -11,7 +11,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -75,4 +77,31 @@ func (l ledger) write(ctx context.Context, devices sets.Set[string]) error {
 			delete(l.stored.Data, l.key)
 		}
 	})
+}
+
+// setupLedger registers the controller that enters each device in the ledger as soon as it has joined. Only the sweep,
+// which has a list of the tailnet, takes one out.
+func (s *Sweeper) setupLedger(mgr ctrl.Manager) error {
+	var pace kube.Pacer
+	pass, err := kube.UnlessRival(mgr, nil, nil, func(ctx context.Context, req ctrl.Request) error {
+		if err := pace.Admit(req.Name); err != nil {
+			return err
+		}
+		joined, err := s.Fleets.RecordedDevices(ctx, req.Name)
+		if pace.Resize(req.Name, len(joined)); len(joined) == 0 {
+			return err
+		}
+		book, err := openLedger(ctx, s.Client, s.Namespace, req.Name)
+		if err != nil {
+			return nil // The sweep reports it.
+		}
+		return book.write(ctx, book.devices.Clone().Insert(joined...))
+	})
+	if err != nil {
+		return err
+	}
+	b := ctrl.NewControllerManagedBy(mgr).Named("device-ledger").WithOptions(kube.ControllerOptions())
+	return s.Fleets.WatchRecords(b, func(tailnet string) ctrl.Request {
+		return ctrl.Request{NamespacedName: types.NamespacedName{Name: tailnet}}
+	}).Complete(pass)
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
-	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 // absence is when the tailnet last lacked an egress Service's target. A proxy that once resolved a name goes on
@@ -114,10 +113,6 @@ func (s sweep) targetOf(ctx context.Context, svc *corev1.Service) string {
 // postAbsences replaces what is known of a tailnet's targets, and queues whoever that is news to.
 func (g *EgressGroups) postAbsences(ctx context.Context, tailnetName string, absences map[types.NamespacedName]absence) {
 	for _, key := range g.absences.Post(tailnetName, absences) {
-		g.serviceBell.Ring(key)
-		carriers, _ := g.slices(ctx, slicesFor(workload.Owner{Type: workload.OwnerService, NamespacedName: key}))
-		for _, slice := range carriers {
-			g.groupBell.Ring(types.NamespacedName{Name: slice.Annotations[workload.AnnotationGroup]})
-		}
+		g.ring(ctx, key, "")
 	}
 }

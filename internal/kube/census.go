@@ -1,0 +1,54 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package kube
+
+import (
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/metrics"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// census keeps each object counted once in metrics.Objects, under its latest verdict.
+type census struct {
+	mu      sync.Mutex
+	counted map[types.NamespacedName]standing
+}
+
+type standing struct {
+	reason meta.Reason
+	gauge  prometheus.Gauge
+}
+
+// count replaces an object's verdict. A zero one takes it out of the count.
+func (c *census) count(key types.NamespacedName, kind string, v verdict.Verdict) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	before, known := c.counted[key]
+	if delete(c.counted, key); v.Reason != "" {
+		if c.counted == nil {
+			c.counted = map[types.NamespacedName]standing{}
+		}
+		c.counted[key] = standing{v.Reason, metrics.Objects.WithLabelValues(kind, v.State.String(), string(v.Reason))}
+		c.counted[key].gauge.Inc()
+	}
+	// This comes last, so that no scrape finds an object missing and resets an alert.
+	if known {
+		before.gauge.Dec()
+	}
+}
+
+// retract takes an object out of the count if it is there for a reason.
+func (c *census) retract(key types.NamespacedName, reason meta.Reason) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if before := c.counted[key]; before.reason == reason {
+		before.gauge.Dec()
+		delete(c.counted, key)
+	}
+}

@@ -1,0 +1,69 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package kube
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// trim cuts an object that is on its way into the cache down to what we read of it. Trimming twice changes nothing.
+func trim(obj runtime.Object) {
+	switch obj := obj.(type) {
+	case *corev1.Service:
+		trimService(obj)
+	case *discoveryv1.EndpointSlice:
+		trimSlice(obj)
+	case *corev1.Node:
+		trimNode(obj)
+	}
+	if metadata, ok := obj.(metav1.Object); ok && metadata.GetManagedFields() != nil {
+		metadata.SetManagedFields(nil)
+	}
+}
+
+// trimService leaves of a Service that has none of our keys what a backend or a load balancer is read by.
+func trimService(svc *corev1.Service) {
+	delete(svc.Annotations, corev1.LastAppliedConfigAnnotation)
+	if _, generated := svc.Labels[workload.LabelManaged]; !generated && !intent.Mentions(svc) {
+		svc.Labels, svc.Annotations, svc.OwnerReferences, svc.Spec.Selector = nil, nil, nil, nil
+	}
+}
+
+// oneReady is shared, which is safe because nothing in the cache is ever changed.
+var oneReady = []discoveryv1.Endpoint{{}}
+
+// trimSlice leaves of another controller's EndpointSlice which Service it belongs to, and whether it has a ready endpoint.
+func trimSlice(slice *discoveryv1.EndpointSlice) {
+	if slice.Labels[discoveryv1.LabelManagedBy] == workload.ManagedBy {
+		return
+	}
+	lean := discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{
+		Namespace:       slice.Namespace,
+		Name:            slice.Name,
+		ResourceVersion: slice.ResourceVersion,
+		Labels:          map[string]string{discoveryv1.LabelServiceName: slice.Labels[discoveryv1.LabelServiceName]},
+	}}
+	if HasReadyEndpoint(slice) {
+		lean.Endpoints = oneReady
+	}
+	*slice = lean
+}
+
+// trimNode leaves what static endpoints are chosen by, none of which changes with a heartbeat.
+func trimNode(node *corev1.Node) {
+	lean := corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, ResourceVersion: node.ResourceVersion, Labels: node.Labels}}
+	lean.Status.Addresses = node.Status.Addresses
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			lean.Status.Conditions = []corev1.NodeCondition{{Type: condition.Type, Status: condition.Status}}
+		}
+	}
+	*node = lean
+}

@@ -1,0 +1,47 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package metrics declares the operator's own Prometheus metrics. Dashboards and alerts are written against these
+// names and labels, so they must not change.
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+const namespace = "tailnet_operator"
+
+var factory = promauto.With(ctrlmetrics.Registry)
+
+// Objects counts users' objects by how they stand. Only the leader has any.
+var Objects = factory.NewGaugeVec(prometheus.GaugeOpts{
+	Namespace: namespace, Name: "objects",
+	Help: "Objects that the operator serves, by kind, by state (Ready, Progressing, Failing or Stalled) and by reason.",
+}, []string{"kind", "state", "reason"})
+
+// Propagation times how long proxies lag behind their config.
+var Propagation = factory.NewHistogramVec(prometheus.HistogramOpts{
+	Namespace: namespace, Name: "config_propagation_seconds",
+	Help:    "Time from a change of config until a running proxy has caught up, by config (proxy, group or advertisements).",
+	Buckets: []float64{0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 120},
+}, []string{"config"})
+
+// AdminRequests and AdminLatency describe calls to the admin API. The operator's own tailnet has an empty name.
+var (
+	AdminRequests = factory.NewCounterVec(prometheus.CounterOpts{
+		Namespace: namespace, Name: "admin_api_requests_total",
+		Help: `Calls to the Tailscale admin API, by HTTP status. The code is "none" if there was no answer.`,
+	}, []string{"tailnet", "resource", "method", "code"})
+
+	AdminLatency = factory.NewHistogramVec(prometheus.HistogramOpts{
+		Namespace: namespace, Name: "admin_api_request_duration_seconds",
+		Help:    "Time that calls to the Tailscale admin API take, without the wait for the operator's own rate limit.",
+		Buckets: []float64{0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10},
+	}, []string{"tailnet", "resource"})
+)
+
+// CertificateExpiry describes a metric that is read from the Secrets at each scrape.
+var CertificateExpiry = prometheus.NewDesc(namespace+"_certificate_expiry_timestamp_seconds",
+	"When the certificate of a Tailscale Service in use expires.", []string{"proxy_group", "domain"}, nil)
