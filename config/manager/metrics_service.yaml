@@ -8,4 +8,4 @@ spec:
     app.kubernetes.io/name: tailnet-operator
     control-plane: controller-manager
   ports:
-  - {name: https, port: 8443, protocol: TCP, targetPort: metrics}
+  - {name: metrics, port: 8443, protocol: TCP, targetPort: metrics}

@@ -1,0 +1,43 @@
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: tailnet-operator
+  namespace: tailnet-operator-system
+  labels:
+    app.kubernetes.io/name: tailnet-operator
+spec:
+  jobLabel: app.kubernetes.io/name
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: tailnet-operator
+  endpoints:
+  - port: metrics
+    scheme: https
+    authorization:
+      credentials: {name: tailnet-operator-metrics-reader, key: token}
+    # The certificate is self-signed, so the token is of an account that can do nothing but read metrics.
+    tlsConfig:
+      insecureSkipVerify: true
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: tailnet-operator-metrics-reader
+  namespace: tailnet-operator-system
+---
+apiVersion: v1
+kind: Secret
+type: kubernetes.io/service-account-token
+metadata:
+  name: tailnet-operator-metrics-reader
+  namespace: tailnet-operator-system
+  annotations:
+    kubernetes.io/service-account.name: tailnet-operator-metrics-reader
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tailnet-operator-metrics-reader
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tailnet-operator-metrics-reader}
+subjects:
+- {kind: ServiceAccount, namespace: tailnet-operator-system, name: tailnet-operator-metrics-reader}

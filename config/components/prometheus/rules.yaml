@@ -1,0 +1,63 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: tailnet-operator
+  namespace: tailnet-operator-system
+  labels:
+    app.kubernetes.io/name: tailnet-operator
+spec:
+  groups:
+  - name: tailnet-operator
+    rules:
+    - alert: TailnetOperatorHasNoLeader
+      expr: absent(leader_election_master_status{name="tailnet-operator.tailscale.com"} == 1)
+      for: 5m
+      labels: {severity: critical}
+      annotations:
+        summary: No replica of the operator is leading, or none can be scraped.
+        description: Proxies serve on, but changes wait and a group's replaced Pods stay unready. Look at the Pods in tailnet-operator-system.
+    - alert: TailnetObjectsStalled
+      expr: sum by (kind, reason) (tailnet_operator_objects{state="Stalled"}) > 0
+      for: 5m
+      labels: {severity: warning}
+      annotations:
+        summary: '{{ $value }} of kind {{ $labels.kind }} need someone to act: {{ $labels.reason }}.'
+        description: The object's Ready condition, or its latest Event, names the cause and the fix.
+    - alert: TailnetObjectsNotReady
+      expr: sum by (kind, reason) (tailnet_operator_objects{state=~"Progressing|Failing"}) > 0
+      for: 15m
+      labels: {severity: warning}
+      annotations:
+        summary: '{{ $value }} of kind {{ $labels.kind }} have been waiting for 15 minutes: {{ $labels.reason }}.'
+        description: The object's Ready condition, or its latest Event, says what for.
+    - alert: TailnetConfigPropagationSlow
+      expr: histogram_quantile(0.9, sum by (config, le) (rate(tailnet_operator_config_propagation_seconds_bucket[15m]))) > 30
+      for: 30m
+      labels: {severity: warning}
+      annotations:
+        summary: Proxies take over 30 s to load their {{ $labels.config }} config.
+        description: Their kubelets or the API server may be overloaded, or something keeps the operator from annotating their Pods.
+    - alert: TailnetAdminAPIFailing
+      expr: |
+        sum by (tailnet) (rate(tailnet_operator_admin_api_requests_total{code=~"none|401|429|5.."}[10m]))
+          / sum by (tailnet) (rate(tailnet_operator_admin_api_requests_total[10m])) > 0.25
+      for: 15m
+      labels: {severity: warning}
+      annotations:
+        summary: '{{ $value | humanizePercentage }} of the calls to the admin API fail.'
+        description: Proxies serve on, but none can join or leave. Check the credentials, the operator's network and Tailscale's status page.
+    - alert: TailnetAdminAPISlow
+      expr: histogram_quantile(0.9, sum by (tailnet, le) (rate(tailnet_operator_admin_api_request_duration_seconds_bucket[10m]))) > 5
+      for: 15m
+      labels: {severity: warning}
+      annotations:
+        summary: Calls to the admin API take over 5 s.
+        description: The operator gives up on a call after 10 s.
+    - alert: TailnetCertificateExpiring
+      # A replica renews with a third of the lifetime left, which for Let's Encrypt is weeks earlier.
+      expr: min by (proxy_group, domain) (tailnet_operator_certificate_expiry_timestamp_seconds) - time() < 10 * 86400
+      for: 1h
+      labels: {severity: warning}
+      annotations:
+        summary: The certificate of {{ $labels.domain }} expires in {{ $value | humanizeDuration }}.
+        description: The first replica of ProxyGroup {{ $labels.proxy_group }} has not renewed it. Its log says why.
