@@ -34,6 +34,11 @@ func (r *Replica) reportedDevice() string {
 
 func (r *Replica) loggedIn() bool { return !r.Report.LoginFailed && r.reportedDevice() != "" }
 
+// podPredatesState goes by the record where the timestamps, which are whole seconds, cannot tell.
+func (r *Replica) podPredatesState() bool {
+	return r.Pod.CreationTimestamp.Before(&r.state.CreationTimestamp) || (r.record.StalePod == r.Pod.UID && len(r.state.Data) == 0)
+}
+
 // wantsNewKey reports whether a login failed and has not been answered.
 func (r *Replica) wantsNewKey() bool {
 	return r.Report.LoginFailed && (r.daemon.AuthKey == "" || r.daemon.AuthKey == r.Report.RejectedKey)
@@ -53,7 +58,7 @@ func (e *Engine) identify(ctx context.Context, p plan, r *Replica) (time.Duratio
 			r.record.DeviceID, r.record.Key, r.daemon.AuthKey = r.Report.DeviceID, nil, ""
 		}
 		return 0, e.retag(ctx, p, r)
-	case r.containersReady() && r.Pod.DeletionTimestamp.IsZero() && (key == nil || r.Pod.CreationTimestamp.Before(&r.state.CreationTimestamp)):
+	case r.containersReady() && r.Pod.DeletionTimestamp.IsZero() && (key == nil || r.podPredatesState()):
 		// The state was lost or cleared, and the device lives on only in this Pod's memory.
 		return 0, e.client.Remove(ctx, r.Pod)
 	case key != nil && time.Since(key.Created) < tailnet.KeyLifetime:
