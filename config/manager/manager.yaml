@@ -81,6 +81,7 @@ spec:
         resources:
           requests:
             cpu: 50m
-            memory: 64Mi
+            # This holds 500 objects of any kind, and the limit 3,000: see docs/performance.md.
+            memory: 128Mi
           limits:
-            memory: 512Mi
+            memory: 1Gi

@@ -31,6 +31,16 @@ func Each[T any](items []T, do func(T) error) []error {
 	return errs
 }
 
+// All is Each for a caller that needs only the first error.
+func All[T any](items []T, do func(T) error) error {
+	for _, err := range Each(items, do) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // OldestFirst returns pointers to items, by age and then by name, which is how clashes between them are settled.
 func OldestFirst[T any, P Pointer[T]](items []T) []P {
 	sorted := make([]P, len(items))

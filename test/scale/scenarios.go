@@ -4,18 +4,20 @@
 package scale
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
@@ -82,7 +84,7 @@ func playIngress(ctx context.Context, r *run) error {
 	web := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: backend}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}},
 	}
-	if err := cmp.Or(r.Client.Create(ctx, web), r.startGroup(ctx, proxyv1alpha1.ProxyGroupIngress)); err != nil {
+	if err := errors.Join(r.Client.Create(ctx, web), r.startGroup(ctx, proxyv1alpha1.ProxyGroupIngress)); err != nil {
 		return err
 	}
 	total := r.n
@@ -118,7 +120,7 @@ func playBystanders(ctx context.Context, r *run) error {
 	for i := range r.n * BystandersPerObject {
 		objects = append(objects, bystander(i)...)
 	}
-	if err := cmp.Or(kube.Each(objects, func(obj client.Object) error { return r.Client.Create(ctx, obj) })...); err != nil {
+	if err := kube.All(objects, func(obj client.Object) error { return r.Client.Create(ctx, obj) }); err != nil {
 		return err
 	}
 	if err := r.StartManager(); err != nil {
@@ -198,7 +200,11 @@ func (r *run) restart(context.Context) error {
 }
 
 func (r *run) deleteIngresses(ctx context.Context) error {
-	if err := r.Client.DeleteAllOf(ctx, &networkingv1.Ingress{}, client.InNamespace(namespace)); err != nil {
+	// The API server gives up on a collection after a minute, and takes up the rest when it is asked again.
+	err := retry.OnError(wait.Backoff{Steps: 10}, apierrors.IsTimeout, func() error {
+		return r.Client.DeleteAllOf(ctx, &networkingv1.Ingress{}, client.InNamespace(namespace))
+	})
+	if err != nil {
 		return err
 	}
 	if err := r.awaitAll(ctx, groupIngresses, func(all []client.Object) bool { return len(all) == 0 }); err != nil {

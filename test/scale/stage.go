@@ -6,7 +6,6 @@
 package scale
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,7 +124,7 @@ func (s *stage) measure(ctx context.Context, do func(context.Context) error) (Co
 	s.meter.take()
 	pid, calls, start := s.ManagerPID(), s.adminCalls(), time.Now()
 	cpu, _, err := s.usage()
-	if err = cmp.Or(err, do(ctx)); err != nil {
+	if err = errors.Join(err, do(ctx)); err != nil {
 		return Cost{}, err
 	}
 	cost := Cost{Time: time.Since(start), ByKind: map[string]int{}}
