@@ -10,8 +10,9 @@ import (
 	"os"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/install"
 )
 
 // +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=kube-system,verbs=get
@@ -22,12 +23,9 @@ const defaultImage = "ghcr.io/tailnet-operator/tailnet-operator:latest"
 
 // discover fills in the settings whose defaults come from the cluster.
 func (s *settings) discover(ctx context.Context, cluster client.Reader) error {
-	if s.fleet.ClusterID == "" {
-		var system corev1.Namespace
-		if err := cluster.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
-			return fmt.Errorf("identify the cluster (or set --cluster-id): %w", err)
-		}
-		s.fleet.ClusterID = string(system.UID)
+	var err error
+	if s.fleet.ClusterID, err = install.IdentifyCluster(ctx, cluster, s.fleet.ClusterID); err != nil {
+		return err
 	}
 	if name := os.Getenv("POD_NAME"); s.nameserverImage == "" && name != "" {
 		var self corev1.Pod

@@ -20,9 +20,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/version"
 )
 
 // settings is everything that flags and the environment decide.
@@ -45,41 +47,41 @@ type settings struct {
 // parseSettings reads the command line. The variables of Tailscale's own operator supply the defaults.
 func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 	env := func(name, fallback string) string { return cmp.Or(strings.TrimSpace(os.Getenv(name)), fallback) }
-	s := &settings{namespace: env("POD_NAMESPACE", "tailnet-operator-system")}
-	s.fleet.PriorityClassName = env("PROXY_PRIORITY_CLASS_NAME", "")
+	s := &settings{namespace: env("POD_NAMESPACE", install.Namespace)}
+	s.fleet.PriorityClassName = install.PriorityClass.Fallback()
 	s.tailnet.ServiceAccount = types.NamespacedName{
-		Namespace: s.namespace, Name: env("OPERATOR_SERVICE_ACCOUNT_NAME", "tailnet-operator-controller-manager"),
+		Namespace: s.namespace, Name: env("OPERATOR_SERVICE_ACCOUNT_NAME", install.Account),
 	}
-	defaultLoadBalancer, err := strconv.ParseBool(env("OPERATOR_DEFAULT_LOAD_BALANCER", "false"))
+	defaultLoadBalancer, err := strconv.ParseBool(install.DefaultLoadBalancer.Fallback())
 	if err != nil {
 		return nil, errors.New("OPERATOR_DEFAULT_LOAD_BALANCER must be true or false")
 	}
 	s.log.Development = slices.Contains([]string{"debug", "dev"}, env("OPERATOR_LOGGING", ""))
 
-	flags.StringVar(&s.fleet.Namespace, "proxy-namespace", env("OPERATOR_NAMESPACE", "tailscale"), "The namespace that proxies run in.")
-	flags.StringVar(&s.fleet.Image, "proxy-image", env("PROXY_IMAGE", proxyclass.DefaultImage),
+	flags.StringVar(&s.fleet.Namespace, install.ProxyNamespace.Flag, install.ProxyNamespace.Fallback(), "The namespace that proxies run in.")
+	flags.StringVar(&s.fleet.Image, install.ProxyImage.Flag, install.ProxyImage.Fallback(),
 		"The image of proxies whose class sets none.")
-	tags := flags.String("proxy-tags", env("PROXY_TAGS", "tag:k8s"), "Comma-separated tags of proxies that set none.")
-	flags.StringVar(&s.fleet.DefaultClass, "proxy-default-class", env("PROXY_DEFAULT_CLASS", ""),
+	tags := flags.String(install.ProxyTags.Flag, install.ProxyTags.Fallback(), "Comma-separated tags of proxies that set none.")
+	flags.StringVar(&s.fleet.DefaultClass, install.DefaultClass.Flag, install.DefaultClass.Fallback(),
 		"The ProxyClass of proxies that name none.")
-	flags.StringVar(&s.fleet.FirewallMode, "proxy-firewall-mode", env("PROXY_FIREWALL_MODE", "auto"),
+	flags.StringVar(&s.fleet.FirewallMode, install.FirewallMode.Flag, install.FirewallMode.Fallback(),
 		"How proxies program the kernel: auto, iptables or nftables.")
-	flags.Func("proxy-networking", "The networking mode of proxies whose class sets none: Privileged, Capabilities or Userspace.",
+	flags.Func(install.Networking.Flag, "The networking mode of proxies whose class sets none: Privileged, Capabilities or Userspace.",
 		func(value string) (err error) {
 			s.fleet.Networking, err = proxyclass.ParseMode(value)
 			return err
 		})
 	flags.Var(&s.fleet.AllowedRegistries, "allowed-proxy-registries",
 		"Comma-separated registries, each with an optional path, that proxy images must come from. Empty allows all.")
-	flags.StringVar(&s.intent.IngressClass, "ingress-class", env("OPERATOR_INGRESS_CLASS_NAME", "tailscale"),
+	flags.StringVar(&s.intent.IngressClass, install.IngressClass.Flag, install.IngressClass.Fallback(),
 		"The class of the Ingresses to serve.")
-	flags.BoolVar(&s.intent.DefaultLoadBalancer, "default-load-balancer", defaultLoadBalancer,
+	flags.BoolVar(&s.intent.DefaultLoadBalancer, install.DefaultLoadBalancer.Flag, defaultLoadBalancer,
 		"Also expose LoadBalancer Services that have no class.")
-	flags.StringVar(&s.tailnet.LoginServer, "login-server", env("OPERATOR_LOGIN_SERVER", ""),
+	flags.StringVar(&s.tailnet.LoginServer, install.LoginServer.Flag, install.LoginServer.Fallback(),
 		"The URL of the control plane and its admin API. Empty means Tailscale's.")
-	credentials := flags.String("credentials-secret", "operator-oauth",
+	credentials := flags.String(install.CredentialsSecret.Flag, install.CredentialsSecret.Default,
 		"The Secret with the OAuth client, as NAME in the operator's namespace or as NAMESPACE/NAME.")
-	flags.StringVar(&s.fleet.ClusterID, "cluster-id", "", "Identifies this cluster on the tailnet. Empty means the UID of kube-system.")
+	flags.StringVar(&s.fleet.ClusterID, install.ClusterID.Flag, "", "Identifies this cluster on the tailnet. Empty means the UID of kube-system.")
 	flags.StringVar(&s.clusterDomain, "cluster-domain", "", "The cluster's DNS domain. Empty means the one in resolv.conf.")
 	flags.DurationVar(&s.certificateRetention, "certificate-retention", 7*24*time.Hour,
 		"How long to keep a Tailscale Service's certificate after its last use, so that recreating the Service needs no new one.")
@@ -95,6 +97,7 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 			return err
 		})
 	flags.StringVar(&s.nameserverImage, "nameserver-image", "", "The image that holds /nameserver. Empty means the operator's own.")
+	version.Bind(flags)
 	s.serving.bind(flags)
 	s.log.BindFlags(flags)
 	if err := flags.Parse(args); err != nil {
@@ -105,10 +108,7 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 		return nil, fmt.Errorf("unexpected argument %q; write each flag as --name=value", flags.Arg(0))
 	}
 
-	s.tailnet.Credentials = types.NamespacedName{Namespace: s.namespace, Name: *credentials}
-	if namespace, name, ok := strings.Cut(*credentials, "/"); ok {
-		s.tailnet.Credentials = types.NamespacedName{Namespace: namespace, Name: name}
-	}
+	s.tailnet.Credentials = install.SecretNamed(*credentials, s.namespace)
 	if s.clusterDomain = strings.Trim(s.clusterDomain, ". "); s.clusterDomain == "" {
 		resolvConf, _ := os.ReadFile("/etc/resolv.conf") // Outside a Pod there may be none.
 		s.clusterDomain = clusterDomain(string(resolvConf))

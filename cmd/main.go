@@ -11,10 +11,6 @@ import (
 	"fmt"
 	"os"
 
-	draincontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/drain"
-
-	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
-
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -28,17 +24,19 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	compatcontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/compat"
 	dnscontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/dns"
+	draincontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/drain"
 	haingresscontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/ha-ingress"
 	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
+	"github.com/tailnet-operator/tailnet-operator/internal/version"
 	webhookcorev1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/core/v1"
 	webhookdnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/dns/v1alpha1"
 	webhookhaingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/ha-ingress/v1alpha1"
 	webhooknetworkingv1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/networking/v1"
 	webhookproxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/proxy/v1alpha1"
-	// +kubebuilder:scaffold:imports
 )
 
 var scheme = runtime.NewScheme()
@@ -60,6 +58,7 @@ func main() {
 	}
 	ctrl.SetLogger(zap.New(zap.UseFlagOptions(&s.log)))
 	klog.SetLogger(ctrl.Log)
+	ctrl.Log.Info("Starting", "version", version.String())
 	if err := run(ctrl.SetupSignalHandler(), s); err != nil {
 		ctrl.Log.Error(err, "The manager failed")
 		os.Exit(1)

@@ -20,6 +20,7 @@ import (
 	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/dnsrecords"
 	"github.com/tailnet-operator/tailnet-operator/internal/nameserver"
+	"github.com/tailnet-operator/tailnet-operator/internal/version"
 )
 
 func main() {
@@ -36,6 +37,7 @@ func run(log *slog.Logger) error {
 	dnsAddress := flag.String("dns-bind-address", fmt.Sprint(":", dnsrecords.DNSPort), "Where to answer queries, over UDP and TCP.")
 	httpAddress := flag.String("http-bind-address", fmt.Sprint(":", dnsrecords.HTTPPort), "Where to serve /healthz, /readyz and /metrics.")
 	lameDuck := flag.Duration("shutdown-delay", 3*time.Second, "How long to go on answering after SIGTERM, while traffic moves to another Pod.")
+	version.Bind(flag.CommandLine)
 	flag.Parse()
 
 	server := nameserver.Server{Zones: strings.Split(*zones, ","), RecordsFile: *records, Log: log}

@@ -49,6 +49,7 @@ const (
 	fqdnIndex     = "fqdn"
 	tailnetIndex  = "tailnet"
 	nodePortIndex = "nodePort"
+	frontIndex    = "front"
 )
 
 // accessories are the kinds that a fleet has besides its StatefulSet, Pods and Secrets.
@@ -98,6 +99,7 @@ func NewEngine(mgr manager.Manager, config Config, tailnets *tailnet.Registry) (
 		kube.Index(mgr, &corev1.Secret{}, fqdnIndex, func(secret *corev1.Secret) []string { return []string{proxyconfig.ReportedFQDN(secret.Data)} }),
 		kube.Index(mgr, &corev1.Secret{}, tailnetIndex, func(secret *corev1.Secret) []string { return []string{TailnetOf(secret)} }),
 		kube.Index(mgr, &corev1.Service{}, nodePortIndex, nodePortsOf),
+		kube.Index(mgr, &corev1.Service{}, frontIndex, e.frontedBy),
 	}
 	for _, kind := range childKinds() {
 		errs = append(errs, kube.Index(mgr, kind, ownerIndex, func(obj client.Object) []string {

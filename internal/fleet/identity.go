@@ -57,6 +57,9 @@ func (e *Engine) identify(ctx context.Context, p plan, r *Replica) (time.Duratio
 		if key != nil || r.record.DeviceID == "" {
 			r.record.DeviceID, r.record.Key, r.daemon.AuthKey = r.Report.DeviceID, nil, ""
 		}
+		if r.record.Adopted {
+			r.record.Tags, r.record.Adopted = p.tags, false
+		}
 		return 0, e.retag(ctx, p, r)
 	case r.containersReady() && r.Pod.DeletionTimestamp.IsZero() && (key == nil || r.podPredatesState()):
 		// The state was lost or cleared, and the device lives on only in this Pod's memory.

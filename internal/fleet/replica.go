@@ -16,6 +16,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -38,6 +39,14 @@ type record struct {
 	Key *issuedKey `json:"key,omitempty"`
 	// StalePod was running when the daemon's config last changed.
 	StalePod types.UID `json:"stalePod,omitempty"`
+	// Adopted is set until we first see a device that another operator made. Whatever its tags, they stand for today's.
+	Adopted bool `json:"adopted,omitempty"`
+}
+
+// MarkAdopted records on a config Secret that its replica's device is to be taken as it is.
+func MarkAdopted(config *metav1.ObjectMeta) {
+	encoded, _ := json.Marshal(record{Adopted: true}) // It holds nothing that JSON cannot express.
+	metav1.SetMetaDataAnnotation(config, annotationRecord, string(encoded))
 }
 
 func recordOf(config client.Object) (r record) {

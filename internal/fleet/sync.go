@@ -6,7 +6,9 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -72,7 +74,9 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, error) {
 	}
 
 	if fleet.StatefulSet != nil {
-		p.Slots = workload.Slots(fleet.StatefulSet)
+		p.Slots, p.Fixed = workload.Slots(fleet.StatefulSet), workload.FixedOf(fleet.StatefulSet)
+	} else if len(fleet.Replicas) > 0 {
+		p.Fixed.Name = strings.TrimSuffix(fleet.Replicas[0].Name, fmt.Sprint("-", fleet.Replicas[0].Ordinal))
 	}
 
 	// A replica that fails does not hold up the others, and the first failure is the one reported.

@@ -16,16 +16,25 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 )
 
-// BackendServices returns the names of the Services that a TailscaleService sends traffic to.
-func BackendServices(spec *haingressv1alpha1.TailscaleServiceSpec) []string {
-	var services []string
+// BackendsOf returns where a TailscaleService sends traffic. That of a passthrough has no port.
+func BackendsOf(spec *haingressv1alpha1.TailscaleServiceSpec) []Backend {
+	var backends []Backend
 	if spec.Passthrough != nil {
-		services = append(services, spec.Passthrough.Service)
+		backends = append(backends, Backend{Service: spec.Passthrough.Service})
 	}
 	for _, listener := range spec.Listeners {
 		for _, route := range routesOf(listener) {
-			services = append(services, route.Backend.Service)
+			backends = append(backends, route.Backend)
 		}
+	}
+	return backends
+}
+
+// BackendServices returns the names of the Services that a TailscaleService sends traffic to.
+func BackendServices(spec *haingressv1alpha1.TailscaleServiceSpec) []string {
+	var services []string
+	for _, backend := range BackendsOf(spec) {
+		services = append(services, backend.Service)
 	}
 	slices.Sort(services)
 	return slices.Compact(services)

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -55,7 +56,7 @@ func CacheOptions(proxyNamespace, ownNamespace, credentialsNamespace string) cac
 			&appsv1.StatefulSet{}:           generated(),
 			&appsv1.Deployment{}: {Namespaces: map[string]cache.Config{
 				proxyNamespace:      {},
-				cache.AllNamespaces: {FieldSelector: fields.OneTermEqualSelector("metadata.name", rivalDeployment)},
+				cache.AllNamespaces: {FieldSelector: fields.OneTermEqualSelector("metadata.name", upstream.DeploymentName)},
 			}},
 		},
 	}

@@ -7,11 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
@@ -56,6 +58,24 @@ func (c Client) Change(ctx context.Context, obj client.Object, change func()) er
 		}
 	}
 	return nil
+}
+
+// Edit is Change for a client with no cache. If obj is out of date, it reads it again and calls change again. It does
+// not fail if obj is gone.
+func (c Client) Edit(ctx context.Context, obj client.Object, change func()) error {
+	backoff := retry.DefaultRetry
+	backoff.Steps = 20
+	return client.IgnoreNotFound(retry.RetryOnConflict(backoff, func() error {
+		err := c.Change(ctx, obj, change)
+		if apierrors.IsConflict(err) {
+			fresh := blank(obj)
+			if err := c.Live.Get(ctx, client.ObjectKeyFromObject(obj), fresh); err != nil {
+				return err
+			}
+			reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(fresh).Elem())
+		}
+		return err
+	}))
 }
 
 // UpdateStatus is Change for the status of obj. It does not fail if obj is gone.

@@ -6,28 +6,53 @@ package kube
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 // +kubebuilder:rbac:groups=apps,resources=deployments,resourceNames=operator,verbs=list;watch
 
-const (
-	// rivalDeployment is what Tailscale's own operator calls its Deployment, in whichever namespace.
-	rivalDeployment = "operator"
-	rivalRetry      = 3 * time.Second
-)
+const rivalRetry = 3 * time.Second
+
+// Rival returns the Deployment of Tailscale's own operator, or nil. Of several, it returns one that runs.
+func Rival(ctx context.Context, from client.Reader, opts ...client.ListOption) (*appsv1.Deployment, error) {
+	var deployments appsv1.DeploymentList
+	if err := from.List(ctx, &deployments, opts...); err != nil {
+		return nil, fmt.Errorf("look for another operator: %w", err)
+	}
+	var rival *appsv1.Deployment
+	for i := range deployments.Items {
+		if deployment := &deployments.Items[i]; upstream.Container(deployment) != nil && (rival == nil || upstream.Runs(deployment)) {
+			rival = deployment
+		}
+	}
+	return rival, nil
+}
+
+// HeldBy returns a verdict if rival, which may be nil, keeps the operator from changing anything.
+func HeldBy(rival *appsv1.Deployment) error {
+	switch {
+	case rival == nil:
+		return nil
+	case upstream.Runs(rival):
+		return verdict.Stall(meta.ReasonRivalOperator,
+			"Tailscale's own operator is running as Deployment %q, so tailnet-operator changes nothing; run `kubectl tailnet migrate` to take over",
+			client.ObjectKeyFromObject(rival)).Retry(rivalRetry)
+	case upstream.PhaseOf(rival) == upstream.Adopting:
+		return verdict.Stall(meta.ReasonRivalOperator,
+			"the migration from Deployment %q is not finished, so tailnet-operator changes nothing; if it was interrupted, run `kubectl tailnet migrate` again",
+			client.ObjectKeyFromObject(rival)).Retry(rivalRetry)
+	}
+	return nil
+}
 
 // UnlessRival holds back a controller of a kind while Tailscale's own operator runs: both would act on the same
 // annotations. It says so by an Event, because the two would also fight over status; with a nil kind it says nothing.
@@ -35,38 +60,45 @@ func UnlessRival(mgr manager.Manager, kind client.Object, events *Announcer, pas
 	if _, err := mgr.GetCache().GetInformer(context.Background(), &appsv1.Deployment{}); err != nil {
 		return nil, fmt.Errorf("watch for another operator: %w", err)
 	}
-	cached := mgr.GetClient()
+	c := NewClient(mgr)
 	return func(ctx context.Context, request reconcile.Request) error {
-		var deployments appsv1.DeploymentList
-		if err := cached.List(ctx, &deployments, client.UnsafeDisableDeepCopy); err != nil {
-			return fmt.Errorf("look for another operator: %w", err)
+		rival, err := Rival(ctx, c, client.UnsafeDisableDeepCopy)
+		if err != nil {
+			return err
 		}
-		i := slices.IndexFunc(deployments.Items, isRunningRival)
-		if i < 0 {
-			if events != nil {
-				events.census.retract(request.NamespacedName, meta.ReasonRivalOperator)
-			}
+		held := HeldBy(rival)
+		switch {
+		case kind == nil && held != nil:
+			return held
+		case kind == nil:
 			return pass(ctx, request)
 		}
-		held := verdict.Stall(meta.ReasonRivalOperator,
-			"Tailscale's own operator is running as Deployment %q, so tailnet-operator changes nothing; scale that to zero to hand over",
-			client.ObjectKeyFromObject(&deployments.Items[i])).Retry(rivalRetry)
-		if kind == nil {
-			return held
+		obj := blank(kind)
+		exists := c.Get(ctx, request.NamespacedName, obj, client.UnsafeDisableDeepCopy) == nil
+		if held == nil && exists && upstream.Holds(obj) {
+			held = c.honourFinalizers(ctx, obj, rival)
 		}
-		if obj := kind.DeepCopyObject().(client.Object); cached.Get(ctx, request.NamespacedName, obj) == nil {
-			events.Announce(ctx, obj, held, nil)
+		if held == nil {
+			events.census.retract(request.NamespacedName, meta.ReasonRivalOperator)
+			return pass(ctx, request)
+		}
+		if v := verdict.Of(held); exists && v.Reason == meta.ReasonRivalOperator {
+			events.Announce(ctx, obj, v, nil)
 		}
 		return held
 	}, nil
 }
 
-func isRunningRival(deployment appsv1.Deployment) bool {
-	running := ptr.Deref(deployment.Spec.Replicas, 1) > 0 || deployment.Status.Replicas > 0
-	return running && deployment.Name == rivalDeployment &&
-		slices.ContainsFunc(deployment.Spec.Template.Spec.Containers, func(container corev1.Container) bool {
-			// A mirrored image may have any name, but the chart always sets this variable.
-			return strings.Contains(container.Image, "tailscale/k8s-operator") ||
-				slices.ContainsFunc(container.Env, func(env corev1.EnvVar) bool { return env.Name == "OPERATOR_INITIAL_TAGS" })
-		})
+// honourFinalizers deals with an object from the cache that has the rival's finalizers. While the rival is only stopped,
+// the object's proxy can still be adopted. Once it is gone, nobody else would ever remove them.
+func (c Client) honourFinalizers(ctx context.Context, obj client.Object, rival *appsv1.Deployment) error {
+	switch {
+	case rival != nil:
+		return verdict.Stall(meta.ReasonRivalOperator, "it still belongs to Tailscale's own operator, Deployment %q; "+
+			"run `kubectl tailnet migrate` to take over its devices", client.ObjectKeyFromObject(rival)).Retry(rivalRetry)
+	case obj.GetDeletionTimestamp().IsZero():
+		return nil
+	}
+	obj = obj.DeepCopyObject().(client.Object)
+	return client.IgnoreNotFound(c.Change(ctx, obj, func() { upstream.Release(obj) }))
 }

@@ -52,12 +52,13 @@ func (d Daemon) SameSettings(other Daemon) bool {
 		slices.Equal(d.AdvertiseRoutes, other.AdvertiseRoutes) && d.AppConnector.on() == other.AppConnector.on()
 }
 
-// ParseDaemon reads what Marshal wrote.
+// ParseDaemon reads what Marshal wrote, or the config of a proxy that was adopted.
 func ParseDaemon(data []byte) (Daemon, error) {
 	var d Daemon
 	if err := json.Unmarshal(data, &d); err != nil {
 		return Daemon{}, fmt.Errorf("parse %s: %w", DaemonFile, err)
 	}
+	slices.Sort(d.AdvertiseServices)
 	return d, nil
 }
 

@@ -51,6 +51,15 @@ func (s Service) withOwners(refs []ownerRef) Service {
 
 func (r ownerRef) exclusive() bool { return len(r.Resource) > 0 && string(r.Resource) != "null" }
 
+// OwnerID names a cluster among a Service's owners. It differs for each Tailnet, because two may lead to the same
+// tailnet, and each would then release the other's Services.
+func OwnerID(cluster, tailnetName string) string {
+	if tailnetName == "" {
+		return cluster
+	}
+	return cluster + "/" + tailnetName
+}
+
 // Owners returns how many clusters own the Service.
 func (s Service) Owners() int { return len(s.owners) }
 
@@ -103,6 +112,17 @@ func (s Service) Join(claim Claim) (joined Service, changed bool, err error) {
 // Leave returns the Service without a cluster among its owners.
 func (s Service) Leave(cluster string) Service {
 	return s.withOwners(slices.DeleteFunc(slices.Clone(s.owners), func(r ownerRef) bool { return r.OperatorID == cluster }))
+}
+
+// Bequeath returns the Service with heir in the place of one of its owners.
+func (s Service) Bequeath(owner, heir string) Service {
+	refs := s.Leave(heir).owners
+	for i := range refs {
+		if refs[i].OperatorID == owner {
+			refs[i].OperatorID = heir
+		}
+	}
+	return s.withOwners(refs)
 }
 
 func mergePorts(theirs, ours []string) []string {

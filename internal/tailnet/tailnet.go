@@ -55,6 +55,15 @@ func New(config Config, kube client.Client) (*Tailnet, error) {
 	return &Tailnet{Config: config, kube: kube, api: api, transport: newThrottle(config.Name)}, nil
 }
 
+// Connect returns a client for one-off use.
+func Connect(ctx context.Context, config Config, kube client.Client) (*Client, error) {
+	t, err := New(config, kube)
+	if err != nil {
+		return nil, err
+	}
+	return t.Client(ctx)
+}
+
 // Client returns a client with the credentials that the Secret holds now.
 func (t *Tailnet) Client(ctx context.Context) (*Client, error) {
 	credentials, err := t.readCredentials(ctx)

@@ -29,6 +29,12 @@ const EgressGate corev1.PodConditionType = "tailscale.com/egress-services"
 // AnnotationGroup is the full name of the ProxyGroup that an EndpointSlice leads to.
 const AnnotationGroup = "proxy.tailscale.com/group"
 
+// AnnotationTableKey is on a front that was adopted. It holds the key that its entry has in the group's table.
+const AnnotationTableKey = "proxy.tailscale.com/table-key"
+
+// LabelServiceType is on a front and on its EndpointSlices.
+const LabelServiceType = "tailscale.com/svc-type"
+
 // egressGraceSeconds is how long a replica may wait for traffic to leave it.
 const egressGraceSeconds = 360
 
@@ -73,9 +79,22 @@ func (o Owner) EgressName() string {
 	return names.WithDigest("ts-"+o.Name, "egress/"+o.Namespace+"/"+o.Name, maxStatefulSetName)
 }
 
-// EgressService returns that Service. target is the zero address for a target that is a name.
+// EgressService returns that Service, which is called its front. target is the zero address for a target that is a name.
 func (o Owner) EgressService(namespace string, group Owner, target netip.Addr, ports []proxyconfig.Port) *corev1.Service {
 	return portsService(o.egressMeta(namespace, o.EgressName(), group), familiesOf(target), ports)
+}
+
+// KeepFront has a front stand for the one that exists. If that was adopted, it keeps its addresses too, as long as they can reach the target.
+func KeepFront(front, existing *corev1.Service) {
+	front.Name = existing.Name
+	if needed := front.Spec.IPFamilies; len(needed) > 0 && existing.Annotations[AnnotationTableKey] != "" && slices.Contains(existing.Spec.IPFamilies, needed[0]) {
+		front.Spec.IPFamilyPolicy, front.Spec.IPFamilies = new(*existing.Spec.IPFamilyPolicy), slices.Clone(existing.Spec.IPFamilies)
+	}
+}
+
+// TableKey returns the key of a front's entry. Under another key, the proxies would tear its rules down and build them anew.
+func TableKey(front *corev1.Service) string {
+	return cmp.Or(front.Annotations[AnnotationTableKey], front.Name)
 }
 
 func (o Owner) egressMeta(namespace, name string, group Owner) metav1.ObjectMeta {
@@ -83,7 +102,7 @@ func (o Owner) egressMeta(namespace, name string, group Owner) metav1.ObjectMeta
 	metadata.Labels[LabelProxyGroup] = group.FleetName()
 	metadata.Annotations[AnnotationGroup] = group.Name
 	if o != group {
-		metadata.Labels["tailscale.com/svc-type"] = "egress"
+		metadata.Labels[LabelServiceType] = "egress"
 	}
 	return metadata
 }
@@ -131,14 +150,14 @@ func FamilyOf(ip netip.Addr) corev1.IPFamily {
 func portsService(metadata metav1.ObjectMeta, spec corev1.ServiceSpec, ports []proxyconfig.Port) *corev1.Service {
 	for _, port := range ports {
 		spec.Ports = append(spec.Ports, corev1.ServicePort{
-			Name: portName(port), Protocol: port.Protocol, Port: int32(port.Number), TargetPort: intstr.FromInt32(int32(port.Number)),
+			Name: PortName(port), Protocol: port.Protocol, Port: int32(port.Number), TargetPort: intstr.FromInt32(int32(port.Number)),
 		})
 	}
 	return &corev1.Service{ObjectMeta: metadata, Spec: spec}
 }
 
-// portName does not depend on the user's name for a port, so that renaming one interrupts nothing.
-func portName(port proxyconfig.Port) string {
+// PortName does not depend on the user's name for a port, so that renaming one interrupts nothing.
+func PortName(port proxyconfig.Port) string {
 	return fmt.Sprintf("%s-%d", strings.ToLower(string(port.Protocol)), port.Number)
 }
 
@@ -159,7 +178,7 @@ func (o Owner) Slice(
 	slice.Labels[discoveryv1.LabelManagedBy] = ManagedBy
 	for _, port := range ports {
 		slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{
-			Name: new(portName(port.Port)), Protocol: new(port.Protocol), Port: new(int32(port.Listen)),
+			Name: new(PortName(port.Port)), Protocol: new(port.Protocol), Port: new(int32(port.Listen)),
 		})
 	}
 	for _, endpoint := range endpoints {

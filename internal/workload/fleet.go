@@ -5,6 +5,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -49,11 +50,12 @@ type Fleet struct {
 	Replicas int32
 	// Slots is the Slots of the running StatefulSet, which is never reduced.
 	Slots int32
+	Fixed Fixed
 	Class proxyv1alpha1.ProxyClassSpec
 }
 
 // Name returns the name of the StatefulSet.
-func (f Fleet) Name() string { return f.Owner.FleetName() }
+func (f Fleet) Name() string { return cmp.Or(f.Fixed.Name, f.Owner.FleetName()) }
 
 // ReplicaName returns the name of a replica's Pod, and of its state Secret.
 func (f Fleet) ReplicaName(ordinal int32) string { return fmt.Sprintf("%s-%d", f.Name(), ordinal) }

@@ -25,6 +25,9 @@ const IngressGate corev1.PodConditionType = "ha-ingress.tailscale.com/serving"
 // CertificateSecret is the SecretType of a shared TLS certificate.
 const CertificateSecret SecretType = kubetypes.LabelSecretTypeCerts
 
+// LabelDomain is on a certificate, and holds its FQDN.
+const LabelDomain = "tailscale.com/domain"
+
 // handOverSeconds is how long a rollout pauses after a replica turns ready, for news of it to reach its peers.
 const handOverSeconds = 3
 
@@ -126,7 +129,7 @@ func (o Owner) Certificate(namespace, fqdn string) *corev1.Secret {
 		Data:       map[string][]byte{corev1.TLSCertKey: {}, corev1.TLSPrivateKeyKey: {}},
 	}
 	secret.Labels[LabelSecretType] = string(CertificateSecret)
-	secret.Labels["tailscale.com/domain"] = names.LabelValue(fqdn)
+	secret.Labels[LabelDomain] = names.LabelValue(fqdn)
 	return secret
 }
 

@@ -23,14 +23,32 @@ const (
 	configDir = configRoot + "/$(POD_NAME)"
 )
 
+// Fixed is what cannot change about a fleet once it exists. One that was adopted differs in this from one that we make.
+type Fixed struct {
+	Name string
+	// The rest is unset while there is no StatefulSet.
+	selector      map[string]string
+	serviceName   string
+	podManagement appsv1.PodManagementPolicyType
+}
+
+// FixedOf returns what cannot change about a StatefulSet.
+func FixedOf(set *appsv1.StatefulSet) Fixed {
+	return Fixed{Name: set.Name, selector: set.Spec.Selector.MatchLabels, serviceName: set.Spec.ServiceName, podManagement: set.Spec.PodManagementPolicy}
+}
+
 func (f Fleet) statefulSet() *appsv1.StatefulSet {
+	fixed := f.Fixed
+	if fixed.selector == nil {
+		fixed = Fixed{selector: f.Owner.Labels(), serviceName: f.Name(), podManagement: appsv1.ParallelPodManagement}
+	}
 	set := &appsv1.StatefulSet{
 		ObjectMeta: f.objectMeta(f.Name()),
 		Spec: appsv1.StatefulSetSpec{
 			Replicas:            new(f.Replicas),
-			ServiceName:         f.Name(),
-			PodManagementPolicy: appsv1.ParallelPodManagement,
-			Selector:            &metav1.LabelSelector{MatchLabels: f.Owner.Labels()},
+			ServiceName:         fixed.serviceName,
+			PodManagementPolicy: fixed.podManagement,
+			Selector:            &metav1.LabelSelector{MatchLabels: fixed.selector},
 			Template:            f.podTemplate(),
 		},
 	}
@@ -55,6 +73,7 @@ func (f Fleet) podTemplate() corev1.PodTemplateSpec {
 			Containers:         []corev1.Container{f.proxyContainer()},
 		},
 	}
+	maps.Copy(template.Labels, f.Fixed.selector)
 	pod := &template.Spec
 	for ordinal := range f.slots() {
 		replica := f.ReplicaName(ordinal)

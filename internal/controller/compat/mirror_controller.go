@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
+	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
@@ -28,10 +29,7 @@ import (
 )
 
 const (
-	// finalizer is on both sides, so that deleting either reaches the other.
-	finalizer = "tailscale.com/cleanup"
-	// labelMirror marks a twin. An owner reference would not survive a restore from backup.
-	labelMirror = "tailscale.com/mirror"
+	finalizer = compatv1alpha1.Finalizer
 	// annotationAgreed holds a digest of the spec that both sides last had, which shows who has changed since.
 	annotationAgreed = "tailscale.com/mirrored-spec"
 	// annotationPaired holds the twin's own UID once it has met its original. A restored twin has a new UID, and so
@@ -98,7 +96,7 @@ func (m mirror[Spec, Status]) reconcile(ctx context.Context, req ctrl.Request) e
 	if err != nil {
 		return err
 	}
-	taken := twin != nil && twin.GetLabels()[labelMirror] != "true"
+	taken := twin != nil && twin.GetLabels()[compatv1alpha1.LabelMirror] != "true"
 	if taken {
 		twin = nil
 	}
@@ -138,7 +136,7 @@ func (m mirror[Spec, Status]) syncSpec(ctx context.Context, original, twin *side
 		twin = m.newTwin()
 		twin.SetNamespace(original.GetNamespace())
 		twin.SetName(original.GetName())
-		twin.SetLabels(map[string]string{labelMirror: "true"})
+		twin.SetLabels(map[string]string{compatv1alpha1.LabelMirror: "true"})
 		twin.SetFinalizers([]string{finalizer})
 		*twin.spec = *original.spec
 		if err := m.client.Create(ctx, twin.Object); err != nil {

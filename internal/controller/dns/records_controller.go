@@ -194,10 +194,10 @@ func (w *RecordsWriter) egressSources(ctx context.Context) ([]*source, error) {
 		}
 		s := newSource(workload.OwnerService, svc, want.Destination.Name, rankEgress)
 		// The name leads where the Service does, which during a move is not yet where its annotations say.
-		var err error
-		if dnsrecords.Canonical(svc.Spec.ExternalName) == intent.ServiceDNSName(w.Fleets.Namespace, s.owner.EgressName(), w.ClusterDomain) {
-			s.addresses, err = w.clusterIPs(ctx, s.owner)
-		} else if findings.Err() == nil {
+		front, err := w.Fleets.Front(ctx, s.owner)
+		if front != nil && dnsrecords.Canonical(svc.Spec.ExternalName) == intent.ServiceDNSName(front.Namespace, front.Name, w.ClusterDomain) {
+			s.addresses = intent.Addresses(front.Spec.ClusterIPs)
+		} else if err == nil && findings.Err() == nil {
 			s.addresses, err = w.podIPs(ctx, s.owner)
 		}
 		if err != nil {
@@ -217,12 +217,4 @@ func (w *RecordsWriter) podIPs(ctx context.Context, owner workload.Owner) ([]net
 		}
 	}
 	return intent.Addresses(texts), err
-}
-
-func (w *RecordsWriter) clusterIPs(ctx context.Context, owner workload.Owner) ([]netip.Addr, error) {
-	front, err := kube.Find[corev1.Service](ctx, w.Client, w.Fleets.Namespace, owner.EgressName(), client.UnsafeDisableDeepCopy)
-	if front == nil || !owner.Owns(front) {
-		return nil, err
-	}
-	return intent.Addresses(front.Spec.ClusterIPs), nil
 }

@@ -10,7 +10,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,7 +20,6 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
-	"github.com/tailnet-operator/tailnet-operator/internal/names"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -85,14 +83,6 @@ func entered(obj client.Object) bool {
 	return controllerutil.ContainsFinalizer(obj, haingressv1alpha1.Finalizer)
 }
 
-func (d *frontDoor[T, P]) nameFor(name string) string {
-	name = strings.ToLower(d.kind) + "-" + name
-	if len(name) > validation.DNS1123SubdomainMaxLength {
-		return names.WithDigest(name, name, validation.DNS1123SubdomainMaxLength)
-	}
-	return name
-}
-
 // madeFor reports whether we made ts for an object called name, although perhaps for an earlier one.
 func (d *frontDoor[T, P]) madeFor(ts *haingressv1alpha1.TailscaleService, name string) bool {
 	if ts == nil {
@@ -107,10 +97,11 @@ func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error
 	if err != nil {
 		return err
 	}
-	ts, err := kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client, req.Namespace, d.nameFor(req.Name))
+	name := workload.TailscaleServiceName(d.kind, req.Name)
+	ts, err := kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client, req.Namespace, name)
 	if ts == nil && obj != nil && entered(obj) {
 		// The cache may not yet show one that was just made.
-		ts, err = kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client.Live, req.Namespace, d.nameFor(req.Name))
+		ts, err = kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client.Live, req.Namespace, name)
 	}
 	if err != nil {
 		return err
@@ -158,15 +149,9 @@ func (d *frontDoor[T, P]) open(
 	if ts != nil {
 		err = d.client.Change(ctx, ts, func() { ts.Spec = spec })
 	} else {
-		ts = &haingressv1alpha1.TailscaleService{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-			Namespace:  obj.GetNamespace(),
-			Name:       d.nameFor(obj.GetName()),
-			Labels:     map[string]string{workload.LabelManagedBy: workload.ManagedBy},
-			Finalizers: []string{haingressv1alpha1.Finalizer},
-		}}
-		if err = controllerutil.SetControllerReference(obj, ts, d.client.Scheme(), controllerutil.WithBlockOwnerDeletion(false)); err == nil {
-			err = d.client.Create(ctx, ts)
-		}
+		kind, _ := d.client.GroupVersionKindFor(obj) // The controller could not watch a kind that the scheme lacks.
+		ts = workload.TailscaleService(obj, kind, spec)
+		err = d.client.Create(ctx, ts)
 	}
 	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
 		err = d.client.WriteFailed(ts, err)

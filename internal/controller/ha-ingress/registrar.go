@@ -133,14 +133,7 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 	return r.relist(ctx, wanted)
 }
 
-// ownerID names this cluster among a Service's owners. It differs for each Tailnet, because two may lead to the same
-// tailnet, and each registrar would then release the other's Services.
-func (r *registrar) ownerID() string {
-	if r.tailnet == "" {
-		return r.Fleets.ClusterID
-	}
-	return r.Fleets.ClusterID + "/" + r.tailnet
-}
+func (r *registrar) ownerID() string { return tailnet.OwnerID(r.Fleets.ClusterID, r.tailnet) }
 
 // ownsAny reports whether the last list has a Service of this cluster's.
 func (r *registrar) ownsAny() bool {

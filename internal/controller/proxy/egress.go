@@ -116,21 +116,12 @@ func (g *EgressGroups) carried(ctx context.Context, owner workload.Owner) (bool,
 	return slices.ContainsFunc(all, func(slice discoveryv1.EndpointSlice) bool { return len(slice.Endpoints) > 0 }), err
 }
 
-// generated returns an owner's Service of a name from the cache, or nil. It must not be changed.
-func (g *EgressGroups) generated(ctx context.Context, owner workload.Owner, name string) (*corev1.Service, error) {
-	svc, err := kube.Find[corev1.Service](ctx, g.Client, g.Fleets.Namespace, name, client.UnsafeDisableDeepCopy)
-	if svc == nil || !owner.Owns(svc) {
-		return nil, err
-	}
-	return svc, nil
-}
-
 func serviceOwner(svc *corev1.Service) workload.Owner {
 	return workload.Owner{Type: workload.OwnerService, NamespacedName: client.ObjectKeyFromObject(svc)}
 }
 
-func egressRequest(owner workload.Owner, want intent.Service) proxyconfig.EgressRequest {
-	request := proxyconfig.EgressRequest{Key: owner.EgressName(), Ports: want.Ports}
+func egressRequest(front *corev1.Service, want intent.Service) proxyconfig.EgressRequest {
+	request := proxyconfig.EgressRequest{Key: workload.TableKey(front), Ports: want.Ports}
 	if request.Target.FQDN = want.Destination.Name; want.Destination.IP.IsValid() {
 		request.Target.IP = want.Destination.IP.String()
 	}

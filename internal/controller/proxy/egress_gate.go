@@ -74,13 +74,13 @@ func (g egressGate) reconcile(ctx context.Context, req ctrl.Request) error {
 	if i < 0 {
 		return nil
 	}
-	health, err := g.generated(ctx, group, group.HealthName())
+	health, err := kube.Find[corev1.Service](ctx, g.Client, g.Fleets.Namespace, group.HealthName(), client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return err
 	}
 
 	probes := proxyconfig.Probes(int32(len(healthSlices[i].Endpoints)))
-	if workload.Drains(pod) && (health == nil || !g.reaches(ctx, workload.HealthURL(health, pod.Status.PodIP), pod, probes)) {
+	if workload.Drains(pod) && (health == nil || !group.Owns(health) || !g.reaches(ctx, workload.HealthURL(health, pod.Status.PodIP), pod, probes)) {
 		delay := min(max(time.Since(pod.CreationTimestamp.Time)/50, minProbeDelay), maxProbeDelay)
 		return verdict.Wait(meta.ReasonProxyStarting, "no probe has reached the Pod").Retry(delay)
 	}

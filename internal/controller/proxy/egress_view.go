@@ -37,8 +37,8 @@ type egressView struct {
 	existing []discoveryv1.EndpointSlice
 
 	// members are oldest first.
-	members []*egressMember
-	byKey   map[string]*egressMember
+	members        []*egressMember
+	byKey, byFront map[string]*egressMember
 	// moved has the entries that are kept for a moment after their Service has left, or while its front is made anew.
 	moved map[string]bool
 	// table is what is written: at first from the ConfigMap, and after advance what is to replace that.
@@ -68,10 +68,12 @@ type egressMember struct {
 	carriers []egressReplica
 }
 
+func (m *egressMember) key() string { return workload.TableKey(m.front) }
+
 func newEgressView(group *proxyv1alpha1.ProxyGroup, seen *fleet.Fleet, namespace string, existing []discoveryv1.EndpointSlice) *egressView {
 	view := &egressView{
 		group: group, owner: workload.GroupOwner(group.Name), namespace: namespace, room: seen.Room(), existing: existing,
-		byKey: map[string]*egressMember{}, moved: map[string]bool{},
+		byKey: map[string]*egressMember{}, byFront: map[string]*egressMember{}, moved: map[string]bool{},
 	}
 	for _, r := range seen.Replicas {
 		if r.Up() {
@@ -82,7 +84,7 @@ func newEgressView(group *proxyv1alpha1.ProxyGroup, seen *fleet.Fleet, namespace
 }
 
 func (v *egressView) add(m *egressMember) {
-	v.members, v.byKey[m.front.Name] = append(v.members, m), m
+	v.members, v.byKey[m.key()], v.byFront[m.front.Name] = append(v.members, m), m, m
 }
 
 // formerMembers returns the Services that have slices here, but are not members so far.
@@ -90,7 +92,7 @@ func (v *egressView) formerMembers() []workload.Owner {
 	former := map[workload.Owner]bool{}
 	for i := range v.existing {
 		owner, _ := workload.OwnerOf(&v.existing[i])
-		if owner != v.owner && v.byKey[v.existing[i].Labels[discoveryv1.LabelServiceName]] == nil {
+		if owner != v.owner && v.byFront[v.existing[i].Labels[discoveryv1.LabelServiceName]] == nil {
 			former[owner] = true
 		}
 	}
@@ -160,13 +162,13 @@ func (v *egressView) unresolved() string {
 func (v *egressView) desiredSlices(health *corev1.Service) (traffic, healthSlices []*discoveryv1.EndpointSlice) {
 	for _, m := range v.members {
 		var ports []proxyconfig.PortMap
-		ports, m.carriers = v.carriersOf(m.front.Name)
+		ports, m.carriers = v.carriersOf(m.key())
 		var endpoints []workload.Endpoint
 		for _, r := range m.carriers {
 			for _, podIP := range r.Pod.Status.PodIPs {
 				// A replica cannot forward from one family to the other.
 				ip, _ := netip.ParseAddr(podIP.IP)
-				if slices.ContainsFunc(r.applied[m.front.Name].Resolved, func(target netip.Addr) bool { return target.Is4() == ip.Is4() }) {
+				if slices.ContainsFunc(r.applied[m.key()].Resolved, func(target netip.Addr) bool { return target.Is4() == ip.Is4() }) {
 					endpoints = append(endpoints, workload.Endpoint{Pod: r.Pod, IP: ip})
 				}
 			}
@@ -219,7 +221,7 @@ func (v *egressView) carriersOf(key string) ([]proxyconfig.PortMap, []egressRepl
 // another carries. It need not have found the target, so that no one Service holds up a rollout.
 func (v *egressView) hasCaughtUp(r egressReplica) bool {
 	return v.hasJoined(r) || !r.settling && !slices.ContainsFunc(v.members, func(m *egressMember) bool {
-		return len(m.carriers) > 0 && !r.applied[m.front.Name].Equal(v.table[m.front.Name])
+		return len(m.carriers) > 0 && !r.applied[m.key()].Equal(v.table[m.key()])
 	})
 }
 
@@ -249,7 +251,7 @@ func (v *egressView) routes() map[types.NamespacedName]route {
 }
 
 func (v *egressView) judge(m *egressMember) verdict.Verdict {
-	key, target := m.front.Name, cmp.Or(m.request.Target.FQDN, m.request.Target.IP)
+	key, target := m.key(), cmp.Or(m.request.Target.FQDN, m.request.Target.IP)
 	installed := func(r egressReplica) bool { return r.applied[key].Covers(v.table[key].Target, v.table[key].Ports) }
 	ip, _ := netip.ParseAddr(m.request.Target.IP)
 	frontOutdated := ip.IsValid() && !slices.Contains(m.front.Spec.IPFamilies, workload.FamilyOf(ip))

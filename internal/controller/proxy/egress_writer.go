@@ -188,7 +188,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 		healthSlices = w.standIn(owner, seen, false)
 	}
 	refused := func(slice *discoveryv1.EndpointSlice, err error) {
-		view.byKey[slice.Labels[discoveryv1.LabelServiceName]].obstacle = err
+		view.byFront[slice.Labels[discoveryv1.LabelServiceName]].obstacle = err
 		steps.Note(0, err)
 	}
 	if err := w.writeSlices(ctx, traffic, view.existingFor(false), refused); err != nil {
@@ -208,14 +208,14 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 	}
 	for _, svc := range kube.OldestFirst(asking.Items) {
 		owner := serviceOwner(svc)
-		front, err := w.generated(ctx, owner, owner.EgressName())
+		front, err := w.Fleets.Front(ctx, owner)
 		if err != nil {
 			return err
 		}
 		if want, findings := intent.ParseService(svc, w.Intent); front != nil && findings.Err() == nil {
 			absent, _ := w.absences.Read(view.group.Spec.Tailnet, owner.NamespacedName)
 			view.add(&egressMember{
-				owner: owner, front: front, request: new(egressRequest(owner, want)), doubted: absent.lasts(want.Destination.Name),
+				owner: owner, front: front, request: new(egressRequest(front, want)), doubted: absent.lasts(want.Destination.Name),
 			})
 		} else if front == nil && svc.DeletionTimestamp.IsZero() {
 			view.moved[owner.EgressName()] = true
@@ -223,7 +223,7 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 	}
 
 	for _, owner := range view.formerMembers() {
-		front, err := w.generated(ctx, owner, owner.EgressName())
+		front, err := w.Fleets.Front(ctx, owner)
 		if err != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Serv
 		if err != nil {
 			return err
 		}
-		steps.Note(r.handOver(ctx, svc, owner.FleetName(), out.serving() != nil, oldWorks, func() error { return r.leaveGroups(ctx, owner) }))
+		steps.Note(r.handOver(ctx, svc, out.fleet.StatefulSet.Name, out.serving() != nil, oldWorks, func() error { return r.leaveGroups(ctx, owner) }))
 	}
 	return r.report(ctx, svc, steps.End(out.err), append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
 		setSingleStatus(svc, want, v, nil)
@@ -65,24 +65,34 @@ func (r *ServiceReconciler) followTarget(ctx context.Context, owner workload.Own
 // egressByGroup carries an egress Service on a ProxyGroup.
 func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) error {
 	owner := serviceOwner(svc)
+	before, err := r.Fleets.Front(ctx, owner)
+	if err != nil {
+		return err
+	}
+	front := owner.EgressService(r.Fleets.Namespace, workload.GroupOwner(want.Group), want.Destination.IP, want.Ports)
+	if before != nil {
+		workload.KeepFront(front, before)
+	}
 	posted, isPosted := r.Egress.routes.Read(want.Group, owner.NamespacedName)
-	if isPosted = isPosted && reflect.DeepEqual(posted.request, egressRequest(owner, want)); !isPosted {
+	if isPosted = isPosted && reflect.DeepEqual(posted.request, egressRequest(cmp.Or(before, front), want)); !isPosted {
 		posted = route{verdict: verdict.Wait(meta.ReasonConfigPending, egressPending, want.Group)}
 	}
 
 	var steps kube.Steps
-	created, err := r.joinGroup(ctx, svc, want, findings)
+	if err = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupEgress); err == nil {
+		err = r.joinGroup(ctx, svc, want.Group, before, front)
+	}
 	if steps.Note(0, err); err == nil {
 		single, err := r.Fleets.Observe(ctx, owner)
 		if err != nil {
 			return err
 		}
 		oldWorks := outcome{fleet: single}.serving() != nil
-		steps.Note(r.handOver(ctx, svc, owner.EgressName(), posted.verdict.IsReady(), oldWorks, func() error {
+		steps.Note(r.handOver(ctx, svc, front.Name, posted.verdict.IsReady(), oldWorks, func() error {
 			return release(ctx, r.Fleets, owner, nil)
 		}))
 	}
-	if !isPosted && !created && err == nil && isOnGroup(svc, want.Group) {
+	if !isPosted && before != nil && err == nil && isOnGroup(svc, want.Group) {
 		return steps.End(nil) // The writer will ring. Until it does, the status stands.
 	}
 	ended := steps.End(posted.verdict)
@@ -96,31 +106,21 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 	})
 }
 
-// joinGroup makes the Service by which the group's writer knows that svc is to be carried. It reports whether that
-// was not there before.
-func (r *ServiceReconciler) joinGroup(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) (bool, error) {
-	if err := r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupEgress); err != nil {
-		return false, err
-	}
+// joinGroup applies the front, by which the group's writer knows that svc is to be carried. before is nil if it has none yet.
+func (r *ServiceReconciler) joinGroup(ctx context.Context, svc *corev1.Service, group string, before, front *corev1.Service) error {
 	if err := r.Client.SetFinalizer(ctx, svc, proxyv1alpha1.Finalizer, true); err != nil {
-		return false, err
+		return err
 	}
-	owner := serviceOwner(svc)
-	before, err := r.Egress.generated(ctx, owner, owner.EgressName())
-	if err != nil {
-		return false, err
-	}
-	front := owner.EgressService(r.Fleets.Namespace, workload.GroupOwner(want.Group), want.Destination.IP, want.Ports)
 	if only := front.Spec.IPFamilies; before != nil && len(only) > 0 && before.Spec.IPFamilies[0] != only[0] {
 		// A Service's first address family cannot be changed, so the old one has to go first. Its end queues svc again.
-		return false, cmp.Or(r.Client.Remove(ctx, before), error(verdict.Wait(meta.ReasonConfigPending, egressPending, want.Group)))
+		return cmp.Or(r.Client.Remove(ctx, before), error(verdict.Wait(meta.ReasonConfigPending, egressPending, group)))
 	}
-	return before == nil, r.Client.Converge(ctx, front)
+	return r.Client.Converge(ctx, front)
 }
 
 // leaveGroups removes the Service that was made to carry an owner's on a group. The group's writer removes the rest.
 func (r *ServiceReconciler) leaveGroups(ctx context.Context, owner workload.Owner) error {
-	front, err := r.Egress.generated(ctx, owner, owner.EgressName())
+	front, err := r.Fleets.Front(ctx, owner)
 	if front == nil {
 		return err
 	}

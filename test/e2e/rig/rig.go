@@ -16,15 +16,10 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
-	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
-	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
-	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
-	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api"
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
 )
 
@@ -64,13 +59,7 @@ func Open(cluster string) (*Rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, proxyv1alpha1.AddToScheme, compatv1alpha1.AddToScheme,
-		haingressv1alpha1.AddToScheme, dnsv1alpha1.AddToScheme)
-	if err := kinds.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	r.Client, err = client.NewWithWatch(config, client.Options{Scheme: scheme})
+	r.Client, err = client.NewWithWatch(config, client.Options{Scheme: api.NewScheme()})
 	return r, err
 }
 

@@ -1,0 +1,76 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package install
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+)
+
+// Setting is a flag of the manager that the plugin has to know the value of.
+type Setting struct {
+	Flag string
+	// Env, if set, is the variable of Tailscale's own operator that the flag defaults to.
+	Env     string
+	Default string
+	// Value, if set, is the Helm value that sets it.
+	Value string
+}
+
+// The settings.
+var (
+	ProxyNamespace      = Setting{Flag: "proxy-namespace", Env: "OPERATOR_NAMESPACE", Default: "tailscale", Value: "proxyConfig.namespace"}
+	ProxyImage          = Setting{Flag: "proxy-image", Env: "PROXY_IMAGE", Default: proxyclass.DefaultImage, Value: "proxyConfig.image"}
+	ProxyTags           = Setting{Flag: "proxy-tags", Env: "PROXY_TAGS", Default: "tag:k8s", Value: "proxyConfig.defaultTags"}
+	DefaultClass        = Setting{Flag: "proxy-default-class", Env: "PROXY_DEFAULT_CLASS", Value: "proxyConfig.defaultProxyClass"}
+	FirewallMode        = Setting{Flag: "proxy-firewall-mode", Env: "PROXY_FIREWALL_MODE", Default: "auto", Value: "proxyConfig.firewallMode"}
+	PriorityClass       = Setting{Env: "PROXY_PRIORITY_CLASS_NAME"}
+	Networking          = Setting{Flag: "proxy-networking"}
+	IngressClass        = Setting{Flag: "ingress-class", Env: "OPERATOR_INGRESS_CLASS_NAME", Default: "tailscale", Value: "ingressClass.name"}
+	DefaultLoadBalancer = Setting{Flag: "default-load-balancer", Env: "OPERATOR_DEFAULT_LOAD_BALANCER", Default: "false"}
+	LoginServer         = Setting{Flag: "login-server", Env: "OPERATOR_LOGIN_SERVER", Value: "loginServer"}
+	CredentialsSecret   = Setting{Flag: "credentials-secret", Default: "operator-oauth"}
+	ClusterID           = Setting{Flag: "cluster-id"}
+)
+
+// Fallback returns the value that this process has if it is not given the flag.
+func (s Setting) Fallback() string { return cmp.Or(strings.TrimSpace(os.Getenv(s.Env)), s.Default) }
+
+// In returns the value that a container has. It does not follow a variable into a ConfigMap or a Secret.
+func (s Setting) In(container *corev1.Container) string {
+	value := s.Default
+	for _, env := range container.Env {
+		if env.Name == s.Env {
+			value = cmp.Or(strings.TrimSpace(env.Value), s.Default)
+		}
+	}
+	args := slices.Concat(container.Command, container.Args)
+	for i, arg := range args {
+		switch name, given, joined := strings.Cut(arg, "="); {
+		case s.Flag == "" || (name != "--"+s.Flag && name != "-"+s.Flag):
+		case joined:
+			value = given
+		case s == DefaultLoadBalancer:
+			value = "true"
+		case i+1 < len(args):
+			value = args[i+1]
+		}
+	}
+	return value
+}
+
+// SecretNamed reads the value of CredentialsSecret, for an operator in a namespace.
+func SecretNamed(value, namespace string) types.NamespacedName {
+	if elsewhere, name, ok := strings.Cut(value, "/"); ok {
+		return types.NamespacedName{Namespace: elsewhere, Name: name}
+	}
+	return types.NamespacedName{Namespace: namespace, Name: value}
+}
