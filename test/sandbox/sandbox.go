@@ -36,6 +36,8 @@ const (
 	APIURL = layout.TailnetURL
 	// APIToken is a bearer token for the admin API, with every scope.
 	APIToken = layout.APIToken
+	// ClientID and ClientSecret are the operator's OAuth client.
+	ClientID, ClientSecret = layout.OAuthClientID, layout.OAuthClientSecret
 )
 
 const requestTimeout = 30 * time.Second
@@ -64,6 +66,9 @@ func Open() (*Sandbox, error) {
 
 // Root returns the top directory of the checkout.
 func (s *Sandbox) Root() string { return s.checkout.Path() }
+
+// Programs returns the directory that holds kubectl and helm.
+func (s *Sandbox) Programs() string { return s.checkout.Tools("bin") }
 
 // RootCAs returns the roots of the certificates that the tailnet issues.
 func (s *Sandbox) RootCAs() *x509.CertPool { return s.roots.Clone() }

@@ -21,7 +21,7 @@ var conda = source{
 		"kubernetes-server=" + kubernetesVersion,
 		"kubernetes-node=" + kubernetesVersion,
 		"kubernetes-client=" + kubernetesVersion,
-		"etcd=3.4", "runc=1.4", "coredns=1.8", "cni-plugins=1.3",
+		"etcd=3.4", "runc=1.4", "coredns=1.8", "cni-plugins=1.3", "kubernetes-helm=4",
 	},
 	needs: []string{"micromamba"},
 	hint:  "see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html",
@@ -33,6 +33,6 @@ var conda = source{
 			return err
 		}
 		return link(dir, bin, "bin/etcd", "bin/kube-apiserver", "bin/kube-controller-manager", "bin/kube-scheduler",
-			"bin/kubelet", "bin/kube-proxy", "bin/kubectl", "bin/runc", "bin/coredns")
+			"bin/kubelet", "bin/kube-proxy", "bin/kubectl", "bin/runc", "bin/coredns", "bin/helm")
 	},
 }

@@ -1,0 +1,306 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
+	"github.com/tailnet-operator/tailnet-operator/test/fixture"
+	"github.com/tailnet-operator/tailnet-operator/test/testenv"
+)
+
+// This file lays out objects with the names, labels and keys that Tailscale's own operator gives them. The sandbox's
+// migration spec runs that operator itself.
+
+const (
+	oldFinalizer = "tailscale.com/finalizer"
+	// oldTag differs from the default, so that a device which is retagged shows.
+	oldTag = "tag:test-old"
+	// oldVariable stands for whatever is in the old Pod template and not in ours.
+	oldVariable = "TS_LEFT_OVER"
+	// egressTarget is on no tailnet, which a proxy does not mind in an address.
+	egressTarget = "100.64.99.99"
+)
+
+func oldOperator() *appsv1.Deployment {
+	selector := map[string]string{"app": "operator"}
+	return &appsv1.Deployment{ObjectMeta: fixture.InProxyNamespace("operator"), Spec: appsv1.DeploymentSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: selector},
+		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: selector}, Spec: corev1.PodSpec{Containers: []corev1.Container{{
+			Name: "operator", Image: "tailscale/k8s-operator:v1.102.5", Env: []corev1.EnvVar{{Name: "OPERATOR_LOGIN_SERVER", Value: env.TailnetURL}},
+		}}}},
+	}}
+}
+
+// oldInstall is a running install.
+type oldInstall struct {
+	operator *appsv1.Deployment
+	device   faketailnet.Device
+	// leftovers are what a migration has to remove.
+	leftovers []client.Object
+}
+
+func startOldInstall() *oldInstall {
+	o := &oldInstall{operator: oldOperator(), device: env.Tailnet.PutDevice(env.Namespace+"-operator", "tag:k8s-operator")}
+	o.operator.Annotations = map[string]string{"meta.helm.sh/release-name": "old", "meta.helm.sh/release-namespace": testenv.ProxyNamespace}
+	release := &corev1.Secret{ObjectMeta: fixture.InProxyNamespace("sh.helm.release.v1.old.v1")}
+	release.Labels = map[string]string{"owner": "helm", "name": "old"}
+	release.Data = helmRecord("tailscale-operator")
+	o.leave(o.operator, release,
+		&corev1.Secret{ObjectMeta: fixture.InProxyNamespace("operator-oauth"), Data: testenv.Credentials().Data},
+		&corev1.Secret{ObjectMeta: fixture.InProxyNamespace("operator"), StringData: map[string]string{
+			"_current-profile": "profile-1a2b", "profile-1a2b": fmt.Sprintf(`{"Config": {"NodeID": %q}}`, o.device.ID),
+		}},
+		&corev1.ServiceAccount{ObjectMeta: fixture.InProxyNamespace("proxies")},
+		&rbacv1.Role{ObjectMeta: fixture.InProxyNamespace("proxies"), Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"*"}}}},
+		&rbacv1.RoleBinding{
+			ObjectMeta: fixture.InProxyNamespace("proxies"), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "proxies"},
+			Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: testenv.ProxyNamespace, Name: "proxies"}},
+		})
+
+	// Nothing else shows that the manager has seen the Deployment.
+	probe := env.Service("probe", fixture.Annotations{"tailscale.com/expose": "true"})
+	env.Create(probe)
+	env.AwaitEvent(probe, meta.ReasonRivalOperator)
+	env.Delete(probe)
+	return o
+}
+
+func helmRecord(chart string) map[string][]byte {
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	fmt.Fprintf(packer, `{"chart": {"metadata": {"name": %q}}}`, chart)
+	Expect(packer.Close()).To(Succeed())
+	return map[string][]byte{"release": base64.StdEncoding.AppendEncode(nil, packed.Bytes())}
+}
+
+func (o *oldInstall) leave(objects ...client.Object) {
+	GinkgoHelper()
+	env.Create(objects...)
+	o.leftovers = append(o.leftovers, objects...)
+}
+
+// held creates a user's object with a finalizer of the old operator's.
+func held[T client.Object](obj T, finalizer string) T {
+	GinkgoHelper()
+	obj.SetFinalizers([]string{finalizer})
+	env.Create(obj)
+	return obj
+}
+
+// generate creates objects that nothing but our operator will clean up.
+func generate(objects ...client.Object) {
+	GinkgoHelper()
+	for _, obj := range objects {
+		Expect(env.Client.Create(context.Background(), obj, client.FieldOwner("operator"))).To(Succeed())
+	}
+}
+
+// childOf returns the metadata of something generated. more is pairs of a label and its value.
+func childOf(parent client.Object, parentType, name string, more ...string) metav1.ObjectMeta {
+	metadata := fixture.InProxyNamespace(name)
+	metadata.Labels = map[string]string{"tailscale.com/managed": "true", "tailscale.com/parent-resource": parent.GetName(), "tailscale.com/parent-resource-type": parentType}
+	if parentType == "proxygroup" || parentType == "nameserver" {
+		kind, _ := env.Client.GroupVersionKindFor(parent)
+		metadata.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(parent, kind)}
+	} else {
+		metadata.Labels["tailscale.com/parent-resource-ns"] = parent.GetNamespace()
+	}
+	for pair := range slices.Chunk(more, 2) {
+		metadata.Labels[pair[0]] = pair[1]
+	}
+	return metadata
+}
+
+// oldConfig returns a tailscaled config with a new key. more is further members, each with a comma before it.
+func oldConfig(hostname, more string) string {
+	GinkgoHelper()
+	key, err := env.Tailnet.MintKey(faketailnet.KeySpec{Tags: []string{oldTag}, Preauthorized: true})
+	Expect(err).NotTo(HaveOccurred())
+	return fmt.Sprintf(`{"Version": "alpha0", "Locked": false, "acceptRoutes": false, "ServerURL": %q, "AuthKey": %q, "Hostname": %q%s}`,
+		env.TailnetURL, key.Secret, hostname, more)
+}
+
+// oldStatefulSet mounts each of configs for the replica with its index. variables are NAME=value.
+func oldStatefulSet(metadata metav1.ObjectMeta, selector map[string]string, account string, configs []string, variables ...string) *appsv1.StatefulSet {
+	proxy := corev1.Container{Name: "tailscale", Image: proxyclass.DefaultImage, SecurityContext: &corev1.SecurityContext{Privileged: new(true)}}
+	for _, from := range [][2]string{{"POD_NAME", "metadata.name"}, {"POD_UID", "metadata.uid"}, {"POD_IP", "status.podIP"}, {"POD_IPS", "status.podIPs"}} {
+		proxy.Env = append(proxy.Env, corev1.EnvVar{Name: from[0], ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: from[1]}}})
+	}
+	for _, variable := range append(variables,
+		"TS_USERSPACE=false", "TS_KUBE_SECRET=$(POD_NAME)", "TS_EXPERIMENTAL_VERSIONED_CONFIG_DIR=/etc/tsconfig/$(POD_NAME)", oldVariable+"=1") {
+		name, value, _ := strings.Cut(variable, "=")
+		proxy.Env = append(proxy.Env, corev1.EnvVar{Name: name, Value: value})
+	}
+	pod := corev1.PodSpec{ServiceAccountName: account}
+	for i, config := range configs {
+		volume := fmt.Sprint("old-", i)
+		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: config}}})
+		proxy.VolumeMounts = append(proxy.VolumeMounts, corev1.VolumeMount{Name: volume, MountPath: fmt.Sprintf("/etc/tsconfig/%s-%d", metadata.Name, i)})
+	}
+	pod.Containers = []corev1.Container{proxy}
+	return &appsv1.StatefulSet{ObjectMeta: metadata, Spec: appsv1.StatefulSetSpec{
+		Replicas: new(int32(len(configs))), Selector: &metav1.LabelSelector{MatchLabels: selector},
+		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels.Merge(metadata.Labels, selector)}, Spec: pod},
+	}}
+}
+
+// oldSingle runs the one proxy of a Service or a Connector.
+func oldSingle(parent client.Object, parentType, hostname, config string, variables ...string) *appsv1.StatefulSet {
+	GinkgoHelper()
+	name, selector := "ts-"+parent.GetName()+"-"+env.Namespace[:5], map[string]string{"app": string(parent.GetUID())}
+	set := oldStatefulSet(childOf(parent, parentType, name), selector, "proxies", []string{name + "-0"}, variables...)
+	set.Spec.ServiceName = name
+	headless := &corev1.Service{ObjectMeta: childOf(parent, parentType, name), Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Selector: selector}}
+	headless.Finalizers = []string{"tailscale.com/dns-records-reconciler"}
+	generate(headless, &corev1.Secret{
+		ObjectMeta: childOf(parent, parentType, name+"-0"), StringData: map[string]string{"cap-107.hujson": oldConfig(hostname, config)},
+	}, set)
+	return awaitRunning(set)
+}
+
+// oldGroup runs the two replicas of a group, which share files.
+func oldGroup(group *compatv1alpha1.ProxyGroup, files map[string]string, config string, variables ...string) *appsv1.StatefulSet {
+	GinkgoHelper()
+	child := func(suffix string, more ...string) metav1.ObjectMeta {
+		return childOf(group, "proxygroup", group.Name+suffix, more...)
+	}
+	shared := &corev1.ConfigMap{ObjectMeta: child("-" + string(group.Spec.Type) + "-config"), BinaryData: map[string][]byte{}}
+	for name, content := range files {
+		shared.BinaryData[name] = []byte(content)
+	}
+	generate(shared, &corev1.ServiceAccount{ObjectMeta: child("")},
+		&rbacv1.Role{ObjectMeta: child(""), Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"*"}}}},
+		&rbacv1.RoleBinding{
+			ObjectMeta: child(""), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: group.Name},
+			Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: testenv.ProxyNamespace, Name: group.Name}},
+		})
+	for _, suffix := range []string{"-0", "-1"} {
+		generate(&corev1.Secret{ObjectMeta: child(suffix, "tailscale.com/secret-type", "state")}, &corev1.Secret{
+			ObjectMeta: child(suffix+"-config", "tailscale.com/secret-type", "config"),
+			StringData: map[string]string{"cap-106.hujson": oldConfig(group.Name+suffix, config)},
+		})
+	}
+
+	set := oldStatefulSet(child(""), child("").Labels, group.Name, []string{group.Name + "-0-config", group.Name + "-1-config"},
+		append(variables, "TS_ENABLE_HEALTH_CHECK=true", "TS_LOCAL_ADDR_PORT=$(POD_IP):9002", "TS_EXPERIMENTAL_SERVICE_AUTO_ADVERTISEMENT=false")...)
+	pod := &set.Spec.Template.Spec
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "old-shared", VolumeSource: corev1.VolumeSource{
+		ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: shared.Name}},
+	}})
+	pod.Containers[0].VolumeMounts = append(pod.Containers[0].VolumeMounts, corev1.VolumeMount{Name: "old-shared", MountPath: "/etc/proxies"})
+	generate(set)
+	return awaitRunning(set)
+}
+
+func awaitRunning(set *appsv1.StatefulSet) *appsv1.StatefulSet {
+	GinkgoHelper()
+	Eventually(env.Object(set)).Should(HaveField("Status.ReadyReplicas", *set.Spec.Replicas))
+	for ordinal := range *set.Spec.Replicas {
+		state := &corev1.Secret{ObjectMeta: fixture.InProxyNamespace(fmt.Sprint(set.Name, "-", ordinal))}
+		Eventually(env.Object(state)).Should(HaveField("Data", HaveKey("device_id")))
+	}
+	return set
+}
+
+func compatGroup(suffix string, groupType proxyv1alpha1.ProxyGroupType) *compatv1alpha1.ProxyGroup {
+	return held(&compatv1alpha1.ProxyGroup{
+		ObjectMeta: metav1.ObjectMeta{Name: env.Namespace + suffix}, Spec: proxyv1alpha1.ProxyGroupSpec{Type: groupType},
+	}, oldFinalizer)
+}
+
+// serveIngresses runs a group with an Ingress for each of names, all leading to backend.
+func (o *oldInstall) serveIngresses(backend *corev1.Service, names ...string) (set *appsv1.StatefulSet, ingresses []*networkingv1.Ingress) {
+	GinkgoHelper()
+	group := compatGroup("-in", proxyv1alpha1.ProxyGroupIngress)
+	var sites, advertised []string
+	for _, name := range names {
+		ingresses = append(ingresses, held(env.Ingress(name, fixture.Annotations{keyGroup: group.Name}, fixture.Prefix("/", backend.Name)), "tailscale.com/ingress-pg-finalizer"))
+		service, err := env.Tailnet.PutService(faketailnet.Service{
+			Name: "svc:" + env.Namespace + "-" + name + "-ingress", Ports: []string{"tcp:443"}, Tags: []string{"tag:k8s"},
+			Annotations: map[string]string{"tailscale.com/owner-references": fmt.Sprintf(`{"ownerRefs":[{"operatorID":%q}]}`, o.device.ID)},
+		})
+		Expect(err).NotTo(HaveOccurred())
+		advertised = append(advertised, strconv.Quote(service.Name))
+		sites = append(sites, fmt.Sprintf(`%q: {"TCP": {"443": {"HTTPS": true}}, "Web": {"%s:443": {"Handlers": {"/": {"Proxy": "http://%s:80/"}}}}}`,
+			service.Name, service.FQDN, backend.Spec.ClusterIP))
+
+		access := fixture.InProxyNamespace(service.FQDN)
+		access.Labels = map[string]string{"tailscale.com/managed": "true", keyGroup: group.Name, "tailscale.com/domain": service.FQDN}
+		certificate := childOf(ingresses[len(ingresses)-1], "ingress", service.FQDN, "tailscale.com/secret-type", "certs")
+		maps.Copy(certificate.Labels, access.Labels)
+		generate(&corev1.Secret{ObjectMeta: certificate, Type: corev1.SecretTypeTLS, Data: map[string][]byte{"tls.crt": {}, "tls.key": {}}})
+		o.leave(&rbacv1.Role{ObjectMeta: access})
+	}
+	set = oldGroup(group, map[string]string{"serve-config.json": `{"Services": {` + strings.Join(sites, ",") + `}}`},
+		`, "AdvertiseServices": [`+strings.Join(advertised, ",")+`]`, "TS_SERVE_CONFIG=/etc/proxies/serve-config.json", "TS_EXPERIMENTAL_CERT_SHARE=true")
+	for _, name := range names {
+		Eventually(env.Object(&corev1.Secret{ObjectMeta: fixture.InProxyNamespace(fqdn(name + "-ingress"))})).
+			Should(HaveField("Data", HaveKeyWithValue("tls.crt", Not(BeEmpty()))))
+	}
+	return set, ingresses
+}
+
+// serveEgress runs a group with one Service, and returns that and the Service that was generated for it.
+func serveEgress() (set *appsv1.StatefulSet, svc, front *corev1.Service) {
+	GinkgoHelper()
+	group := compatGroup("-out", proxyv1alpha1.ProxyGroupEgress)
+	svc = env.ExternalName("db", fixture.Annotations{keyGroup: group.Name, "tailscale.com/tailnet-ip": egressTarget})
+	svc.Spec.Ports, svc.Spec.ExternalName = []corev1.ServicePort{{Port: 5432}}, "ts-db-"+env.Namespace[:5]+".tailscale.svc.cluster.local"
+	held(svc, oldFinalizer)
+	set = oldGroup(group, map[string]string{"egress-services": fmt.Sprintf(
+		`{"%s-db": {"tailnetTarget": {"ip": %q}, "ports": [{"protocol": "TCP", "matchPort": 10417, "targetPort": 5432}]}}`, env.Namespace, egressTarget),
+	}, "", "TS_EGRESS_PROXIES_CONFIG_PATH=/etc/proxies")
+
+	name, more := "ts-db-"+env.Namespace[:5], []string{keyGroup, group.Name, "tailscale.com/svc-type", "egress"}
+	front = &corev1.Service{ObjectMeta: childOf(svc, "svc", name, more...), Spec: corev1.ServiceSpec{IPFamilyPolicy: new(corev1.IPFamilyPolicyPreferDualStack), Ports: []corev1.ServicePort{
+		{Name: "tailscale-unnamed", Port: 5432, TargetPort: intstr.FromInt32(10417)}, {Name: "tailscale-health-check", Port: 9002},
+	}}}
+	pod := &corev1.Pod{ObjectMeta: fixture.InProxyNamespace(group.Name + "-0")}
+	Expect(env.Refresh(pod)).To(Succeed())
+	generate(front, &discoveryv1.EndpointSlice{
+		ObjectMeta:  childOf(svc, "svc", name+"-ipv4", append(more, discoveryv1.LabelServiceName, name, discoveryv1.LabelManagedBy, "tailscale.com")...),
+		AddressType: discoveryv1.AddressTypeIPv4,
+		Ports:       []discoveryv1.EndpointPort{{Name: new("tailscale-unnamed"), Port: new(int32(10417))}},
+		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{pod.Status.PodIP}}},
+	})
+	return set, svc, front
+}
+
+// serveNames returns the nameserver's Service.
+func serveNames() *corev1.Service {
+	GinkgoHelper()
+	config := held(&compatv1alpha1.DNSConfig{ObjectMeta: metav1.ObjectMeta{Name: env.Namespace}}, oldFinalizer)
+	svc := &corev1.Service{
+		ObjectMeta: childOf(config, "nameserver", "nameserver"),
+		Spec:       corev1.ServiceSpec{Selector: map[string]string{"app": "nameserver"}, Ports: []corev1.ServicePort{{Name: "udp", Port: 53, Protocol: corev1.ProtocolUDP}}},
+	}
+	generate(svc, &corev1.ServiceAccount{ObjectMeta: childOf(config, "nameserver", "nameserver")}, &corev1.ConfigMap{ObjectMeta: childOf(config, "nameserver", "dnsrecords")})
+	return svc
+}

@@ -1,0 +1,43 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+)
+
+func (p plugin) policy() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "policy",
+		Short: "Print what the tailnet policy file needs",
+		Long: "Print the tagOwners, autoApprovers and nodeAttrs that this cluster's objects need, to merge into the tailnet policy file.\n" +
+			"Who may reach them is for your grants to say.",
+		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	output := addOutputFlag(cmd)
+	output.name = "json"
+	tailnetName := cmd.Flags().String("tailnet", "", "The Tailnet object to print it for. The default is the operator's own tailnet")
+	operatorTag := cmd.Flags().String("operator-tag", "tag:k8s-operator", "The tag of the operator's OAuth client")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		tags, err := intent.ParseTags(*operatorTag)
+		if err != nil || len(tags) != 1 {
+			return fmt.Errorf("--operator-tag %q must be one tag, such as tag:k8s-operator", *operatorTag)
+		}
+		cluster, err := p.read(cmd.Context(), "")
+		if err != nil {
+			return err
+		}
+		warnOfHidden(cmd, cluster)
+		policy, err := cluster.Policy(*tailnetName, tags[0])
+		if err != nil {
+			return err
+		}
+		return render(cmd, output, policy, nil)
+	}
+	return cmd
+}

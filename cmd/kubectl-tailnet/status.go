@@ -1,0 +1,65 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/inspect"
+)
+
+func (p plugin) status() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "List everything on the tailnet",
+		Long:  "List everything that this cluster has on the tailnet, in all namespaces unless --namespace names one.",
+		Args:  cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	output := addOutputFlag(cmd, "wide")
+	everywhere := cmd.Flags().BoolP("all-namespaces", "A", false, "List all namespaces, even if --namespace is given")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		namespace := *p.kubeconfig.Namespace
+		if *everywhere {
+			namespace = ""
+		}
+		cluster, err := p.read(cmd.Context(), namespace)
+		if err != nil {
+			return err
+		}
+		if namespace == "" && slices.Contains(cluster.Hidden, "Service") {
+			return errors.New("you may not list Services in all namespaces; name one with --namespace")
+		}
+		if warnOfHidden(cmd, cluster); cluster.Trouble() != "" {
+			warn(cmd, "%s", cluster.Trouble())
+		}
+		entries := slices.DeleteFunc(cluster.Status(), func(e inspect.Entry) bool { return namespace != "" && e.Namespace == "" })
+		if len(entries) == 0 && !output.forPrograms() {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Nothing is on the tailnet.")
+			return nil
+		}
+		return render(cmd, output, list[inspect.Entry]{entries}, func(out io.Writer) { printEntries(out, entries, output.name == "wide") })
+	}
+	return cmd
+}
+
+func printEntries(out io.Writer, entries []inspect.Entry, wide bool) {
+	row := func(cells ...string) {
+		if !wide {
+			cells = cells[:len(cells)-1]
+		}
+		fmt.Fprintln(out, strings.Join(cells, "\t"))
+	}
+	row("NAMESPACE", "NAME", "URL", "PROXY", "SERVING", "STATE", "MESSAGE")
+	for _, e := range entries {
+		row(cmp.Or(e.Namespace, "-"), strings.ToLower(e.Kind)+"/"+e.Name, cmp.Or(printable(e.URL), "-"), printable(e.Proxy),
+			fmt.Sprintf("%d/%d", e.Serving, e.Replicas), printable(e.State), printable(e.Message))
+	}
+}

@@ -1,0 +1,178 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package inspect answers questions about a cluster for kubectl-tailnet. It stores nothing.
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/install"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// Cluster is what one user can see of a cluster, at one moment.
+type Cluster struct {
+	Operator install.Operator
+	// Hidden names the kinds that the user may not list.
+	Hidden []string
+
+	client kube.Client
+	rival  *appsv1.Deployment
+
+	services   table[*corev1.Service]
+	ingresses  table[*networkingv1.Ingress]
+	tailscale  table[*haingressv1alpha1.TailscaleService]
+	groups     table[*proxyv1alpha1.ProxyGroup]
+	connectors table[*proxyv1alpha1.Connector]
+	classes    table[*proxyv1alpha1.ProxyClass]
+	tailnets   table[*proxyv1alpha1.Tailnet]
+	dnsConfigs table[*dnsv1alpha1.DNSConfig]
+	secrets    table[*corev1.Secret]
+
+	// These are nil if they are hidden.
+	pods map[workload.Owner][]*corev1.Pod
+	// endpoints counts the ready addresses of each Service.
+	endpoints map[types.NamespacedName]int
+	// lastEvents has the operator's latest word on each Ingress.
+	lastEvents map[types.UID]*eventsv1.Event
+}
+
+// table holds the objects of one kind. It is nil if they are hidden.
+type table[T client.Object] map[types.NamespacedName]T
+
+func (t table[T]) get(namespace, name string) T {
+	return t[types.NamespacedName{Namespace: namespace, Name: name}]
+}
+
+func (t table[T]) sorted() []T {
+	return slices.SortedFunc(maps.Values(t), func(a, b T) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+}
+
+// loader lists one kind after another, and keeps the first error.
+type loader struct {
+	*Cluster
+	err error
+}
+
+func load[T client.Object](ctx context.Context, l *loader, kind client.ObjectList, opts ...client.ListOption) table[T] {
+	if l.err != nil {
+		return nil
+	}
+	items, err := kube.Items(ctx, l.client, kind, opts...)
+	if gvk, _ := l.client.GroupVersionKindFor(kind); l.hides(strings.TrimSuffix(gvk.Kind, "List"), err) {
+		return nil
+	}
+	loaded := make(table[T], len(items))
+	for _, item := range items {
+		loaded[client.ObjectKeyFromObject(item)] = item.(T)
+	}
+	return loaded
+}
+
+// hides notes how a list ended. A kind that is not installed has no objects.
+func (l *loader) hides(kind string, err error) bool {
+	switch {
+	case apierrors.IsForbidden(err):
+		l.Hidden = append(l.Hidden, kind)
+		return true
+	case !apimeta.IsNoMatchError(err):
+		l.err = cmp.Or(l.err, err)
+	}
+	return false
+}
+
+// Read looks at a cluster. Of users' objects it reads those in namespace, or with none, all.
+func Read(ctx context.Context, c kube.Client, namespace string) (*Cluster, error) {
+	l := &loader{Cluster: &Cluster{client: c}}
+	var err error
+	if l.Operator, err = install.Find(ctx, c); !l.hides("Deployment", err) && err == nil {
+		l.rival, l.err = kube.Rival(ctx, c, client.MatchingFields{"metadata.name": upstream.DeploymentName})
+	}
+
+	users := client.InNamespace(namespace)
+	l.services = load[*corev1.Service](ctx, l, &corev1.ServiceList{}, users)
+	l.ingresses = load[*networkingv1.Ingress](ctx, l, &networkingv1.IngressList{}, users)
+	l.tailscale = load[*haingressv1alpha1.TailscaleService](ctx, l, &haingressv1alpha1.TailscaleServiceList{}, users)
+	l.groups = load[*proxyv1alpha1.ProxyGroup](ctx, l, &proxyv1alpha1.ProxyGroupList{})
+	l.connectors = load[*proxyv1alpha1.Connector](ctx, l, &proxyv1alpha1.ConnectorList{})
+	l.classes = load[*proxyv1alpha1.ProxyClass](ctx, l, &proxyv1alpha1.ProxyClassList{})
+	l.tailnets = load[*proxyv1alpha1.Tailnet](ctx, l, &proxyv1alpha1.TailnetList{})
+	l.dnsConfigs = load[*dnsv1alpha1.DNSConfig](ctx, l, &dnsv1alpha1.DNSConfigList{})
+	l.countEndpoints(load[*discoveryv1.EndpointSlice](ctx, l, &discoveryv1.EndpointSliceList{}, users))
+	l.keepLastEvents(load[*eventsv1.Event](ctx, l, &eventsv1.EventList{}, users,
+		client.MatchingFields{"reportingController": kube.FieldOwner, "regarding.kind": "Ingress"}))
+
+	generated := []client.ListOption{client.InNamespace(l.proxyNamespace()), client.MatchingLabels{workload.LabelManagedBy: workload.ManagedBy}}
+	l.secrets = load[*corev1.Secret](ctx, l, &corev1.SecretList{}, generated...)
+	l.groupPods(load[*corev1.Pod](ctx, l, &corev1.PodList{}, generated...))
+	return l.Cluster, l.err
+}
+
+func (c *Cluster) proxyNamespace() string { return c.Operator.Get(install.ProxyNamespace) }
+
+func (c *Cluster) groupPods(pods table[*corev1.Pod]) {
+	if pods == nil {
+		return
+	}
+	c.pods = map[workload.Owner][]*corev1.Pod{}
+	for _, pod := range pods.sorted() {
+		owner, _ := workload.OwnerOf(pod)
+		c.pods[owner] = append(c.pods[owner], pod)
+	}
+}
+
+// countEndpoints counts the family that has the most, since a dual-stack Pod is in both.
+func (c *Cluster) countEndpoints(all table[*discoveryv1.EndpointSlice]) {
+	if all == nil {
+		return
+	}
+	type family struct {
+		service     types.NamespacedName
+		addressType discoveryv1.AddressType
+	}
+	counts := map[family]int{}
+	c.endpoints = map[types.NamespacedName]int{}
+	for _, slice := range all {
+		key := family{types.NamespacedName{Namespace: slice.Namespace, Name: slice.Labels[discoveryv1.LabelServiceName]}, slice.AddressType}
+		for _, endpoint := range slice.Endpoints {
+			if ptr.Deref(endpoint.Conditions.Ready, true) {
+				counts[key]++
+			}
+		}
+		c.endpoints[key.service] = max(c.endpoints[key.service], counts[key])
+	}
+}
+
+func (c *Cluster) keepLastEvents(events table[*eventsv1.Event]) {
+	c.lastEvents = map[types.UID]*eventsv1.Event{}
+	for _, event := range events {
+		last := c.lastEvents[event.Regarding.UID]
+		if meta.Reason(event.Reason) != meta.ReasonSettingIgnored && (last == nil || last.EventTime.Before(&event.EventTime)) {
+			c.lastEvents[event.Regarding.UID] = event
+		}
+	}
+}

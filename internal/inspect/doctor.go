@@ -1,0 +1,166 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/clusterdns"
+	"github.com/tailnet-operator/tailnet-operator/internal/install"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// Check is one result of Doctor.
+type Check struct {
+	Name string `json:"name"`
+	Finding
+}
+
+// Doctor checks the install as a whole. The Cluster must have been read in all namespaces.
+func (c *Cluster) Doctor(ctx context.Context) []Check {
+	checks := []Check{
+		{"Operator", c.operator()},
+		{"Rival operator", c.checkRival()},
+		{"Webhook", c.checkWebhook(ctx)},
+	}
+	checks = append(checks, c.checkTailnet(ctx, "", proxyv1alpha1.TailnetSpec{})...)
+	for _, other := range c.tailnets.sorted() {
+		checks = append(checks, c.checkTailnet(ctx, other.Name, other.Spec)...)
+	}
+	checks = append(checks, Check{"Pod Security", c.checkPodSecurity(ctx)}, Check{"DNS stub", c.checkStub(ctx)})
+	return append(checks, Check{"Credential exposure", c.checkExposure(ctx)})
+}
+
+func unknown(err error) Finding { return Finding{Health: Unknown, Detail: err.Error()} }
+
+func (c *Cluster) checkRival() Finding {
+	switch held := kube.HeldBy(c.rival); {
+	case slices.Contains(c.Hidden, "Deployment"):
+		return hidden("Deployments")
+	case held != nil:
+		return findingOf(verdict.Of(held))
+	case c.rival != nil:
+		return broken(meta.ReasonRivalOperator, "Tailscale's own operator is stopped, but %s is still there; run `kubectl tailnet migrate`", c.client.Describe(c.rival))
+	}
+	return fine("none")
+}
+
+// checkWebhook has the API server call it, by a dry run.
+func (c *Cluster) checkWebhook(ctx context.Context) Finding {
+	probe := &proxyv1alpha1.ProxyClass{ObjectMeta: metav1.ObjectMeta{GenerateName: "doctor-"}}
+	probe.Spec.StatefulSet = &proxyv1alpha1.StatefulSet{Pod: &proxyv1alpha1.Pod{TailscaleContainer: &proxyv1alpha1.Container{Image: "NO IMAGE"}}}
+	switch err := c.client.Create(ctx, probe, client.DryRunAll); {
+	case err == nil:
+		return broken(meta.ReasonInvalid, "the API server admits an invalid ProxyClass, so it does not call the webhook; install the operator again")
+	case apierrors.IsInvalid(err):
+		return fine("the API server reaches it")
+	case apierrors.IsForbidden(err) || apimeta.IsNoMatchError(err):
+		return unknown(err)
+	default:
+		return Finding{Health: Broken, Reason: meta.ReasonRetrying, Detail: err.Error(),
+			Fix: "check that the operator's Pods are ready, and that no firewall or NetworkPolicy keeps the API server from their port 9443"}
+	}
+}
+
+// checkPodSecurity asks the API server about the proxies that are wanted, and goes by the label for those to come.
+func (c *Cluster) checkPodSecurity(ctx context.Context) Finding {
+	namespace, err := kube.Find[corev1.Namespace](ctx, c.client, "", c.proxyNamespace())
+	if err != nil {
+		return unknown(err)
+	} else if namespace == nil {
+		return broken(meta.ReasonRejected, "the proxies' namespace %q does not exist; create it", c.proxyNamespace())
+	}
+	var fleets appsv1.StatefulSetList
+	if err := c.client.List(ctx, &fleets, client.InNamespace(namespace.Name), client.MatchingLabels{workload.LabelManagedBy: workload.ManagedBy}); err != nil {
+		return unknown(err)
+	}
+
+	const label = "pod-security.kubernetes.io/enforce"
+	level := namespace.Labels[label]
+	fix := fmt.Sprintf("run `kubectl label --overwrite namespace %s %s=privileged`, or use the networking mode Userspace", namespace.Name, label)
+	if level == "privileged" {
+		return fine("namespace %q allows every networking mode", namespace.Name)
+	}
+	if mode, _ := proxyclass.ParseMode(c.Operator.Get(install.Networking)); level != "" && mode != proxyv1alpha1.NetworkingUserspace && !c.defaultClassIsUserspace() {
+		return broken(meta.ReasonRejected, "namespace %q enforces %s, which refuses proxies that use the kernel, as they do by default; %s", namespace.Name, level, fix)
+	}
+	for i, err := range kube.Each(fleets.Items, func(set appsv1.StatefulSet) error {
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, GenerateName: "doctor-"}, Spec: set.Spec.Template.Spec}
+		return c.client.Create(ctx, pod, client.DryRunAll)
+	}) {
+		if owner, _ := workload.OwnerOf(&fleets.Items[i]); apierrors.IsForbidden(err) && strings.Contains(err.Error(), "PodSecurity") {
+			return broken(meta.ReasonRejected, "Pod Security refuses the proxies of %s; %s", owner.Describe(), fix)
+		} else if err != nil {
+			return unknown(err)
+		}
+	}
+	return fine("namespace %q admits the proxies that there are, at level %s", namespace.Name, cmp.Or(level, "unset"))
+}
+
+func (c *Cluster) defaultClassIsUserspace() bool {
+	class := c.classes.get("", c.Operator.Get(install.DefaultClass))
+	return class != nil && proxyclass.NetworkingOf(&class.Spec).Mode == proxyv1alpha1.NetworkingUserspace
+}
+
+// checkStub reads cluster DNS's config, so that it also sees a stub that was added by hand.
+func (c *Cluster) checkStub(ctx context.Context) Finding {
+	configs := c.dnsConfigs.sorted()
+	i := slices.IndexFunc(configs, func(config *dnsv1alpha1.DNSConfig) bool { return config.Status.Nameserver != nil })
+	switch {
+	case c.dnsConfigs == nil:
+		return hidden("DNSConfigs")
+	case len(configs) == 0:
+		return fine("there is no DNSConfig, so none is needed")
+	case i < 0:
+		return findingOf(current(configs[0].Status.Status, configs[0]))
+	}
+
+	var files []string
+	for _, name := range []string{"coredns", "coredns-custom", "kube-dns"} {
+		configMap, err := kube.Find[corev1.ConfigMap](ctx, c.client, metav1.NamespaceSystem, name)
+		if err != nil {
+			return unknown(err)
+		} else if configMap != nil {
+			files = slices.AppendSeq(files, maps.Values(configMap.Data))
+		}
+	}
+	config := configs[i]
+	zones, ip := intent.Zones(&config.Spec), config.Status.Nameserver.IP
+	if len(files) == 0 {
+		return Finding{Health: Unknown, Detail: "cluster DNS is neither CoreDNS nor kube-dns; it has to forward " + strings.Join(zones, ", ") + " to " + ip}
+	}
+	for _, zone := range zones {
+		if !slices.ContainsFunc(files, func(text string) bool { return clusterdns.Mentions(text, zone, ip) }) {
+			return broken(dnsv1alpha1.ReasonManual, "cluster DNS does not forward %s to %s; `kubectl describe dnsconfig %s` shows what to add, "+
+				"or why clusterDNS: Auto could not", zone, ip, config.Name)
+		}
+	}
+	return judged(unready(current(config.Status.Status, config)), fine("cluster DNS forwards %s to %s", strings.Join(zones, ", "), ip))
+}
+
+func unready(v verdict.Verdict) error {
+	if v.IsReady() {
+		return nil
+	}
+	return v
+}

@@ -1,0 +1,137 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// Link is one of the things that traffic depends on, with those that it depends on in turn.
+type Link struct {
+	Kind string `json:"kind"`
+	Name string `json:"name,omitempty"`
+	Finding
+	// First marks the one link of a tree to look at first.
+	First bool    `json:"first,omitempty"`
+	Links []*Link `json:"links,omitempty"`
+
+	// own is set if the fault is in the link itself, and is not just the sum of those below it.
+	own bool
+}
+
+// Kinds are those that Explain takes.
+var Kinds = []string{"Ingress", "Service", "TailscaleService", "ProxyGroup", "Connector"}
+
+// Explain returns the tree of an object of one of Kinds.
+func (c *Cluster) Explain(kind string, key types.NamespacedName) (*Link, error) {
+	name := fmt.Sprintf("%s %q", kind, path.Join(key.Namespace, key.Name))
+	for _, s := range c.subjects() {
+		if s.kind == kind && client.ObjectKeyFromObject(s.object) == key {
+			return c.trace(s), nil
+		}
+	}
+	var ignored verdict.Warnings
+	fix := fmt.Sprintf("set spec.ingressClassName to %q", c.Operator.Intent().IngressClass)
+	switch svc, ts := c.services[key], c.tailscale[key]; {
+	case slices.Contains(c.Hidden, kind):
+		return nil, fmt.Errorf("you may not list the kind %s here; ask for that right", kind)
+	case kind == "TailscaleService" && ts != nil:
+		return c.trace(c.tailscaleService(ts)), nil
+	case kind == "Service" && svc != nil:
+		_, findings := intent.ParseService(svc, c.Operator.Intent())
+		ignored, fix = findings.Warnings, fmt.Sprintf("annotate it with %s=true, or for egress with %s", intent.KeyExpose, intent.KeyTailnetFQDN)
+	case kind != "Ingress" || c.ingresses[key] == nil:
+		return nil, fmt.Errorf("%s does not exist; `kubectl tailnet status` lists what does, in every namespace", name)
+	}
+	return &Link{Kind: kind, Name: key.String(), First: true, Finding: Finding{
+		Health: Broken, Reason: meta.ReasonSettingIgnored, Fix: fix,
+		Detail: strings.Join(append([]string{"it does not ask to be on the tailnet"}, ignored.Messages()...), ". "),
+	}}, nil
+}
+
+// trace returns a subject's tree, with the first link marked.
+func (c *Cluster) trace(s *subject) *Link {
+	root := c.link(s)
+	root.Links = slices.Insert(root.Links, 0, c.operatorLink())
+	if first := root.first(); first != nil {
+		first.First = true
+	}
+	return root
+}
+
+// first returns the link to mend first, or else the first that is waited for, or nil.
+func (l *Link) first() *Link { return cmp.Or(l.find(Broken), l.find(Waiting)) }
+
+// find looks below a link before it blames the link itself.
+func (l *Link) find(health Health) *Link {
+	if l.own && l.Health == health {
+		return l
+	}
+	for _, below := range l.Links {
+		if found := below.find(health); found != nil {
+			return found
+		}
+	}
+	if l.Health == health {
+		return l
+	}
+	return nil
+}
+
+func (c *Cluster) link(s *subject) *Link {
+	l := &Link{Kind: s.kind, Name: path.Join(s.object.GetNamespace(), s.object.GetName()), Finding: findingOf(s.verdict)}
+	if s.invalid != nil {
+		l.Finding, l.own = findingOf(verdict.Of(s.invalid)), true
+	}
+	if s.group != "" {
+		l.Links = append(l.Links, c.groupLink(s))
+	} else {
+		l.Links = slices.Concat(c.classLinks(s), c.tailnetLinks(s), c.podLinks(s))
+	}
+	if ts := s.service; ts != nil {
+		l.Links = append(l.Links, serviceLink(ts))
+	}
+	l.Links = slices.Concat(l.Links, c.certificateLinks(s), c.backendLinks(s))
+	if s.target != "" {
+		l.Links = append(l.Links, targetLink(s))
+	}
+	return l
+}
+
+// serviceLink returns how the name stands on the tailnet. What the replicas and the backends lack is for other links.
+func serviceLink(ts *haingressv1alpha1.TailscaleService) *Link {
+	l := &Link{Kind: "Tailscale Service", Name: string(proxyconfig.ServiceNamed(intent.Hostname(ts)))}
+	switch v := current(ts.Status.Status, ts); {
+	case ts.Status.Clusters == 0 && !v.IsReady():
+		l.Finding = findingOf(v)
+	case len(ts.Status.Addresses) == 0:
+		l.Finding = fine("registered")
+	default:
+		l.Finding = fine("%s, advertised by %d replicas", strings.Join(ts.Status.Addresses, ", "), ts.Status.ServingReplicas)
+	}
+	return l
+}
+
+func targetLink(s *subject) *Link {
+	l := &Link{Kind: "Target", Name: s.target, Finding: Finding{Health: Unknown, Detail: "no proxy has looked for it yet"}}
+	if s.verdict.Reason == meta.ReasonTargetUnresolved {
+		l.Finding = findingOf(s.verdict)
+	} else if s.verdict.IsReady() {
+		l.Finding = fine("the proxy forwards to it")
+	}
+	return l
+}

@@ -1,0 +1,194 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/install"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// operator returns whether the operator is at work.
+func (c *Cluster) operator() Finding {
+	if slices.Contains(c.Hidden, "Deployment") {
+		return hidden("Deployments")
+	}
+	return judged(c.Operator.Running(), fine("running in %s", c.Operator.Namespace()))
+}
+
+func (c *Cluster) operatorLink() *Link {
+	return &Link{Kind: "Operator", Finding: judged(kube.HeldBy(c.rival), c.operator())}
+}
+
+func (c *Cluster) groupLink(s *subject) *Link {
+	l := &Link{Kind: "ProxyGroup", Name: s.group}
+	group := c.groups.get("", s.group)
+	switch err := intent.CheckCarrier(s.group, group, s.groupType); {
+	case c.groups == nil:
+		l.Finding = hidden("ProxyGroups")
+	case err != nil:
+		l.Finding = findingOf(verdict.Of(err))
+	case intent.Replicas(group) == 0:
+		l.Finding = findingOf(fleet.NoReplicas(group))
+	default:
+		return c.link(c.group(group))
+	}
+	return l
+}
+
+func (c *Cluster) classLinks(s *subject) []*Link {
+	l := &Link{Kind: "ProxyClass", Name: cmp.Or(s.class, c.Operator.Get(install.DefaultClass))}
+	switch class := c.classes.get("", l.Name); {
+	case l.Name == "":
+		return nil
+	case c.classes == nil:
+		l.Finding = hidden("ProxyClasses")
+	case class == nil:
+		l.Finding = broken(meta.ReasonProxyClassNotFound, "it does not exist; create it, or choose another")
+	default:
+		l.Finding = findingOf(current(class.Status.Status, class))
+	}
+	return []*Link{l}
+}
+
+func (c *Cluster) tailnetLinks(s *subject) []*Link {
+	l := &Link{Kind: "Tailnet", Name: s.tailnet}
+	switch other := c.tailnets.get("", s.tailnet); {
+	case s.verdict.Reason == meta.ReasonCredentialsMissing || s.verdict.Reason == meta.ReasonTailnetRefused:
+		l.Finding = findingOf(s.verdict)
+	case s.tailnet == "":
+		return nil
+	case c.tailnets == nil:
+		l.Finding = hidden("Tailnets")
+	case other == nil:
+		l.Finding = broken(meta.ReasonTailnetNotFound, "it does not exist; create it")
+	default:
+		l.Finding = findingOf(current(other.Status.Status, other))
+	}
+	return []*Link{l}
+}
+
+func (c *Cluster) podLinks(s *subject) []*Link {
+	if c.pods == nil {
+		return []*Link{{Kind: "Pods", Finding: hidden("the proxies' Pods")}}
+	}
+	var links []*Link
+	for _, pod := range c.pods[s.owner] {
+		l := &Link{Kind: "Pod", Name: path.Join(pod.Namespace, pod.Name), Links: []*Link{c.deviceLink(s, pod)}}
+		switch failure := fleet.PodFailure(pod); {
+		case fleet.PodServes(pod):
+			l.Finding = fine("ready")
+		case failure != nil:
+			// The operator may know more, such as that the image is too old or the target is missing.
+			if l.Finding, l.own = findingOf(verdict.Of(failure)), true; s.verdict.State == verdict.Stalled && s.verdict.Reason != meta.ReasonBackendUnavailable {
+				l.Finding = findingOf(s.verdict)
+			}
+			l.Fix = cmp.Or(l.Fix, fmt.Sprintf("see `kubectl -n %s describe pod %s`, and correct the ProxyClass if it is the cause", pod.Namespace, pod.Name))
+		default:
+			l.Finding, l.own = findingOf(verdict.Wait(meta.ReasonProxyStarting, "not ready; if this lasts, see `kubectl -n %s logs %s`", pod.Namespace, pod.Name)), true
+		}
+		links = append(links, l)
+	}
+	if missing := int(s.wanted) - len(links); missing > 0 {
+		links = append(links, &Link{Kind: "Pods", Finding: findingOf(verdict.Wait(meta.ReasonProxyStarting,
+			"%d of %d do not exist; if this lasts, see `kubectl -n %s get events`", missing, s.wanted, c.proxyNamespace()))})
+	}
+	return links
+}
+
+func (c *Cluster) deviceLink(s *subject, pod *corev1.Pod) *Link {
+	report := c.report(pod)
+	l := &Link{Kind: "Device", Name: report.FQDN}
+	switch {
+	case c.secrets == nil:
+		l.Finding = hidden("the proxies' Secrets")
+	case report.LoginFailed:
+		l.Finding = broken(meta.ReasonLoginFailed, "it could not log in; check that the Pod can reach the control plane")
+	case report.FQDN == "":
+		l.Finding = findingOf(verdict.Wait(meta.ReasonProxyStarting, "it has not logged in yet"))
+	case s.verdict.Reason == meta.ReasonHostnameTaken:
+		l.Finding = findingOf(s.verdict)
+	default:
+		l.Finding = fine("%s %v", report.DeviceID, report.IPs)
+	}
+	return l
+}
+
+func (c *Cluster) certificateLinks(s *subject) []*Link {
+	var pem []byte
+	l := &Link{Kind: "Certificate", Name: s.certificate}
+	absent := findingOf(verdict.Wait(meta.ReasonCertificatePending, "not issued yet; if this lasts, the log of the group's first Pod says why"))
+	if pods := c.pods[s.owner]; s.kind == "Ingress" && len(pods) > 0 && c.report(pods[0]).FQDN != "" {
+		l.Name, absent = c.report(pods[0]).FQDN, fine("the proxy gets it at the next request")
+		pem = c.secrets.get(pods[0].Namespace, pods[0].Name).Data[l.Name+".crt"]
+	} else if secret := c.secrets.get(c.proxyNamespace(), s.certificate); secret != nil {
+		pem = secret.Data[corev1.TLSCertKey]
+	}
+
+	switch chain, err := cert.ParseCertsPEM(pem); {
+	case s.verdict.Reason == meta.ReasonHTTPSNotEnabled:
+		l.Finding = findingOf(s.verdict)
+	case l.Name == "":
+		return nil
+	case err != nil, s.group == "" && time.Now().After(chain[0].NotAfter):
+		l.Finding = absent
+	case time.Now().After(chain[0].NotAfter):
+		l.Finding = broken(meta.ReasonCertificatePending, "it expired on %s; the log of the first Pod says why it was not renewed", chain[0].NotAfter.Format(time.DateOnly))
+	default:
+		l.Finding = fine("valid until %s", chain[0].NotAfter.Format(time.DateOnly))
+	}
+	return []*Link{l}
+}
+
+func (c *Cluster) backendLinks(s *subject) []*Link {
+	var links []*Link
+	for i, backend := range s.backends {
+		if slices.Index(s.backends, backend) == i {
+			links = append(links, c.backendLink(s.object.GetNamespace(), backend))
+		}
+	}
+	return links
+}
+
+func (c *Cluster) backendLink(namespace string, backend intent.Backend) *Link {
+	key := types.NamespacedName{Namespace: namespace, Name: backend.Service}
+	l, svc := &Link{Kind: "Backend", Name: key.String()}, c.services[key]
+	found := intent.Backends{Namespace: namespace, Services: map[string]*corev1.Service{key.Name: svc}}
+	if anyPort := backend.Port == (intstr.IntOrString{}); !anyPort {
+		l.Name += ":" + backend.Port.String()
+		found.Target(backend)
+	} else if svc == nil {
+		found.Target(backend)
+	}
+
+	switch {
+	case c.services == nil:
+		l.Finding = hidden("Services")
+	case len(found.Warnings) > 0:
+		l.Finding = broken(meta.ReasonBackendUnavailable, "%s", found.Warnings[0].Message)
+	case svc.Spec.Type == corev1.ServiceTypeExternalName:
+		l.Finding = fine("leads to %s", svc.Spec.ExternalName)
+	case c.endpoints == nil:
+		l.Finding = hidden("EndpointSlices")
+	case c.endpoints[key] == 0:
+		l.Finding = broken(meta.ReasonBackendUnavailable, "it has no ready endpoint; check the Service's selector, and that its Pods are ready")
+	default:
+		l.Finding = fine("ready endpoints: %d", c.endpoints[key])
+	}
+	return l
+}

@@ -1,0 +1,113 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package inspect
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"tailscale.com/net/tsaddr"
+
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+)
+
+// Policy is the part of a tailnet policy file that a cluster needs.
+type Policy struct {
+	TagOwners     map[string][]string `json:"tagOwners"`
+	AutoApprovers AutoApprovers       `json:"autoApprovers,omitzero"`
+	NodeAttrs     []NodeAttr          `json:"nodeAttrs,omitempty"`
+}
+
+// AutoApprovers says which tags may offer what, with no approval in the admin console.
+type AutoApprovers struct {
+	Routes   map[string][]string `json:"routes,omitempty"`
+	ExitNode []string            `json:"exitNode,omitempty"`
+	Services map[string][]string `json:"services,omitempty"`
+}
+
+// NodeAttr gives the devices with some tags an attribute.
+type NodeAttr struct {
+	Target []string `json:"target"`
+	Attr   []string `json:"attr"`
+}
+
+// Policy returns what the objects on a Tailnet need, if the operator's OAuth client has operatorTag. An empty name
+// means the operator's own tailnet.
+func (c *Cluster) Policy(tailnetName, operatorTag string) (Policy, error) {
+	if tailnetName != "" && c.tailnets != nil && c.tailnets.get("", tailnetName) == nil {
+		return Policy{}, fmt.Errorf("there is no Tailnet %q; `kubectl get tailnets` lists them", tailnetName)
+	}
+	policy := Policy{TagOwners: map[string][]string{operatorTag: {}}}
+	for _, tags := range c.tagSets(tailnetName) {
+		for _, tag := range tags {
+			if tag != operatorTag {
+				policy.TagOwners[tag] = []string{operatorTag}
+			}
+		}
+	}
+
+	var funnel []string
+	for _, s := range c.subjectsOn(tailnetName) {
+		if s.funnel {
+			funnel = union(funnel, s.tags)
+		}
+		if connector, ok := s.object.(*proxyv1alpha1.Connector); ok {
+			policy.AutoApprovers.addRoutes(connector, s.tags)
+		}
+		if group := c.groups.get("", s.group); group != nil && s.groupType == proxyv1alpha1.ProxyGroupIngress {
+			for _, tag := range s.tags {
+				policy.AutoApprovers.Services = approve(policy.AutoApprovers.Services, tag, c.group(group).tags)
+			}
+		}
+	}
+	if len(funnel) > 0 {
+		policy.NodeAttrs = []NodeAttr{{Target: funnel, Attr: []string{"funnel"}}}
+	}
+	return policy, nil
+}
+
+func (a *AutoApprovers) addRoutes(connector *proxyv1alpha1.Connector, tags []string) {
+	routing, _ := intent.ParseConnector(&connector.Spec)
+	if routing.AppConnector {
+		routing.Routes = tsaddr.ExitRoutes() // It learns routes to any address.
+	}
+	for _, route := range routing.Routes {
+		a.Routes = approve(a.Routes, route.String(), tags)
+	}
+	if routing.ExitNode {
+		a.ExitNode = union(a.ExitNode, tags)
+	}
+}
+
+func approve(approvers map[string][]string, what string, tags []string) map[string][]string {
+	if approvers == nil {
+		approvers = map[string][]string{}
+	}
+	approvers[what] = union(approvers[what], tags)
+	return approvers
+}
+
+func union(a, b []string) []string { return sets.List(sets.New(a...).Insert(b...)) }
+
+func (c *Cluster) subjectsOn(tailnetName string) []*subject {
+	return slices.DeleteFunc(c.subjects(), func(s *subject) bool { return c.tailnetOf(s) != tailnetName })
+}
+
+// tagSets returns each combination of tags that is asked for on a tailnet. The operator's own also has the default.
+func (c *Cluster) tagSets(tailnetName string) [][]string {
+	var all [][]string
+	if tailnetName == "" {
+		all = append(all, union(c.Operator.TagsOrDefault(nil), nil))
+	}
+	for _, s := range c.subjectsOn(tailnetName) {
+		// Egress on a group has no identity of its own.
+		if s.group == "" || s.groupType == proxyv1alpha1.ProxyGroupIngress {
+			all = append(all, union(s.tags, nil))
+		}
+	}
+	slices.SortFunc(all, slices.Compare)
+	return slices.CompactFunc(all, slices.Equal)
+}

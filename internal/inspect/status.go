@@ -1,0 +1,70 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package inspect
+
+import (
+	"slices"
+	"strings"
+)
+
+// StateReady is the State of an Entry that works.
+const StateReady = "Ready"
+
+// Entry is one thing on the tailnet.
+type Entry struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	// URL is only a name unless the protocol is known, and starts with an arrow for egress.
+	URL string `json:"url,omitempty"`
+	// Proxy is "single", or the ProxyGroup that carries it.
+	Proxy    string `json:"proxy"`
+	Serving  int32  `json:"serving"`
+	Replicas int32  `json:"replicas"`
+	// State is StateReady, or else a reason from docs/status.md.
+	State   string `json:"state"`
+	Message string `json:"message,omitempty"`
+}
+
+// Status returns everything on the tailnet.
+func (c *Cluster) Status() []Entry {
+	entries := []Entry{}
+	for _, s := range c.subjects() {
+		entry := Entry{
+			Kind: s.kind, Namespace: s.object.GetNamespace(), Name: s.object.GetName(), URL: s.url,
+			Proxy: "single", Serving: s.serving, Replicas: s.wanted, State: StateReady,
+		}
+		if s.group != "" {
+			entry.Proxy = "proxygroup/" + s.group
+		} else if entry.Namespace == "" {
+			entry.Proxy = strings.ToLower(s.kind) + "/" + entry.Name
+		}
+		if fault := c.fault(s); fault != nil {
+			entry.State, entry.Message = string(fault.Reason), strings.TrimSuffix(fault.Detail+"; "+fault.Fix, "; ")
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+// fault returns why a subject does not work, or nil. One that is served does not suffer from a stopped operator, or from
+// a replica of its group that is down.
+func (c *Cluster) fault(s *subject) *Link {
+	if !s.verdict.IsReady() || s.invalid != nil {
+		return c.trace(s).first()
+	}
+	needs := Link{Links: slices.Concat(c.certificateLinks(s), c.backendLinks(s))}
+	if s.group == "" {
+		needs.Links = append(c.classLinks(s), needs.Links...)
+	}
+	return needs.find(Broken)
+}
+
+// Trouble returns why what the operator reports may be out of date, or "".
+func (c *Cluster) Trouble() string {
+	if l := c.operatorLink(); l.Health == Broken {
+		return l.Detail + "; " + l.Fix
+	}
+	return ""
+}

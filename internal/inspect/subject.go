@@ -1,0 +1,233 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// subject is something on the tailnet, in the terms that all kinds share.
+type subject struct {
+	kind   string
+	object client.Object
+	// verdict is the operator's own. It is zero if that has given none.
+	verdict verdict.Verdict
+	invalid error
+	url     string
+
+	// owner, class and tailnet are of its own fleet, and are unset on a group.
+	owner          workload.Owner
+	class, tailnet string
+	group          string
+	groupType      proxyv1alpha1.ProxyGroupType
+	// service is set for what an ingress group serves.
+	service *haingressv1alpha1.TailscaleService
+	// tags are those of its devices, or of its Tailscale Service, with the default filled in.
+	tags            []string
+	serving, wanted int32
+
+	// backends are in its namespace.
+	backends []intent.Backend
+	// certificate is the name that it needs one for, if it is on a group and that is known.
+	certificate string
+	target      string
+	funnel      bool
+}
+
+// subjects returns everything on the tailnet, by kind and name.
+func (c *Cluster) subjects() []*subject {
+	var all []*subject
+	for _, ing := range c.ingresses.sorted() {
+		all = append(all, c.ingress(ing))
+	}
+	for _, svc := range c.services.sorted() {
+		all = append(all, c.service(svc))
+	}
+	for _, ts := range c.tailscale.sorted() {
+		if metav1.GetControllerOf(ts) == nil {
+			all = append(all, c.tailscaleService(ts))
+		}
+	}
+	for _, group := range c.groups.sorted() {
+		all = append(all, c.group(group))
+	}
+	for _, connector := range c.connectors.sorted() {
+		all = append(all, c.connector(connector))
+	}
+	return slices.DeleteFunc(all, func(s *subject) bool { return s == nil })
+}
+
+// door returns an Ingress or a Service as far as its proxy goes.
+func (c *Cluster) door(kind string, ownerType workload.OwnerType, obj client.Object, want intent.Proxy, findings intent.Findings) *subject {
+	s := &subject{kind: kind, object: obj, invalid: findings.Err(), tags: c.Operator.TagsOrDefault(want.Tags)}
+	if want.Group != "" {
+		c.onGroup(s, want.Group, c.tailscale.get(obj.GetNamespace(), workload.TailscaleServiceName(kind, obj.GetName())))
+		return s
+	}
+	s.owner, s.class, s.wanted = workload.Owner{Type: ownerType, NamespacedName: client.ObjectKeyFromObject(obj)}, want.Class, 1
+	if slices.ContainsFunc(c.pods[s.owner], fleet.PodServes) {
+		s.serving = 1
+	}
+	return s
+}
+
+// onGroup fills in what comes from a group, and from ts if that is not nil.
+func (c *Cluster) onGroup(s *subject, name string, ts *haingressv1alpha1.TailscaleService) {
+	s.group, s.groupType, s.service = name, proxyv1alpha1.ProxyGroupIngress, ts
+	var domain string
+	if group := c.groups.get("", name); group != nil {
+		s.wanted = intent.Replicas(group)
+		for _, pod := range c.pods[workload.GroupOwner(name)] {
+			domain = cmp.Or(domain, c.report(pod).Domain())
+		}
+	}
+	if ts == nil {
+		return
+	}
+	s.verdict, s.serving, s.url = current(ts.Status.Status, ts), ts.Status.ServingReplicas, serviceURL(ts)
+	s.backends = intent.BackendsOf(&ts.Spec)
+	if domain != "" && slices.ContainsFunc(ts.Spec.Listeners, func(l haingressv1alpha1.Listener) bool {
+		return l.Protocol == haingressv1alpha1.ProtocolHTTPS || l.Protocol == haingressv1alpha1.ProtocolTLS
+	}) {
+		s.certificate = intent.Hostname(ts) + "." + domain
+	}
+}
+
+// current returns the verdict in a status, unless that is about an earlier spec.
+func current(status meta.Status, obj client.Object) verdict.Verdict {
+	if status.ObservedGeneration != obj.GetGeneration() {
+		return verdict.Verdict{}
+	}
+	return verdict.Recorded(status)
+}
+
+// serviceURL prefers HTTPS, then HTTP, and else has only the name.
+func serviceURL(ts *haingressv1alpha1.TailscaleService) string {
+	for _, web := range []struct {
+		protocol haingressv1alpha1.Protocol
+		port     int32
+	}{{haingressv1alpha1.ProtocolHTTPS, 443}, {haingressv1alpha1.ProtocolHTTP, 80}} {
+		for _, listener := range ts.Spec.Listeners {
+			if listener.Protocol == web.protocol && slices.Contains(ts.Status.Ports, listener.Port) {
+				address := fmt.Sprintf("%s://%s:%d", strings.ToLower(string(web.protocol)), ts.Status.FQDN, listener.Port)
+				return strings.TrimSuffix(address, fmt.Sprint(":", web.port))
+			}
+		}
+	}
+	return ts.Status.FQDN
+}
+
+// ingress returns nil for one that is not the operator's.
+func (c *Cluster) ingress(ing *networkingv1.Ingress) *subject {
+	want, findings := intent.ParseIngress(ing, c.Operator.Intent())
+	if !want.Ours {
+		return nil
+	}
+	s := c.door("Ingress", workload.OwnerIngress, ing, want.Proxy, findings)
+	s.funnel, s.backends = want.Funnel, intent.BackendsOf(new(want.TailscaleService()))
+	switch event, shown := c.lastEvents[ing.UID], ing.Status.LoadBalancer.Ingress; {
+	case s.service != nil:
+	case want.Group == "" && len(shown) > 0:
+		s.url, s.serving, s.verdict = "https://"+shown[0].Hostname, 1, verdict.OK(meta.ReasonServing, "on the tailnet as %s", shown[0].Hostname)
+	case event != nil && event.Type == corev1.EventTypeWarning:
+		s.verdict = verdict.Stall(meta.Reason(event.Reason), "%s", event.Note)
+	case event != nil && meta.Reason(event.Reason) != meta.ReasonServing:
+		s.verdict = verdict.Wait(meta.Reason(event.Reason), "%s", event.Note)
+	}
+	return s
+}
+
+// service returns nil for one that asks for nothing.
+func (c *Cluster) service(svc *corev1.Service) *subject {
+	want, findings := intent.ParseService(svc, c.Operator.Intent())
+	if want.Direction == intent.Neither {
+		return nil
+	}
+	s := c.door("Service", workload.OwnerService, svc, want.Proxy, findings)
+	if s.service == nil {
+		s.verdict = verdict.Recorded(meta.Status{Conditions: svc.Status.Conditions})
+		// A Service has no Stalled condition.
+		if s.verdict.Reason != "" && !s.verdict.IsReady() && !s.verdict.IsRoutine() {
+			s.verdict.State = verdict.Stalled
+		}
+	}
+	if s.group == "" && s.verdict.IsReady() {
+		s.serving = 1
+	}
+	if want.Direction == intent.Egress {
+		s.target, s.groupType = want.Destination.String(), proxyv1alpha1.ProxyGroupEgress
+		s.url = "-> " + s.target
+		if routing := apimeta.FindStatusCondition(svc.Status.Conditions, proxyv1alpha1.ConditionEgressSvcReady); routing != nil && s.group != "" {
+			_, _ = fmt.Sscanf(routing.Message, "%d of %d", &s.serving, &s.wanted) // It starts so only while some replica does.
+		}
+		return s
+	}
+	s.backends = []intent.Backend{{Service: svc.Name}}
+	if shown := svc.Status.LoadBalancer.Ingress; want.LoadBalancer && len(shown) > 0 {
+		s.url = shown[0].Hostname
+	} else if _, rest, named := strings.Cut(s.verdict.Message, "on the tailnet as "); named && s.url == "" {
+		s.url, _, _ = strings.Cut(rest, " ")
+	}
+	return s
+}
+
+func (c *Cluster) tailscaleService(ts *haingressv1alpha1.TailscaleService) *subject {
+	s := &subject{kind: "TailscaleService", object: ts, invalid: intent.CheckTailscaleService(ts).Err(), tags: c.Operator.TagsOrDefault(intent.Tags(ts.Spec.Tags))}
+	c.onGroup(s, ts.Spec.ProxyGroup, ts)
+	return s
+}
+
+func (c *Cluster) group(group *proxyv1alpha1.ProxyGroup) *subject {
+	return &subject{
+		kind: "ProxyGroup", object: group, verdict: current(group.Status.Status, group), invalid: intent.CheckGroup(&group.Spec).Err(),
+		owner: workload.GroupOwner(group.Name), class: group.Spec.ProxyClass, tailnet: group.Spec.Tailnet,
+		tags: c.Operator.TagsOrDefault(intent.Tags(group.Spec.Tags)), serving: group.Status.ReadyReplicas, wanted: intent.Replicas(group),
+	}
+}
+
+func (c *Cluster) connector(connector *proxyv1alpha1.Connector) *subject {
+	spec := &connector.Spec
+	return &subject{
+		kind: "Connector", object: connector, verdict: current(connector.Status.Status, connector), invalid: intent.CheckConnector(spec).Err(),
+		url:   connector.Status.Hostname,
+		owner: workload.Owner{Type: workload.OwnerConnector, NamespacedName: types.NamespacedName{Name: connector.Name}}, class: spec.ProxyClass, tailnet: spec.Tailnet,
+		tags: c.Operator.TagsOrDefault(intent.Tags(spec.Tags)), serving: connector.Status.ReadyReplicas, wanted: ptr.Deref(spec.Replicas, 1),
+	}
+}
+
+// tailnetOf returns the Tailnet that a subject is on. It is empty for the operator's own.
+func (c *Cluster) tailnetOf(s *subject) string {
+	if group := c.groups.get("", s.group); group != nil {
+		return group.Spec.Tailnet
+	}
+	return s.tailnet
+}
+
+// report returns what a Pod's proxy has written, which is nothing if Secrets are hidden.
+func (c *Cluster) report(pod *corev1.Pod) proxyconfig.Report {
+	if state := c.secrets.get(pod.Namespace, pod.Name); state != nil {
+		return proxyconfig.ParseReport(state.Data)
+	}
+	return proxyconfig.Report{}
+}

@@ -1,0 +1,178 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package migrate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/install"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+func (p *Plan) block(format string, args ...any) {
+	p.Blockers = append(p.Blockers, fmt.Sprintf(format, args...))
+}
+func (p *Plan) note(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+// check adds to plan whatever would cost a device, a name or traffic, and whatever else would be different.
+func (s *survey) check(ctx context.Context, plan *Plan) error {
+	notRunning := s.ours.Running()
+	if notRunning != nil {
+		plan.block("%v. It changes nothing while the old operator runs", notRunning)
+	}
+	s.checkSettings(plan)
+	s.checkExposure(plan)
+	if err := s.checkIdentity(ctx, plan); err != nil {
+		return err
+	}
+
+	claimed := sets.New[client.Object]()
+	for _, one := range s.subjects {
+		if claimed.Insert(one.children...); one.deleting() {
+			continue
+		}
+		s.checkSubject(one, plan)
+		if one.twin != nil && notRunning == nil {
+			if err := s.checkTwin(ctx, one, plan); err != nil {
+				return err
+			}
+		}
+	}
+	for _, set := range only[*appsv1.StatefulSet](s.generated) {
+		if !claimed.Has(set) && !isOurs(set) && len(set.OwnerReferences) == 0 {
+			plan.note("%s belongs to no object that is adopted, and is left alone", s.client.Describe(set))
+		}
+	}
+	return nil
+}
+
+func (s *survey) checkSettings(plan *Plan) {
+	container := upstream.Container(s.theirs)
+	theirs := func(setting install.Setting) string {
+		if setting == install.ProxyNamespace {
+			return s.namespace()
+		}
+		return setting.In(container)
+	}
+	differs := func(setting install.Setting) (string, bool) {
+		how := "--" + setting.Flag
+		if setting.Flag == "" {
+			how = setting.Env
+		} else if setting.Value != "" {
+			how += " (Helm: " + setting.Value + ")"
+		}
+		return fmt.Sprintf("the old operator has %s=%q and tailnet-operator %q; to keep the former, deploy with %s",
+			setting.Env, theirs(setting), s.ours.Get(setting), how), spelling(theirs(setting)) != spelling(s.ours.Get(setting))
+	}
+	for _, setting := range []install.Setting{
+		install.ProxyNamespace, install.LoginServer, install.IngressClass, install.DefaultLoadBalancer, install.ProxyTags, install.DefaultClass,
+	} {
+		if message, ok := differs(setting); ok {
+			plan.block("%s", message)
+		}
+	}
+	for _, setting := range []install.Setting{install.ProxyImage, install.FirewallMode, install.PriorityClass} {
+		if message, ok := differs(setting); ok {
+			plan.note("%s", message)
+		}
+	}
+	if mode, _ := proxyclass.ParseMode(s.ours.Get(install.Networking)); mode == proxyv1alpha1.NetworkingUserspace {
+		plan.block("tailnet-operator would move the proxies to userspace, where they carry less; deploy it without --%s, and switch afterwards", install.Networking.Flag)
+	}
+	if class := s.ours.Get(install.DefaultClass); class != "" && slices.ContainsFunc(s.subjects, func(one *subject) bool { return one.owner.Type == workload.OwnerConnector }) {
+		plan.note("Connectors that name no class will get the default, %q", class)
+	}
+	for _, env := range []string{"APISERVER_PROXY", "AUTH_PROXY"} {
+		if mode := (install.Setting{Env: env, Default: "false"}).In(container); mode != "false" {
+			plan.block("the old operator is also an API server proxy (%s=%s), which tailnet-operator is not; give its users another way in, and turn that off", env, mode)
+		}
+	}
+}
+
+// spelling evens out the ways of writing one list of tags, or one URL.
+func spelling(value string) string {
+	parts := strings.FieldsFunc(strings.TrimSuffix(value, "/"), func(r rune) bool { return r == ',' || r == ' ' })
+	slices.Sort(parts)
+	return strings.Join(parts, ",")
+}
+
+// checkIdentity checks that there will be credentials, and that the old operator's Tailscale Services can be told.
+func (s *survey) checkIdentity(ctx context.Context, plan *Plan) error {
+	ours := s.tailnets[""].Credentials
+	found := false
+	for _, key := range []types.NamespacedName{ours, {Namespace: s.namespace(), Name: s.theirCredentials()}} {
+		secret, err := kube.Find[corev1.Secret](ctx, s.client, key.Namespace, key.Name)
+		if err != nil {
+			return err
+		}
+		found = found || secret != nil
+	}
+	if !found {
+		plan.block("the old operator's credentials are not in a Secret, so they cannot be moved; create Secret %q. "+
+			"A federated identity has to trust the subject system:serviceaccount:%s:%s", ours, s.ours.Namespace(), install.Account)
+	}
+
+	device, err := s.theirDevice(ctx)
+	if device == "" && len(s.onIngressGroups()) > 0 {
+		plan.block("%s names no device, so the old operator's Tailscale Services cannot be told from another cluster's; restore it",
+			s.client.Describe(s.stateSecret()))
+	}
+	return err
+}
+
+func (s *survey) checkSubject(one *subject, plan *Plan) {
+	name, fleets := s.client.Describe(one.object), only[*appsv1.StatefulSet](one.children)
+	switch {
+	case one.invalid != nil:
+		plan.block("tailnet-operator would refuse %s: %v", name, one.invalid)
+	case len(fleets) > 1:
+		plan.block("%s has two sets of proxies, StatefulSets %q and %q; delete the one that is not in use, with its Secrets and devices",
+			name, fleets[0].Name, fleets[1].Name)
+	case len(fleets) == 1 && one.owner.Type == workload.OwnerGroup && fleets[0].Name != one.owner.FleetName():
+		plan.block("%s cannot be adopted, because its name has a dot or is too long; move its traffic to another group, and delete it", name)
+	case one.twin == nil && (one.service != nil || len(fleets) == 1):
+		checkHostname(one, plan)
+		if ing, ok := one.object.(*networkingv1.Ingress); ok {
+			s.checkIngress(ing, plan)
+		}
+	case one.owner.Type == workload.OwnerConnector && len(fleets) == 1:
+		checkReplicaNames(one, fleets[0], plan)
+	}
+}
+
+// checkTwin has the API server and our webhook judge the object.
+func (s *survey) checkTwin(ctx context.Context, one *subject, plan *Plan) error {
+	twin := one.twin.DeepCopy()
+	switch err := s.client.Get(ctx, client.ObjectKeyFromObject(twin), twin); {
+	case err == nil && twin.GetLabels()[compatv1alpha1.LabelMirror] != "true":
+		plan.block("%s also exists in %s; delete that one", s.client.Describe(one.object), twin.GetAPIVersion())
+		return nil
+	case !apierrors.IsNotFound(err):
+		return err
+	}
+	err := s.client.Create(ctx, twin, client.DryRunAll)
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+		plan.block("tailnet-operator would refuse %s: %v", s.client.Describe(one.object), err)
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,168 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package migrate takes over a running install of Tailscale's own operator.
+//
+// Nothing is copied or made anew: the objects that it generated get our labels, and our operator carries on with them.
+// Every step can be repeated, and the old Deployment, which is removed last, records how far the work has come.
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
+)
+
+const (
+	pollInterval = 500 * time.Millisecond
+	// watchLag is the time that the operator's watches get to show the adopted objects, before it acts on what they show.
+	watchLag = 3 * time.Second
+)
+
+// ErrNothingToDo means that the cluster has no install to take over.
+var ErrNothingToDo = errors.New("this cluster has no Deployment of Tailscale's own operator, so there is nothing to migrate")
+
+// Run carries out the Plan, and tells progress of each step as it begins. ctx bounds the waits.
+func Run(ctx context.Context, c kube.Client, progress func(step string)) error {
+	s, err := takeUnblockedSurvey(ctx, c)
+	if err != nil {
+		return err
+	}
+	healthy := s.healthyFleets()
+	if upstream.PhaseOf(s.theirs) != upstream.Adopted || upstream.Runs(s.theirs) {
+		progress("Copying and checking the credentials")
+		if err := s.copyCredentials(ctx); err != nil {
+			return err
+		}
+		progress("Stopping " + c.Describe(s.theirs))
+		if err := s.stop(ctx); err != nil {
+			return err
+		}
+		// It was still at work during the first survey.
+		if s, err = takeUnblockedSurvey(ctx, c); err != nil {
+			return err
+		}
+		progress("Adopting its objects")
+		if err := s.adopt(ctx); err != nil {
+			return err
+		}
+	}
+	progress("Removing its device, credentials and rights")
+	if err := s.removeOperator(ctx); err != nil {
+		return err
+	}
+	progress("Waiting for the proxies to be replaced, one of each group at a time")
+	if err := await(ctx, func(ctx context.Context) (string, error) { return s.pending(ctx, healthy) }); err != nil {
+		return err
+	}
+	progress("Removing what only the old proxies used")
+	return s.removeLeftovers(ctx)
+}
+
+func takeUnblockedSurvey(ctx context.Context, c kube.Client) (*survey, error) {
+	s, err := takeSurvey(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := s.plan(ctx)
+	if err == nil && len(plan.Blockers) > 0 {
+		err = errors.New(strings.Join(plan.Blockers, "\n"))
+	}
+	return s, err
+}
+
+// stop holds our operator back and scales theirs to zero, in one write, and waits for its Pod to end.
+func (s *survey) stop(ctx context.Context) error {
+	if err := s.enter(ctx, upstream.Adopting); err != nil {
+		return err
+	}
+	return await(ctx, func(ctx context.Context) (string, error) {
+		pods, err := kube.Items(ctx, s.client, &corev1.PodList{}, client.InNamespace(s.namespace()), client.MatchingLabels(s.theirs.Spec.Selector.MatchLabels),
+			// One that was evicted stays until someone deletes it.
+			client.MatchingFieldsSelector{Selector: fields.ParseSelectorOrDie("status.phase!=Failed,status.phase!=Succeeded")})
+		if err != nil {
+			return "", err
+		}
+		current, err := kube.Find[appsv1.Deployment](ctx, s.client, s.namespace(), s.theirs.Name)
+		if len(pods) > 0 || (current != nil && upstream.Runs(current)) {
+			return s.client.Describe(s.theirs) + " to stop; if something scales it up again, such as a GitOps tool, pause that", err
+		}
+		return "", err
+	})
+}
+
+func (s *survey) enter(ctx context.Context, phase upstream.Phase) error {
+	return s.client.Edit(ctx, s.theirs, func() {
+		metav1.SetMetaDataAnnotation(&s.theirs.ObjectMeta, upstream.AnnotationMigration, string(phase))
+		s.theirs.Spec.Replicas = new(int32(0))
+	})
+}
+
+// adopt makes everything ours, and then lets our operator work. The finalizers change hands last, since the old ones
+// are how a second run knows what is left to do.
+func (s *survey) adopt(ctx context.Context) error {
+	for _, step := range []func(context.Context, *subject) error{s.createTwin, s.adoptChildren} {
+		if err := kube.All(s.subjects, func(one *subject) error { return step(ctx, one) }); err != nil {
+			return err
+		}
+	}
+	if err := s.adoptTailscaleServices(ctx); err != nil {
+		return err
+	}
+	if err := kube.All(slices.Concat(s.subjects, s.unsupported), func(one *subject) error { return s.swapFinalizers(ctx, one) }); err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(watchLag):
+		return s.enter(ctx, upstream.Adopted)
+	}
+}
+
+// createTwin does the mirror's work in advance: the operator releases a fleet whose native object does not exist.
+func (s *survey) createTwin(ctx context.Context, one *subject) error {
+	if one.twin == nil || one.deleting() {
+		return nil
+	}
+	return s.client.WriteFailed(one.twin, client.IgnoreAlreadyExists(s.client.Create(ctx, one.twin.DeepCopy())))
+}
+
+// swapFinalizers lets an object that is being deleted go. The operator then removes the children that it has adopted.
+func (s *survey) swapFinalizers(ctx context.Context, one *subject) error {
+	return s.client.Edit(ctx, one.object, func() {
+		if upstream.Release(one.object); one.finalizer != "" && !one.deleting() {
+			controllerutil.AddFinalizer(one.object, one.finalizer)
+		}
+	})
+}
+
+// await polls until pending names nothing.
+func await(ctx context.Context, pending func(context.Context) (string, error)) error {
+	var last string
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		now, err := pending(ctx)
+		if err == nil {
+			last = now
+		}
+		return now == "", err
+	})
+	if ctx.Err() != nil && last != "" {
+		return fmt.Errorf("gave up waiting for %s", last)
+	}
+	return err
+}

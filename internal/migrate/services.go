@@ -1,0 +1,133 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package migrate
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/install"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// stateSecret returns where the old operator keeps the state of its own device.
+func (s *survey) stateSecret() *corev1.Secret {
+	name := install.Setting{Env: "OPERATOR_SECRET", Default: "operator"}.In(upstream.Container(s.theirs))
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace(), Name: name}}
+}
+
+// theirDevice returns the ID of that device, which is also the old operator's name as an owner of Tailscale Services.
+// It is empty if the Secret is gone.
+func (s *survey) theirDevice(ctx context.Context) (string, error) {
+	state := s.stateSecret()
+	err := s.client.Get(ctx, client.ObjectKeyFromObject(state), state)
+	return proxyconfig.ParseReport(state.Data).DeviceID, client.IgnoreNotFound(err)
+}
+
+// onIngressGroups returns the subjects that have a Tailscale Service, by tailnet. Of two that ask for one name, the
+// older has it.
+func (s *survey) onIngressGroups() map[string][]*subject {
+	byTailnet := map[string][]*subject{}
+	taken := map[[2]string]bool{}
+	for _, one := range s.subjects {
+		if one.service == nil || taken[[2]string{one.tailnet, one.service.Hostname}] {
+			continue
+		}
+		taken[[2]string{one.tailnet, one.service.Hostname}] = true
+		byTailnet[one.tailnet] = append(byTailnet[one.tailnet], one)
+	}
+	return byTailnet
+}
+
+// adoptTailscaleServices puts this cluster in the old operator's place among the owners of each. That of an object
+// which is being deleted gets no TailscaleService, and so is released by our operator.
+func (s *survey) adoptTailscaleServices(ctx context.Context) error {
+	predecessor, err := s.theirDevice(ctx)
+	if err != nil {
+		return err
+	}
+	cluster, err := install.IdentifyCluster(ctx, s.client, s.ours.Get(install.ClusterID))
+	if err != nil {
+		return err
+	}
+	for name, subjects := range s.onIngressGroups() {
+		api, err := s.connect(ctx, name)
+		if err != nil {
+			return err
+		}
+		services, err := api.Services(ctx)
+		if err != nil {
+			return err
+		}
+		heir := tailnet.OwnerID(cluster, name)
+		err = kube.All(subjects, func(one *subject) error {
+			service := services[proxyconfig.ServiceNamed(one.service.Hostname)]
+			if !service.OwnedBy(predecessor) {
+				return nil
+			}
+			if err := s.createTailscaleService(ctx, one, service); err != nil {
+				return err
+			}
+			return api.WriteService(ctx, service.Bequeath(predecessor, heir))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// createTailscaleService does the front door's work in advance, claim included: the operator withdraws whatever a
+// group serves that no object claims.
+func (s *survey) createTailscaleService(ctx context.Context, one *subject, service tailnet.Service) error {
+	if one.deleting() {
+		return nil
+	}
+	kind, err := s.client.GroupVersionKindFor(one.object)
+	if err != nil {
+		return err
+	}
+	ts := workload.TailscaleService(one.object, kind, *one.service)
+	if err = s.client.Create(ctx, ts); apierrors.IsAlreadyExists(err) {
+		err = s.client.Get(ctx, client.ObjectKeyFromObject(ts), ts)
+	}
+	if err != nil {
+		return s.client.WriteFailed(ts, err)
+	}
+	return s.client.UpdateStatus(ctx, ts, func() {
+		ts.Status = shownOn(one.object)
+		ts.Status.Hostname, ts.Status.Tailnet, ts.Status.Clusters = one.service.Hostname, one.tailnet, int32(service.Owners())
+		for _, address := range service.Addresses() {
+			ts.Status.Addresses = append(ts.Status.Addresses, address.String())
+		}
+	})
+}
+
+// shownOn returns the address that an Ingress or a Service shows, so that it goes on doing so.
+func shownOn(door client.Object) (status haingressv1alpha1.TailscaleServiceStatus) {
+	switch door := door.(type) {
+	case *corev1.Service:
+		for _, address := range door.Status.LoadBalancer.Ingress {
+			status.FQDN = address.Hostname
+		}
+	case *networkingv1.Ingress:
+		for _, address := range door.Status.LoadBalancer.Ingress {
+			status.FQDN = address.Hostname
+			for _, port := range address.Ports {
+				status.Ports = append(status.Ports, port.Port)
+			}
+		}
+	}
+	return status
+}

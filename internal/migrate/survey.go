@@ -1,0 +1,288 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
+	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/install"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// survey is what a cluster holds at one moment.
+type survey struct {
+	client kube.Client
+	ours   install.Operator
+	theirs *appsv1.Deployment
+
+	// subjects are oldest first within a kind. The unsupported ones only lose their finalizers.
+	subjects, unsupported []*subject
+	// tailnets says how our operator reaches each, by name.
+	tailnets map[string]tailnet.Config
+	// generated is all that either operator has made in the proxies' namespace.
+	generated []client.Object
+	// services are all of the cluster's, by namespace and name.
+	services map[string]map[string]*corev1.Service
+}
+
+// subject is a user's object that the old operator looks after.
+type subject struct {
+	object client.Object
+	// owner is zero for a kind that has no children.
+	owner    workload.Owner
+	children []client.Object
+	// metrics are the old Services that scrape its proxies.
+	metrics []*corev1.Service
+	// finalizer is the one of ours that takes the place of the old.
+	finalizer string
+	// twin is set for an object of the tailscale.com group.
+	twin    *unstructured.Unstructured
+	tailnet string
+
+	// hostname is what we would name a replica, or a Tailscale Service.
+	hostname func(ordinal int32) string
+	// group is the ProxyGroup that carries an Ingress or a Service, and service is set if that is an ingress group.
+	group   string
+	service *haingressv1alpha1.TailscaleServiceSpec
+	// target is set for egress to an address.
+	target netip.Addr
+	// invalid is why we would refuse an Ingress or a Service.
+	invalid error
+}
+
+func (s *subject) deleting() bool { return !s.object.GetDeletionTimestamp().IsZero() }
+
+func (s *survey) namespace() string { return s.theirs.Namespace }
+
+func takeSurvey(ctx context.Context, c kube.Client) (*survey, error) {
+	theirs, err := kube.Rival(ctx, c, client.MatchingFields{"metadata.name": upstream.DeploymentName})
+	if theirs == nil {
+		return nil, cmp.Or(err, ErrNothingToDo)
+	}
+	s := &survey{client: c, theirs: theirs}
+	if s.ours, err = install.Find(ctx, c); err != nil {
+		return nil, err
+	}
+	s.tailnets = map[string]tailnet.Config{"": s.ours.Tailnet("", proxyv1alpha1.TailnetSpec{})}
+	for _, read := range []func(context.Context) error{s.readCustomResources, s.readServices, s.readIngresses, s.readChildren} {
+		if err := read(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// readCustomResources uses no type of ours, because the CRDs may still be the old operator's.
+func (s *survey) readCustomResources(ctx context.Context) error {
+	for _, kind := range []string{"Tailnet", "ProxyClass", "ProxyGroup", "Connector", "DNSConfig", "ProxyGroupPolicy", "Recorder", "PeerRelay"} {
+		var list unstructured.UnstructuredList
+		list.SetGroupVersionKind(compatv1alpha1.GroupVersion.WithKind(kind + "List"))
+		if err := s.client.List(ctx, &list); err != nil && !apimeta.IsNoMatchError(err) {
+			return fmt.Errorf("list %ss: %w", kind, err)
+		}
+		for i := range list.Items {
+			if err := s.addCustomResource(&list.Items[i]); err != nil {
+				return fmt.Errorf("read %s: %w", s.client.Describe(&list.Items[i]), err)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *survey) addCustomResource(obj *unstructured.Unstructured) (err error) {
+	groupType, _, _ := unstructured.NestedString(obj.Object, "spec", "type")
+	if kind := obj.GetKind(); kind == "Recorder" || kind == "PeerRelay" || groupType == string(proxyv1alpha1.ProxyGroupKubeAPIServer) {
+		s.unsupported = append(s.unsupported, &subject{object: obj})
+		return nil
+	}
+
+	one := &subject{object: obj, finalizer: compatv1alpha1.Finalizer, twin: &unstructured.Unstructured{Object: map[string]any{"spec": obj.Object["spec"]}}}
+	one.twin.SetGroupVersionKind(proxyv1alpha1.GroupVersion.WithKind(obj.GetKind()))
+	one.twin.SetNamespace(obj.GetNamespace())
+	one.twin.SetName(obj.GetName())
+	one.twin.SetLabels(map[string]string{compatv1alpha1.LabelMirror: "true"})
+	s.subjects = append(s.subjects, one)
+
+	switch convert := runtime.DefaultUnstructuredConverter.FromUnstructured; obj.GetKind() {
+	case "Tailnet":
+		var other proxyv1alpha1.Tailnet
+		err = convert(one.twin.Object, &other)
+		s.tailnets[other.Name] = s.ours.Tailnet(other.Name, other.Spec)
+	case "ProxyGroup":
+		var group proxyv1alpha1.ProxyGroup
+		err = convert(one.twin.Object, &group)
+		one.owner, one.tailnet = workload.GroupOwner(group.Name), group.Spec.Tailnet
+		one.hostname = func(ordinal int32) string { return intent.ReplicaHostname(&group, ordinal) }
+	case "Connector":
+		var connector proxyv1alpha1.Connector
+		err = convert(one.twin.Object, &connector)
+		one.owner, one.tailnet = ownerOf(workload.OwnerConnector, obj), connector.Spec.Tailnet
+		one.hostname = func(ordinal int32) string { return intent.ConnectorHostname(&connector, ordinal) }
+	case "DNSConfig":
+		one.twin.SetAPIVersion(dnsv1alpha1.GroupVersion.String())
+		one.owner = workload.NameserverOwner(obj.GetName())
+	}
+	return err
+}
+
+func ownerOf(ownerType workload.OwnerType, obj client.Object) workload.Owner {
+	return workload.Owner{Type: ownerType, NamespacedName: client.ObjectKeyFromObject(obj)}
+}
+
+// theirIntent returns the old operator's settings, by which its objects are read. Ours have to match.
+func (s *survey) theirIntent() intent.Options {
+	container := upstream.Container(s.theirs)
+	return intent.Options{IngressClass: install.IngressClass.In(container), DefaultLoadBalancer: install.DefaultLoadBalancer.In(container) == "true"}
+}
+
+func (s *survey) readServices(ctx context.Context) error {
+	var list corev1.ServiceList
+	if err := s.client.List(ctx, &list); err != nil {
+		return fmt.Errorf("list Services: %w", err)
+	}
+	s.services = map[string]map[string]*corev1.Service{}
+	for _, svc := range kube.OldestFirst(list.Items) {
+		if s.services[svc.Namespace] == nil {
+			s.services[svc.Namespace] = map[string]*corev1.Service{}
+		}
+		s.services[svc.Namespace][svc.Name] = svc
+		if _, generated := svc.Labels[workload.LabelManaged]; generated || !upstream.Holds(svc) {
+			continue
+		}
+		want, findings := intent.ParseService(svc, s.theirIntent())
+		one := s.addDoor(workload.OwnerService, svc, want.Proxy, findings)
+		if want.Direction == intent.Egress {
+			one.target = want.Destination.IP
+		} else if want.Group != "" {
+			one.service, one.finalizer = new(want.TailscaleService(svc.Name)), haingressv1alpha1.Finalizer
+		}
+	}
+	return nil
+}
+
+func (s *survey) readIngresses(ctx context.Context) error {
+	var list networkingv1.IngressList
+	if err := s.client.List(ctx, &list); err != nil {
+		return fmt.Errorf("list Ingresses: %w", err)
+	}
+	for _, ing := range kube.OldestFirst(list.Items) {
+		if !upstream.Holds(ing) {
+			continue
+		}
+		want, findings := intent.ParseIngress(ing, s.theirIntent())
+		one := s.addDoor(workload.OwnerIngress, ing, want.Proxy, findings)
+		if want.Group != "" {
+			one.service, one.finalizer = new(want.TailscaleService()), haingressv1alpha1.Finalizer
+		}
+	}
+	return nil
+}
+
+func (s *survey) addDoor(ownerType workload.OwnerType, obj client.Object, want intent.Proxy, findings intent.Findings) *subject {
+	one := &subject{
+		object: obj, owner: ownerOf(ownerType, obj), finalizer: proxyv1alpha1.Finalizer,
+		hostname: func(int32) string { return want.Hostname }, group: want.Group, invalid: findings.Err(),
+	}
+	if group := s.subjectOf(workload.GroupOwner(want.Group)); group != nil {
+		one.tailnet = group.tailnet
+	}
+	s.subjects = append(s.subjects, one)
+	return one
+}
+
+func (s *survey) subjectOf(owner workload.Owner) *subject {
+	if i := slices.IndexFunc(s.subjects, func(one *subject) bool { return one.owner == owner }); i >= 0 {
+		return s.subjects[i]
+	}
+	return nil
+}
+
+// readChildren gives each subject what was generated for it.
+func (s *survey) readChildren(ctx context.Context) error {
+	s.generated = nil
+	for _, kind := range []client.ObjectList{
+		&corev1.SecretList{}, &corev1.ConfigMapList{}, &corev1.ServiceAccountList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{},
+		&discoveryv1.EndpointSliceList{}, &corev1.ServiceList{}, &corev1.PodList{}, &appsv1.StatefulSetList{}, &appsv1.DeploymentList{},
+	} {
+		items, err := kube.Items(ctx, s.client, kind, client.InNamespace(s.namespace()), client.MatchingLabels{workload.LabelManaged: "true"})
+		if err != nil {
+			return err
+		}
+		s.generated = append(s.generated, items...)
+	}
+
+	byParent := map[workload.Owner][]client.Object{}
+	for _, child := range s.generated {
+		byParent[parentOf(child)] = append(byParent[parentOf(child)], child)
+	}
+	byTarget := map[string][]*corev1.Service{}
+	for _, svc := range only[*corev1.Service](s.generated) {
+		if target := svc.Labels[workload.LabelMetricsTarget]; !isOurs(svc) {
+			byTarget[target] = append(byTarget[target], svc)
+		}
+	}
+	for _, one := range s.subjects {
+		if labelled := one.owner; labelled.Type != "" {
+			labelled.Name = names.LabelValue(labelled.Name)
+			one.children = byParent[labelled]
+		}
+		for _, set := range only[*appsv1.StatefulSet](one.children) {
+			one.metrics = byTarget[set.Name]
+		}
+	}
+	return nil
+}
+
+// parentOf returns whom a child's labels name. A certificate, and the right to it, go with their group.
+func parentOf(child client.Object) workload.Owner {
+	labels := child.GetLabels()
+	if _, forCertificate := labels[workload.LabelDomain]; forCertificate {
+		return workload.GroupOwner(labels[workload.LabelProxyGroup])
+	}
+	parent := workload.Owner{Type: workload.OwnerType(labels[workload.LabelParentType])}
+	if parent.Name = labels[workload.LabelParentName]; parent.Type == workload.OwnerService || parent.Type == workload.OwnerIngress {
+		parent.Namespace = labels[workload.LabelParentNamespace]
+	}
+	return parent
+}
+
+// isOurs reports whether an object was made by us, or is adopted already.
+func isOurs(obj client.Object) bool {
+	_, ours := workload.OwnerOf(obj)
+	return ours
+}
+
+// only returns the objects of one type.
+func only[T client.Object](objects []client.Object) []T {
+	var found []T
+	for _, obj := range objects {
+		if typed, ok := obj.(T); ok {
+			found = append(found, typed)
+		}
+	}
+	return found
+}
