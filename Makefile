@@ -1,6 +1,13 @@
 # The operator's image, for docker-build, docker-push and deploy.
 IMG ?= ghcr.io/tailnet-operator/tailnet-operator:latest
-# The kustomize directory that deploy and undeploy use, such as config/overlays/production.
+# What is stamped into the programs and the chart.
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-g$$(git rev-parse --short HEAD 2>/dev/null))
+# The platforms of the image from docker-buildx, and of the plugin in dist.
+PLATFORMS ?= linux/amd64,linux/arm64
+PLUGIN_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+# Where build-installer, chart and dist write.
+DIST ?= dist
+# The kustomize directory that deploy, undeploy and build-installer use, such as config/overlays/production.
 OVERLAY ?= config/default
 # Extra arguments for `go test`, such as -ginkgo.focus=Ingress.
 TESTFLAGS ?=
@@ -16,6 +23,10 @@ CONTAINER_TOOL ?= docker
 export KUBECTL ?= kubectl
 # The images need static binaries, and one setting for everything means one build cache.
 export CGO_ENABLED = 0
+
+LDFLAGS = -X github.com/tailnet-operator/tailnet-operator/internal/version.stamp=$(VERSION)
+# An overlay may set the image itself, so IMG applies only when it is given.
+GIVEN_IMG = $(if $(filter file,$(origin IMG)),,$(IMG))
 
 SHELL = /usr/bin/env bash -o pipefail
 .SHELLFLAGS = -ec
@@ -45,10 +56,11 @@ demo: bin/sandbox bin/manager ## Put the samples on a local tailnet, fetch a pag
 ##@ Development
 
 .PHONY: manifests
-manifests: $(CONTROLLER_GEN) ## Generate the CRDs, RBAC and webhook configuration.
+manifests: $(CONTROLLER_GEN) ## Generate the CRDs, RBAC, webhook configuration and API reference.
 	$(CONTROLLER_GEN) crd paths=./api/... output:crd:artifacts:config=config/crd/bases
 	mv config/crd/bases/tailscale.com_*.yaml config/components/upstream-api/crd/
 	$(CONTROLLER_GEN) rbac:roleName=tailnet-operator-manager-role webhook paths='{./cmd/...,./internal/...}'
+	go run ./hack/apidocs docs/api.md config/crd/bases/*.yaml
 
 .PHONY: generate
 generate: $(CONTROLLER_GEN) ## Generate the DeepCopy methods.
@@ -56,7 +68,7 @@ generate: $(CONTROLLER_GEN) ## Generate the DeepCopy methods.
 
 .PHONY: verify-generated
 verify-generated: ## Fail if a generated file or go.mod is out of date.
-	@sums() { find api config -type f -exec cksum {} + | sort -k3; }; before=$$(sums); \
+	@sums() { find api config docs/api.md -type f -exec cksum {} + | sort -k3; }; before=$$(sums); \
 	$(MAKE) --no-print-directory manifests generate; \
 	diff <(echo "$$before") <(sums) || { echo "The files above were out of date, and are now regenerated. Commit them."; exit 1; }
 	go mod tidy -diff
@@ -88,7 +100,7 @@ test-random: bin/manager ## Play HISTORIES (50) random histories of STEPS (60) s
 		-seed=$(SEED) -histories=$(HISTORIES) -steps=$(STEPS) $(TESTFLAGS))
 
 .PHONY: test-e2e
-test-e2e: bin/sandbox ## Test with real traffic in a fresh sandbox (Linux, root).
+test-e2e: bin/sandbox bin/kubectl-tailnet ## Test with real traffic in a fresh sandbox; with PEER, also a migration from it (Linux, root).
 	$(call in-fresh-sandbox,go test -tags=e2e -count=1 ./test/sandbox; \
 		go test -tags=e2e -count=1 -timeout=45m ./test/e2e -v -ginkgo.v $(TESTFLAGS))
 
@@ -119,16 +131,32 @@ sandbox-down: bin/sandbox ## Tear the sandbox down.
 ##@ Build
 
 .PHONY: build
-build: bin/manager ## Build the manager.
+build: bin/manager bin/kubectl-tailnet ## Build the manager and the kubectl plugin.
 
 .PHONY: docker-build
 docker-build: ## Build the image IMG.
-	@command -v $(CONTAINER_TOOL) >/dev/null || { echo "$(CONTAINER_TOOL) is needed: see https://docs.docker.com/get-docker/, or set CONTAINER_TOOL=podman."; exit 1; }
-	$(CONTAINER_TOOL) build $(if $(BASE_IMAGE),--build-arg BASE_IMAGE=$(BASE_IMAGE)) -t $(IMG) .
+	$(call build-image,build)
 
 .PHONY: docker-push
 docker-push: ## Push the image IMG.
 	$(CONTAINER_TOOL) push $(IMG)
+
+.PHONY: docker-buildx
+docker-buildx: ## Build the image IMG for PLATFORMS (amd64 and arm64), and push it.
+	$(call build-image,buildx build --platform=$(PLATFORMS) --push)
+
+.PHONY: build-installer
+build-installer: ## Write OVERLAY as one file, dist/install.yaml.
+	manifests=$$(hack/render.sh $(OVERLAY) $(GIVEN_IMG)); mkdir -p "$(DIST)"; echo "$$manifests" >"$(DIST)/install.yaml"
+
+.PHONY: chart
+chart: ## Write the Helm chart to dist/chart.
+	hack/chart.sh "$(DIST)" $(VERSION) $(IMG)
+
+.PHONY: dist
+dist: ## Write the files of release VERSION to dist: the installer, the chart, the plugin and their checksums.
+	$(MAKE) --no-print-directory build-installer chart IMG=$(or $(GIVEN_IMG),$(IMG:latest=$(VERSION)))
+	hack/dist.sh "$(DIST)" $(VERSION) "$(LDFLAGS)" $(PLUGIN_PLATFORMS)
 
 ##@ Deployment
 
@@ -140,21 +168,22 @@ install: ## Install only the CRDs of the native API groups in the current cluste
 uninstall: ## Remove those CRDs, and with them every object of their kinds.
 	$(KUBECTL) delete --ignore-not-found -k config/crd
 
-# An overlay may set the image itself, so IMG applies only when it is given.
 .PHONY: deploy
 deploy: ## Install the operator in the current cluster, and wait until it answers.
-	hack/deploy.sh $(OVERLAY) $(if $(filter file,$(origin IMG)),,$(IMG))
+	hack/deploy.sh $(OVERLAY) $(GIVEN_IMG)
 
 .PHONY: undeploy
 undeploy: ## Take everything off the tailnet and remove the operator. KEEP_DEVICES=true leaves the proxies serving.
 	hack/undeploy.sh $(OVERLAY)
 
 # Go knows best whether these are stale.
-.PHONY: bin/manager bin/nameserver bin/sandbox
+.PHONY: bin/manager bin/kubectl-tailnet bin/nameserver bin/sandbox
 bin/manager:
-	go build -o $@ ./cmd
+	go build -ldflags="$(LDFLAGS)" -o $@ ./cmd
+bin/kubectl-tailnet:
+	go build -ldflags="$(LDFLAGS)" -o $@ ./cmd/kubectl-tailnet
 bin/nameserver:
-	go build -o $@ ./cmd/nameserver
+	go build -ldflags="$(LDFLAGS)" -o $@ ./cmd/nameserver
 bin/sandbox:
 	go build -o $@ ./test/sandbox/cmd/sandbox
 
@@ -167,6 +196,12 @@ $(PEER_NAMESERVER):
 bin/coredns-$(COREDNS_VERSION)/bin/coredns:
 	@command -v micromamba >/dev/null || { echo "micromamba is needed to install CoreDNS: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html, or set COREDNS to a binary."; exit 1; }
 	micromamba create --yes --quiet --prefix "$(CURDIR)/bin/coredns-$(COREDNS_VERSION)" --override-channels --channel conda-forge coredns=$(COREDNS_VERSION)
+
+# build-image runs the container tool's command $1 on the Dockerfile.
+define build-image
+@command -v $(CONTAINER_TOOL) >/dev/null || { echo "$(CONTAINER_TOOL) is needed: see https://docs.docker.com/get-docker/, or set CONTAINER_TOOL=podman."; exit 1; }
+$(CONTAINER_TOOL) $1 $(if $(BASE_IMAGE),--build-arg BASE_IMAGE=$(BASE_IMAGE)) --build-arg VERSION=$(VERSION) -t $(IMG) .
+endef
 
 # go-install builds package $1 at version $2 as the current target.
 define go-install

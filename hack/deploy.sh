@@ -7,13 +7,6 @@ kubectl=${KUBECTL:-kubectl}
 namespace=tailnet-operator-system
 manifests=$("$(dirname "$0")/render.sh" "$@")
 
-# Replacing another operator's CRDs would change what its objects mean.
-foreign=$("$kubectl" get crd -l 'app.kubernetes.io/name!=tailnet-operator' -o name)
-if grep -q '/proxyclasses\.tailscale\.com$' <<<"$foreign" && grep -q 'name: proxyclasses\.tailscale\.com$' <<<"$manifests"; then
-  echo "The tailscale.com CRDs in this cluster belong to another operator. Uninstall it and its CRDs first." >&2
-  exit 1
-fi
-
 # A removal that was killed may have left its request behind.
 "$kubectl" -n "$namespace" delete configmap tailnet-operator-drain --ignore-not-found
 
@@ -25,6 +18,9 @@ probe='{"apiVersion": "proxy.tailscale.com/v1alpha1", "kind": "ProxyClass", "met
 for _ in $(seq 120); do
   if answer=$("$kubectl" create --dry-run=server --request-timeout=2s -f - <<<"$probe" 2>&1); then
     echo "The operator is ready."
+    if rival=$("$(dirname "$0")/rival.sh"); then
+      echo "It leaves alone what Tailscale's own operator, $rival, looks after. \`kubectl tailnet migrate\` takes over."
+    fi
     exit 0
   fi
   sleep 0.5

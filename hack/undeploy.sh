@@ -79,6 +79,12 @@ false | no | 0) ;;
   ;;
 esac
 
+if rival=$("$(dirname "$0")/rival.sh"); then
+  echo "Tailscale's own operator, $rival, shares the CRDs, and removing them would delete its objects." >&2
+  echo "Finish \`kubectl tailnet migrate\` first, or remove only this operator with KEEP_DEVICES=true." >&2
+  exit 1
+fi
+
 running=$("$kubectl" -n "$namespace" get deployment "$deployment" --ignore-not-found -o jsonpath='{.status.availableReplicas}')
 if [ "${running:-0}" -gt 0 ]; then
   drain

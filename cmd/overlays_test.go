@@ -1,0 +1,72 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package main_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/tailnet-operator/tailnet-operator/test/fixture"
+)
+
+// installForeignCRDs installs only as much of other projects' kinds as makes them exist.
+func installForeignCRDs() {
+	GinkgoHelper()
+	for kind, group := range map[string]string{
+		"ServiceMonitor": "monitoring.coreos.com", "PrometheusRule": "monitoring.coreos.com", "Issuer": "cert-manager.io", "Certificate": "cert-manager.io",
+	} {
+		plural := strings.ToLower(kind) + "s"
+		_, _, err := env.Kubectl(fmt.Sprintf(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[1]s.%[2]s}
+spec:
+  group: %[2]s
+  names: {kind: %[3]s, plural: %[1]s}
+  scope: Namespaced
+  versions:
+  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`,
+			plural, group, kind), "apply", "-f", "-")
+		Expect(err).NotTo(HaveOccurred())
+	}
+}
+
+// applyOverlay has the API server try a kustomize directory, and returns what it would store.
+func applyOverlay(directory string) (string, error) {
+	stored, warnings, err := env.Kubectl("", "apply", "--dry-run=server", "--server-side", "--force-conflicts", "-o", "yaml", "-k", directory)
+	if err == nil && strings.Contains(warnings, "PodSecurity") {
+		err = errors.New(warnings)
+	}
+	return stored, err
+}
+
+var _ = Describe("The overlays", func() {
+	const upstreamCRD = "name: proxygroups.tailscale.com\n"
+	differences := map[string]OmegaMatcher{
+		"cert-manager":      fixture.Mention("--webhook-cert-path=/etc/webhook", "mountPath: /etc/webhook", "cert-manager.io/inject-ca-from", "kind: Certificate"),
+		"development":       fixture.Mention("--zap-devel"),
+		"native":            And(fixture.Mention("name: proxygroups.proxy.tailscale.com\n"), Not(ContainSubstring("    group: tailscale.com\n"))),
+		"production":        fixture.Mention("DoNotSchedule", upstreamCRD, "    group: tailscale.com\n"),
+		"prometheus":        fixture.Mention("kind: PrometheusRule", "kind: ServiceMonitor", "grafana_dashboard"),
+		"restricted":        fixture.Mention("--proxy-networking=Userspace"),
+		"workload-identity": fixture.Mention("system:service-account-issuer-discovery"),
+	}
+
+	It("are each accepted by the API server", func() {
+		installForeignCRDs()
+		overlays, err := os.ReadDir("../config/overlays")
+		Expect(overlays, err).To(HaveLen(len(differences)))
+		for _, overlay := range overlays {
+			var stored string
+			// Discovery lags behind a new CRD.
+			Eventually(func() error { stored, err = applyOverlay("config/overlays/" + overlay.Name()); return err }).Should(Succeed())
+			Expect(differences[overlay.Name()].Match(stored)).To(BeTrue(), overlay.Name())
+		}
+	})
+})

@@ -1,0 +1,11 @@
+apiVersion: v2
+name: tailnet-operator
+description: Puts cluster workloads on a Tailscale network, and brings tailnet hosts into the cluster. Not affiliated with Tailscale Inc.
+type: application
+home: https://github.com/tailnet-operator/tailnet-operator
+# hack/chart.sh fills these in.
+version: 0.0.0
+appVersion: v0.0.0
+annotations:
+  # For values that name a repository for the proxies and no tag.
+  proxyImageTag: v1.102.5

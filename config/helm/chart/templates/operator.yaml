@@ -1,0 +1,36 @@
+{{- include "defaults" . -}}
+{{- include "check" . }}
+{{- $v := .Values }}
+{{- $keep := dict "helm.sh/resource-policy" "keep" }}
+{{- $manifests := .Files.Get "manifests.yaml" | required "this is the chart's source; run `make chart`, and install dist/chart" }}
+{{- range splitList "\n---\n" (replace "tailnet-operator-system" .Release.Namespace $manifests) }}
+{{- $object := fromYaml . }}
+{{- $metadata := $object.metadata }}
+{{- $wanted := true }}
+
+{{- if eq $object.kind "Namespace" }}
+  {{- /* Helm makes the release's own, and would refuse to take over one that exists. */}}
+  {{- $wanted = and (eq $metadata.name "tailscale") (not (lookup "v1" "Namespace" "" $v.proxyConfig.namespace)) }}
+  {{- $_ := set $metadata "name" $v.proxyConfig.namespace }}
+  {{- include "merge" (dict "into" $metadata "key" "annotations" "from" $keep) }}
+{{- else if eq $object.kind "CustomResourceDefinition" }}
+  {{- $wanted = or $v.installCRDs (ne $object.spec.group "tailscale.com") }}
+  {{- include "merge" (dict "into" $metadata "key" "annotations" "from" $keep) }}
+{{- else if eq $object.kind "IngressClass" }}
+  {{- $wanted = $v.ingressClass.enabled }}
+  {{- $_ := set $metadata "name" $v.ingressClass.name }}
+{{- else if eq $object.kind "ServiceAccount" }}
+  {{- include "merge" (dict "into" $metadata "key" "annotations" "from" $v.operatorConfig.serviceAccountAnnotations) }}
+{{- else if eq $object.kind "Deployment" }}
+  {{- include "deployment" (dict "root" $ "deployment" $object) }}
+{{- else if eq $metadata.name "tailnet-operator-cluster-dns" }}
+  {{- $wanted = $v.clusterDNS.enabled }}
+{{- else if eq (toString $metadata.namespace) "tailscale" }}
+  {{- $_ := set $metadata "namespace" $v.proxyConfig.namespace }}
+{{- end }}
+
+{{- if $wanted }}
+---
+{{ toYaml $object }}
+{{- end }}
+{{- end }}
