@@ -166,6 +166,9 @@ func (e *Env) ManagerPID() int { return e.manager.process.Pid }
 // ManagerLog returns the output of every run of the manager so far.
 func (e *Env) ManagerLog() string { return e.log.String() }
 
+// ManagerBinary returns the path of the program that StartManager runs.
+func (e *Env) ManagerBinary() (string, error) { return e.binary() }
+
 func (e *Env) findManager() (string, error) {
 	if binary := os.Getenv("MANAGER_BIN"); filepath.IsAbs(binary) {
 		return binary, nil
