@@ -33,6 +33,9 @@ var _ = Describe("doctor", func() {
 		env.Tailnet.AddClient(client)
 	}
 
+	// The API server takes a moment to forget a binding that an earlier spec has removed.
+	BeforeEach(func() { Eventually(problems).Should(BeEmpty()) })
+
 	It("passes a sound install, and leaves no key behind", func() {
 		live := env.Tailnet.Keys(faketailnet.KeyLive)
 		Expect(printed("doctor")).To(MatchRegexp(`^(\[ok\] .*\n){9}$`))

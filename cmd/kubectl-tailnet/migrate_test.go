@@ -155,11 +155,8 @@ var _ = Describe("migrate", func() {
 		evicted := &corev1.Pod{ObjectMeta: fixture.InProxyNamespace("operator-evicted"), Spec: old.operator.Spec.Template.Spec}
 		evicted.Labels = old.operator.Spec.Template.Labels
 		env.Create(evicted)
-		Eventually(func() error {
-			Expect(env.Refresh(evicted)).To(Succeed())
-			evicted.Status.Phase = corev1.PodFailed
-			return env.Client.Status().Update(ctx, evicted)
-		}).Should(Succeed())
+		evicted.Status.Phase = corev1.PodFailed
+		Expect(env.Client.Status().Update(ctx, evicted)).To(Succeed())
 		release := &corev1.Secret{ObjectMeta: fixture.InProxyNamespace("sh.helm.release.v1.old.v1")}
 		env.Edit(release, func() { release.Data = helmRecord("platform") })
 

@@ -155,12 +155,8 @@ func (c *Cluster) checkStub(ctx context.Context) Finding {
 				"or why clusterDNS: Auto could not", zone, ip, config.Name)
 		}
 	}
-	return judged(unready(current(config.Status.Status, config)), fine("cluster DNS forwards %s to %s", strings.Join(zones, ", "), ip))
-}
-
-func unready(v verdict.Verdict) error {
-	if v.IsReady() {
-		return nil
+	if v := current(config.Status.Status, config); !v.IsReady() {
+		return findingOf(v)
 	}
-	return v
+	return fine("cluster DNS forwards %s to %s", strings.Join(zones, ", "), ip)
 }

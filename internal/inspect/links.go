@@ -169,10 +169,11 @@ func (c *Cluster) backendLink(namespace string, backend intent.Backend) *Link {
 	key := types.NamespacedName{Namespace: namespace, Name: backend.Service}
 	l, svc := &Link{Kind: "Backend", Name: key.String()}, c.services[key]
 	found := intent.Backends{Namespace: namespace, Services: map[string]*corev1.Service{key.Name: svc}}
-	if anyPort := backend.Port == (intstr.IntOrString{}); !anyPort {
+	onePort := backend.Port != (intstr.IntOrString{})
+	if onePort {
 		l.Name += ":" + backend.Port.String()
-		found.Target(backend)
-	} else if svc == nil {
+	}
+	if onePort || svc == nil {
 		found.Target(backend)
 	}
 

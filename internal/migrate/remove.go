@@ -128,10 +128,9 @@ func (s *survey) removeLeftovers(ctx context.Context) error {
 	doomed := s.admissionPolicies()
 	for _, one := range s.subjects {
 		for _, child := range one.children {
-			if _, forCertificate := child.GetLabels()[workload.LabelDomain]; forCertificate && !isOurs(child) {
-				if _, isSecret := child.(*corev1.Secret); !isSecret {
-					doomed = append(doomed, child)
-				}
+			_, isSecret := child.(*corev1.Secret)
+			if _, forCertificate := child.GetLabels()[workload.LabelDomain]; forCertificate && !isSecret {
+				doomed = append(doomed, child)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ package tailnet
 import (
 	"context"
 	"crypto/rand"
+	"net/http"
 	"strings"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
@@ -18,7 +19,7 @@ func (c *Client) ProbeDevices(ctx context.Context) error {
 	if _, err := c.Devices(ctx); err != nil {
 		return err
 	}
-	return c.explain(ignoreNotFound(c.api.Devices().Delete(ctx, nobody())), scopeDevices, "delete devices")
+	return c.explain(onlyDenial(c.api.Devices().Delete(ctx, nobody())), scopeDevices, "delete devices")
 }
 
 // ProbeServices fails unless Tailscale Services may be listed and deleted.
@@ -27,7 +28,7 @@ func (c *Client) ProbeServices(ctx context.Context) error {
 		return err
 	}
 	name := proxyconfig.ServiceNamed(nobody())
-	return c.explain(ignoreNotFound(c.api.Services().Delete(ctx, string(name))), scopeServices, "delete Tailscale Services")
+	return c.explain(onlyDenial(c.api.Services().Delete(ctx, string(name))), scopeServices, "delete Tailscale Services")
 }
 
 // ProbeTags fails unless a device could get tags. It mints a key, which it shows to nobody and revokes at once.
@@ -37,6 +38,14 @@ func (c *Client) ProbeTags(ctx context.Context, tags []string) error {
 		return err
 	}
 	return c.RevokeKey(context.WithoutCancel(ctx), key.ID)
+}
+
+// onlyDenial drops any other complaint, which is about the name that was made up.
+func onlyDenial(err error) error {
+	if hasStatus(err, http.StatusUnauthorized, http.StatusForbidden) {
+		return err
+	}
+	return nil
 }
 
 // nobody returns a name that nothing has.
