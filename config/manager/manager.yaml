@@ -81,7 +81,7 @@ spec:
         resources:
           requests:
             cpu: 50m
-            # This holds 500 objects of any kind, and the limit 3,000: see docs/performance.md.
+            # This holds 500 objects of any kind: see docs/performance.md.
             memory: 128Mi
           limits:
             memory: 1Gi

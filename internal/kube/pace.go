@@ -21,7 +21,7 @@ const (
 )
 
 // Pacer spaces the passes of a writer that rebuilds a whole table in each. A burst of N changes would otherwise cost
-// N passes of N entries, in CPU and in bytes written; with pauses that grow with the table, it costs in proportion to N.
+// N passes of N entries, in CPU and in bytes written; with pauses that grow with the table, it costs about N log N.
 type Pacer struct {
 	mu       sync.Mutex
 	limiters map[string]*rate.Limiter
