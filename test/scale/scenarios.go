@@ -12,7 +12,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -200,8 +199,8 @@ func (r *run) restart(context.Context) error {
 }
 
 func (r *run) deleteIngresses(ctx context.Context) error {
-	// The API server gives up on a collection after a minute, and takes up the rest when it is asked again.
-	err := retry.OnError(wait.Backoff{Steps: 10}, apierrors.IsTimeout, func() error {
+	// After a minute the API server answers with a time-out, or just resets the stream. Asked again, it takes up the rest.
+	err := retry.OnError(wait.Backoff{Steps: 10}, func(error) bool { return ctx.Err() == nil }, func() error {
 		return r.Client.DeleteAllOf(ctx, &networkingv1.Ingress{}, client.InNamespace(namespace))
 	})
 	if err != nil {
