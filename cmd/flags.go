@@ -91,6 +91,8 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 		"How often to compare each tailnet with the cluster, to repair what was removed there and remove what was left behind.")
 	flags.DurationVar(&s.reclaimAfter, "reclaim-offline-after", 0,
 		"Delete a device that holds a hostname which we need, if it has the same tags and has been offline this long. 0 never does.")
+	flags.DurationVar(&s.fleet.OrphanGrace, "orphan-grace", time.Hour,
+		"How long to keep the devices, Tailscale Services and certificates of an object that vanished without its finalizer, in case it returns.")
 	flags.Func("cluster-http-proxy", "An HTTP proxy that reaches cluster Services, for an operator that runs outside the cluster.",
 		func(value string) (err error) {
 			s.clusterProxy, err = url.ParseRequestURI(value)
@@ -144,6 +146,9 @@ func (s *settings) validate() error {
 	}
 	if s.reclaimAfter < 0 {
 		errs = append(errs, errors.New("--reclaim-offline-after must be a duration such as 24h, or 0 to turn it off"))
+	}
+	if s.fleet.OrphanGrace < 0 {
+		errs = append(errs, errors.New("--orphan-grace must be a duration such as 1h, or 0 to keep nothing"))
 	}
 	if s.log.Level != nil && s.log.Level.Enabled(-logsBodies) {
 		errs = append(errs, fmt.Errorf("--zap-log-level must be below %d, from which the Kubernetes client logs the content of Secrets", logsBodies))

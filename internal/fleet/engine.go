@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -72,6 +73,8 @@ type Config struct {
 	AllowedRegistries proxyclass.Registries
 	// ClusterID keeps this cluster's auth keys apart from another's.
 	ClusterID string
+	// OrphanGrace is how long an identity is kept for an owner that vanished, or for Secrets that may yet be restored.
+	OrphanGrace time.Duration
 }
 
 // TagsOrDefault returns the tags that a device or a Tailscale Service gets, given those that it asks for.
