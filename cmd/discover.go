@@ -10,6 +10,7 @@ import (
 	"os"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
@@ -24,9 +25,11 @@ const defaultImage = "ghcr.io/tailnet-operator/tailnet-operator:latest"
 // discover fills in the settings whose defaults come from the cluster.
 func (s *settings) discover(ctx context.Context, cluster client.Reader) error {
 	var err error
-	if s.fleet.ClusterID, err = install.IdentifyCluster(ctx, cluster, s.fleet.ClusterID); err != nil {
+	// An install that sets --cluster-id has never needed the right to read kube-system.
+	if s.fleet.ClusterUID, err = install.IdentifyCluster(ctx, cluster, ""); err != nil && (s.fleet.ClusterID == "" || !apierrors.IsForbidden(err)) {
 		return err
 	}
+	s.fleet.ClusterID, s.fleet.ClusterUID = cmp.Or(s.fleet.ClusterID, s.fleet.ClusterUID), cmp.Or(s.fleet.ClusterUID, s.fleet.ClusterID)
 	if name := os.Getenv("POD_NAME"); s.nameserverImage == "" && name != "" {
 		var self corev1.Pod
 		if err := cluster.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: name}, &self); err != nil {

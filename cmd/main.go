@@ -91,11 +91,11 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 	if err != nil {
 		return err
 	}
-	fleets, err := fleet.NewEngine(mgr, s.fleet, tailnets)
+	drain := kube.Drain{Reader: c, Namespace: s.namespace}
+	fleets, err := fleet.NewEngine(mgr, s.fleet, tailnets, drain)
 	if err != nil {
 		return err
 	}
-	drain := kube.Drain{Reader: c, Namespace: s.namespace}
 	singles := proxycontroller.Singles{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain, Drain: drain}
 	egress := &proxycontroller.EgressGroups{
 		Client: c, Fleets: fleets, Intent: s.intent, Handover: s.egressHandover, Self: s.serving.probeEndpoint(), Cluster: s.clusterClient(),
@@ -123,9 +123,9 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 		}).SetupWithManager(mgr),
 		(&dnscontroller.RecordsWriter{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain}).SetupWithManager(mgr),
 		(&proxycontroller.Sweeper{
-			Client: c, Fleets: fleets, Tailnets: tailnets, Egress: egress, Namespace: s.namespace, Interval: s.sweepInterval, ReclaimAfter: s.reclaimAfter,
+			Client: c, Fleets: fleets, Tailnets: tailnets, Egress: egress, Drain: drain, Interval: s.sweepInterval, ReclaimAfter: s.reclaimAfter,
 		}).SetupWithManager(mgr),
-		(&draincontroller.Reconciler{Client: c, Drain: drain, ProxyNamespace: s.fleet.Namespace}).SetupWithManager(mgr),
+		(&draincontroller.Reconciler{Client: c, Drain: drain, Ledger: fleets.Ledger, ProxyNamespace: s.fleet.Namespace}).SetupWithManager(mgr),
 		compatcontroller.SetupWithManager(mgr),
 	)
 }

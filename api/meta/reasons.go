@@ -72,6 +72,26 @@ const (
 	ReasonTargetUnresolved Reason = "TargetUnresolved"
 )
 
+// Reasons that concern the identity of devices.
+const (
+	// ReasonWrongTailnet means that the credentials do not lead to the tailnet that the proxies joined.
+	ReasonWrongTailnet Reason = "WrongTailnet"
+	// ReasonDevicesMissing means that so many devices have vanished at once that none is replaced without an admin's consent.
+	ReasonDevicesMissing Reason = "DevicesMissing"
+	// ReasonInUseElsewhere means that the proxies were restored from a cluster that may still run them.
+	ReasonInUseElsewhere Reason = "InUseElsewhere"
+	// ReasonAwaitingRestore means that the object was restored from a backup, and its Secrets are not back yet.
+	ReasonAwaitingRestore Reason = "AwaitingRestore"
+	// ReasonOrphaned means that the proxies are stopped, because the object that they were made for has vanished.
+	ReasonOrphaned Reason = "Orphaned"
+	// ReasonSecretIgnored means that a Secret has the labels of a proxy's, and is only a copy of one.
+	ReasonSecretIgnored Reason = "SecretIgnored"
+	// ReasonRemoved means that the operator has destroyed a device, key, identity, certificate or Tailscale Service.
+	ReasonRemoved Reason = "Removed"
+	// ReasonKept means that the operator has not, for lack of evidence.
+	ReasonKept Reason = "Kept"
+)
+
 // Reasons found in the tailnet or the installation.
 const (
 	// ReasonCredentialsMissing means that the credentials Secret is absent or incomplete.

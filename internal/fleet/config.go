@@ -7,22 +7,28 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 // configure brings a replica's identity and Secrets up to date. It returns when to call again.
-func (e *Engine) configure(ctx context.Context, p plan, r *Replica, ports nodePorts) (time.Duration, error) {
+func (e *Engine) configure(ctx context.Context, p plan, fleet *Fleet, r *Replica, ports nodePorts) (time.Duration, error) {
 	if !r.settled(p) {
 		// Minting a key or deleting a device cannot be taken back, so neither is decided from the cache.
-		if err := e.refresh(ctx, p.Fleet, r); err != nil {
+		if err := e.refresh(ctx, p.Fleet, fleet, r); err != nil {
+			return 0, err
+		}
+		if r.foreign {
+			return 0, e.takeoverHold(fleet) // The cache is about to show the Secret, which queues the owner again.
+		}
+		if err := e.awaitSecrets(ctx, p, r); err != nil {
 			return 0, err
 		}
 	}
@@ -30,15 +36,38 @@ func (e *Engine) configure(ctx context.Context, p plan, r *Replica, ports nodePo
 	if err != nil && r.config == nil {
 		return 0, err
 	}
+	if r.state != nil {
+		err = cmp.Or(err, e.annotate(ctx, r.state, func() { e.claim(r, r.state) }))
+	}
+	err = cmp.Or(err, e.followLoginServer(ctx, p, r))
 	r.daemon.StaticEndpoints = ports.endpointsOf(r)
 	return retry, cmp.Or(e.writeConfig(ctx, p, r), err)
+}
+
+// followLoginServer points a replica at the control plane. One that has a device moves only if its device is there too.
+func (e *Engine) followLoginServer(ctx context.Context, p plan, r *Replica) error {
+	if r.daemon.ServerURL != p.loginServer && r.config != nil && r.record.DeviceID != "" {
+		if _, err := e.Admin(ctx, r.tailnet); err != nil {
+			return err
+		}
+	}
+	r.daemon.ServerURL = p.loginServer
+	return nil
+}
+
+// annotate writes what change does to a Secret's annotations, whatever its proxy has written to it meanwhile.
+func (e *Engine) annotate(ctx context.Context, secret *corev1.Secret, change func()) error {
+	before := &corev1.Secret{ObjectMeta: *secret.ObjectMeta.DeepCopy(), Type: secret.Type, Data: secret.Data}
+	if change(); maps.Equal(before.Annotations, secret.Annotations) {
+		return nil
+	}
+	return e.client.WriteFailed(secret, e.client.Patch(ctx, secret.DeepCopy(), client.MergeFrom(before)))
 }
 
 // writeConfig stores the replica's config and record. It is an update and not an apply, so that it fails if the
 // Secret has changed since it was read.
 func (e *Engine) writeConfig(ctx context.Context, p plan, r *Replica) error {
 	before := r.daemon
-	r.daemon.ServerURL = p.loginServer
 	r.daemon.Hostname = p.hostname(r.Ordinal)
 	r.daemon.AcceptRoutes = p.Class.Tailscale != nil && p.Class.Tailscale.AcceptRoutes
 	r.daemon.NoStatefulFiltering = true
@@ -48,18 +77,15 @@ func (e *Engine) writeConfig(ctx context.Context, p plan, r *Replica) error {
 	if r.Pod != nil && !before.SameSettings(r.daemon) {
 		r.record.StalePod = r.Pod.UID
 	}
-	encodedRecord, err := json.Marshal(r.record)
-	if err != nil {
-		return err
-	}
 
 	desired := p.Secret(r.Ordinal, workload.ConfigSecret)
-	desired.Annotations[annotationRecord] = string(encodedRecord)
+	desired.Annotations[annotationRecord] = r.record.encode()
 	desired.Data = map[string][]byte{proxyconfig.DaemonFile: r.daemonFile()}
 	if p.serve != nil {
 		desired.Data[proxyconfig.ServeFile] = p.serve.Marshal()
 	}
 	if r.config == nil {
+		e.claim(r, desired)
 		if err := e.client.Create(ctx, desired); err != nil {
 			return e.client.WriteFailed(desired, err)
 		}
@@ -68,6 +94,7 @@ func (e *Engine) writeConfig(ctx context.Context, p plan, r *Replica) error {
 	}
 	return e.updateConfig(ctx, r, func(secret *corev1.Secret) {
 		maps.Copy(secret.Annotations, desired.Annotations)
+		e.claim(r, secret)
 		secret.Data = desired.Data
 	})
 }

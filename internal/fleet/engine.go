@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -28,8 +29,10 @@ import (
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -51,6 +54,7 @@ const (
 	tailnetIndex  = "tailnet"
 	nodePortIndex = "nodePort"
 	frontIndex    = "front"
+	deviceIndex   = "device"
 )
 
 // accessories are the kinds that a fleet has besides its StatefulSet, Pods and Secrets.
@@ -73,6 +77,8 @@ type Config struct {
 	AllowedRegistries proxyclass.Registries
 	// ClusterID keeps this cluster's auth keys apart from another's.
 	ClusterID string
+	// ClusterUID is that of kube-system. It tells this cluster from one that its backup is restored in.
+	ClusterUID string
 	// OrphanGrace is how long an identity is kept for an owner that vanished, or for Secrets that may yet be restored.
 	OrphanGrace time.Duration
 }
@@ -88,19 +94,39 @@ func (c Config) TagsOrDefault(asked []string) []string {
 // Engine runs fleets.
 type Engine struct {
 	Config
+	Ledger  ledger.Ledger
+	Remover removal.Remover
+
 	client   kube.Client
+	drain    kube.Drain
 	tailnets *tailnet.Registry
 	refusals *cache.Expiring
 	// lags holds when each proxy fell behind its config.
 	lags *cache.Expiring
+	// deleted holds the devices that we have lately deleted, and listings the latest list of each client.
+	deleted, listings *cache.Expiring
+	vetting           vetting
+	findings          sweepResults
+	// bells queue owners, and sweeps queues tailnets.
+	bells  map[workload.OwnerType]*kube.Bell
+	sweeps kube.Bell
 }
 
 // NewEngine returns an Engine, and indexes the manager's cache for it.
-func NewEngine(mgr manager.Manager, config Config, tailnets *tailnet.Registry) (*Engine, error) {
-	e := &Engine{Config: config, client: kube.NewClient(mgr), tailnets: tailnets, refusals: cache.NewExpiring(), lags: cache.NewExpiring()}
+func NewEngine(mgr manager.Manager, config Config, tailnets *tailnet.Registry, drain kube.Drain) (*Engine, error) {
+	c := kube.NewClient(mgr)
+	e := &Engine{
+		Config: config, Ledger: ledger.Ledger{Client: c, Namespace: drain.Namespace}, Remover: removal.Remover{Client: c},
+		client: c, drain: drain, tailnets: tailnets,
+		refusals: cache.NewExpiring(), lags: cache.NewExpiring(), deleted: cache.NewExpiring(), listings: cache.NewExpiring(),
+		vetting:  vetting{results: map[string]vetted{}},
+		findings: sweepResults{findings: map[string]Findings{}, failures: map[string]error{}},
+		bells:    map[workload.OwnerType]*kube.Bell{},
+	}
 	errs := []error{
 		kube.Index(mgr, &corev1.Secret{}, fqdnIndex, func(secret *corev1.Secret) []string { return []string{proxyconfig.ReportedFQDN(secret.Data)} }),
 		kube.Index(mgr, &corev1.Secret{}, tailnetIndex, func(secret *corev1.Secret) []string { return []string{TailnetOf(secret)} }),
+		kube.Index(mgr, &corev1.Secret{}, deviceIndex, func(secret *corev1.Secret) []string { return []string{recordOf(secret).DeviceID} }),
 		kube.Index(mgr, &corev1.Service{}, nodePortIndex, nodePortsOf),
 		kube.Index(mgr, &corev1.Service{}, frontIndex, e.frontedBy),
 	}
@@ -131,7 +157,8 @@ func (e *Engine) ownerOf(obj client.Object) (workload.Owner, bool) {
 }
 
 // Watch has a controller watch all that its fleets are made of, and all that Needs returns. At start-up this also
-// queues owners that vanished while the operator was down, so that what they left is released.
+// queues owners that vanished while the operator was down, so that what they left is stopped. Call it
+// before the manager starts.
 func (e *Engine) Watch(b *builder.Builder, ownerType workload.OwnerType, dependents kube.Dependents) *builder.Builder {
 	// Of what exists for a group's traffic, only a Service matters to the controller of its owner.
 	relevant := kube.Concerning(func(obj client.Object) bool {
@@ -142,10 +169,16 @@ func (e *Engine) Watch(b *builder.Builder, ownerType workload.OwnerType, depende
 	for _, kind := range childKinds() {
 		b = b.Watches(kind, e.EnqueueOwner(ownerType), builder.WithPredicates(relevant))
 	}
+	orphans := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request { return e.orphans(ctx, ownerType) })
+	e.bells[ownerType] = &kube.Bell{}
 	return b.Watches(&corev1.Secret{}, dependents.Enqueue()).
+		WatchesRawSource(e.bells[ownerType]).
+		Watches(&corev1.ConfigMap{}, orphans, builder.WithPredicates(predicate.NewPredicateFuncs(e.drain.Is), notUpdated)).
 		Watches(&proxyv1alpha1.Tailnet{}, dependents.Enqueue()).
 		Watches(&proxyv1alpha1.ProxyClass{}, dependents.Enqueue(), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 }
+
+var notUpdated = predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
 
 // EnqueueOwner returns a handler that queues the owner of a generated object, whether or not it is part of a fleet.
 func (e *Engine) EnqueueOwner(ownerType workload.OwnerType) handler.EventHandler {
@@ -180,7 +213,7 @@ func (e *Engine) ownersOfSecrets(ctx context.Context, selector client.MatchingFi
 	secrets, err := kube.Items(ctx, e.client, &corev1.SecretList{}, selector, client.UnsafeDisableDeepCopy)
 	var owners []workload.Owner
 	for _, secret := range secrets {
-		if owner, ok := e.ownerOf(secret); ok {
+		if owner, ok := e.ownerOf(secret); ok && !IsCopy(secret) {
 			owners = append(owners, owner)
 		}
 	}

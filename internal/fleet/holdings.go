@@ -7,7 +7,9 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -18,7 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
-	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
+	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -31,58 +34,82 @@ type Holding struct {
 	Tailnet string
 	// DeviceID is empty until it has logged in, and KeyID from then on.
 	DeviceID, KeyID string
+	// MachineKey and Domain are those that the device joined with.
+	MachineKey, Domain string
 	// Hostname and Tags are what it asked for.
 	Hostname string
 	Tags     []string
+	// RestoredFrom is set if another cluster may still run it, and Arrived is when its newest Secret was created.
+	RestoredFrom *Cluster
+	Arrived      time.Time
+
+	// A Survey fills these in. Device is nil unless the admin API has the one on record.
+	Device *tailnet.Device
+	Match  removal.Match
+	Doubt  removal.Doubt
 
 	replica *Replica
 }
+
+// Home names the tailnet that the device joined.
+func (h Holding) Home() string { return cmp.Or(h.Domain, "unknown") }
 
 // IsStandIn reports whether got is what the control plane names a device that asks for a hostname which is taken.
 func IsStandIn(got, asked string) bool {
 	return got != asked && clashSuffix.ReplaceAllString(got, "") == asked
 }
 
-// Holdings returns what every replica holds, whether or not its owner still exists.
+// Holdings returns what every replica holds, whether or not its owner still exists, by the replica's name.
 func (e *Engine) Holdings(ctx context.Context) ([]Holding, error) {
-	secrets, err := kube.Items(ctx, e.client, &corev1.SecretList{}, client.InNamespace(e.Namespace), client.UnsafeDisableDeepCopy)
-	fleets := map[workload.Owner]*Fleet{}
-	for _, secret := range secrets {
-		if owner, ok := e.ownerOf(secret); ok {
-			if fleets[owner] == nil {
-				fleets[owner] = &Fleet{}
+	children := map[workload.Owner][]client.Object{}
+	for _, kind := range memberKinds {
+		all, err := kube.Items(ctx, e.client, kind, client.InNamespace(e.Namespace), client.UnsafeDisableDeepCopy)
+		if err != nil {
+			return nil, err
+		}
+		for _, child := range all {
+			if owner, ok := e.ownerOf(child); ok {
+				children[owner] = append(children[owner], child)
 			}
-			fleets[owner].add(secret)
 		}
 	}
 	var holdings []Holding
-	for _, fleet := range fleets {
+	for owner := range children {
+		fleet := newFleet(owner, children[owner])
+		if err := e.markForeign(ctx, fleet); err != nil {
+			return nil, err
+		}
 		for _, r := range fleet.Replicas {
-			r.parse()
-			held := Holding{
-				Tailnet: r.tailnet, DeviceID: cmp.Or(r.record.DeviceID, r.reportedDevice()), Hostname: r.daemon.Hostname, Tags: r.record.Tags, replica: r,
+			if len(r.secrets()) > 0 {
+				holdings = append(holdings, r.holding())
 			}
-			if r.record.Key != nil {
-				held.KeyID = r.record.Key.ID
-			}
-			holdings = append(holdings, held)
 		}
 	}
-	return holdings, err
+	slices.SortFunc(holdings, func(a, b Holding) int { return cmp.Compare(a.replica.Name, b.replica.Name) })
+	return holdings, nil
+}
+
+func (r *Replica) holding() Holding {
+	own := r.identity()
+	held := Holding{
+		Tailnet: r.tailnet, DeviceID: own.id, MachineKey: own.machineKey, Domain: own.domain, Hostname: r.daemon.Hostname, Tags: r.record.Tags, replica: r,
+	}
+	if r.record.Key != nil {
+		held.KeyID = r.record.Key.ID
+	}
+	if r.foreign {
+		held.RestoredFrom = &r.origin.Cluster
+	}
+	for _, secret := range r.secrets() {
+		if secret.CreationTimestamp.After(held.Arrived) {
+			held.Arrived = secret.CreationTimestamp.Time
+		}
+	}
+	return held
 }
 
 // Minted reports whether an auth key with a description is from this install.
 func (e *Engine) Minted(description string) bool { return strings.HasSuffix(description, e.keyMark()) }
-
-// Disown clears the identity of a replica whose device is gone. A running proxy does not notice that by itself. The next
-// Sync replaces its Pod, and gives it a new key.
-func (e *Engine) Disown(ctx context.Context, held Holding) error {
-	if held.replica.state == nil || held.replica.reportedDevice() != held.DeviceID {
-		return nil
-	}
-	state := held.replica.state.DeepCopy()
-	return client.IgnoreNotFound(e.client.Change(ctx, state, func() { state.Data = proxyconfig.WithoutIdentity(state.Data) }))
-}
 
 // WatchRecords has a controller queue a request whenever the record of a replica on a tailnet changes.
 func (e *Engine) WatchRecords(b *builder.Builder, request func(tailnet string) reconcile.Request) *builder.Builder {
@@ -97,16 +124,20 @@ func (e *Engine) WatchRecords(b *builder.Builder, request func(tailnet string) r
 	}), builder.WithPredicates(changed))
 }
 
-// RecordedDevices returns the IDs of the devices that replicas on a tailnet have on record. It is far cheaper than Holdings.
-func (e *Engine) RecordedDevices(ctx context.Context, tailnetName string) ([]string, error) {
-	secrets, err := kube.Items(ctx, e.client, &corev1.SecretList{}, client.InNamespace(e.Namespace), client.UnsafeDisableDeepCopy,
+// RecordedDevices returns the machine keys, by ID, of the devices that this cluster's replicas on a tailnet have on
+// record. It is far cheaper than Holdings.
+func (e *Engine) RecordedDevices(ctx context.Context, tailnetName string) (map[string]string, error) {
+	var configs corev1.SecretList
+	err := e.client.List(ctx, &configs, client.InNamespace(e.Namespace), client.UnsafeDisableDeepCopy,
 		client.MatchingLabels{workload.LabelSecretType: string(workload.ConfigSecret)})
-	var ids []string
-	for _, secret := range secrets {
-		_, ours := e.ownerOf(secret)
-		if id := recordOf(secret).DeviceID; ours && id != "" && TailnetOf(secret) == tailnetName {
-			ids = append(ids, id)
+	devices := map[string]string{}
+	for i := range configs.Items {
+		config := &configs.Items[i]
+		_, ours := e.ownerOf(config)
+		from, recorded := originOf(config), recordOf(config)
+		if ours && recorded.DeviceID != "" && from.UID == e.ClusterUID && from.Secret == config.Name && TailnetOf(config) == tailnetName {
+			devices[recorded.DeviceID] = recorded.MachineKey
 		}
 	}
-	return ids, err
+	return devices, err
 }

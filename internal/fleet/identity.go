@@ -6,13 +6,18 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -21,15 +26,13 @@ const loginRetry = 10 * time.Second
 
 // settled reports whether the replica has a device, and nothing to ask of the admin API.
 func (r *Replica) settled(p plan) bool {
-	return r.state != nil && r.config != nil && r.record.Key == nil && r.loggedIn() && tailnet.SameSet(r.record.Tags, p.tags)
+	return r.state != nil && r.config != nil && r.record.Key == nil && r.loggedIn() && r.record.DeviceID == r.Report.DeviceID &&
+		!r.stateOverwritten() && tailnet.SameSet(r.record.Tags, p.tags)
 }
 
-// reportedDevice returns the device in the state Secret, unless it is one that we know to be dead.
-func (r *Replica) reportedDevice() string {
-	if r.record.Key != nil && r.record.Key.Replaces == r.Report.DeviceID {
-		return ""
-	}
-	return r.Report.DeviceID
+// stateOverwritten reports whether the state Secret is not that of the running Pod, as after a restore.
+func (r *Replica) stateOverwritten() bool {
+	return r.containersReady() && r.Pod.DeletionTimestamp.IsZero() && r.Report.PodUID != r.Pod.UID
 }
 
 func (r *Replica) loggedIn() bool { return !r.Report.LoginFailed && r.reportedDevice() != "" }
@@ -47,20 +50,23 @@ func (r *Replica) wantsNewKey() bool {
 // identify takes the next step towards a device with the right tags, and notes it in the replica's record and
 // config for writeConfig to store. It returns when to call again.
 func (e *Engine) identify(ctx context.Context, p plan, r *Replica) (time.Duration, error) {
+	if err := e.recordDevice(ctx, r); err != nil {
+		return 0, err
+	}
 	key := r.record.Key
 	switch {
 	case r.state == nil:
 		return e.begin(ctx, p, r)
 	case r.wantsNewKey():
 		return e.answerFailedLogin(ctx, p, r)
+	case key == nil && r.record.Lost != "" && r.record.Lost == r.Report.DeviceID:
+		return 0, e.client.Change(ctx, r.state, func() { r.state.Data = proxyconfig.WithoutIdentity(r.state.Data) })
 	case r.loggedIn():
-		if key != nil || r.record.DeviceID == "" {
-			r.record.DeviceID, r.record.Key, r.daemon.AuthKey = r.Report.DeviceID, nil, ""
-		}
 		if r.record.Adopted {
 			r.record.Tags, r.record.Adopted = p.tags, false
 		}
-		return 0, e.retag(ctx, p, r)
+		retry, err := e.reloadState(ctx, r)
+		return retry, cmp.Or(err, e.retag(ctx, p, r))
 	case r.containersReady() && r.Pod.DeletionTimestamp.IsZero() && (key == nil || r.podPredatesState()):
 		// The state was lost or cleared, and the device lives on only in this Pod's memory.
 		return 0, e.client.Remove(ctx, r.Pod)
@@ -70,14 +76,55 @@ func (e *Engine) identify(ctx context.Context, p plan, r *Replica) (time.Duratio
 	return e.reissue(ctx, p, r)
 }
 
+// recordDevice notes the device that the state Secret holds. If that replaces another, which happens in a restore, the
+// sweep looks after the other.
+func (e *Engine) recordDevice(ctx context.Context, r *Replica) error {
+	reported := r.reportedDevice()
+	if reported == "" || (r.Report.LoginFailed && r.record.DeviceID == "") {
+		return nil
+	}
+	if reported != r.record.DeviceID {
+		if held, err := e.heldByAnother(ctx, r, reported); held || err != nil {
+			return cmp.Or(err, error(verdict.Stall(meta.ReasonNameTaken,
+				"Secret %q holds the identity of device %s, which another proxy has; delete the Secret to get a new device", r.Name, reported)))
+		}
+		if r.record.DeviceID != "" {
+			r.record.Tags, r.record.Credentials = nil, ""
+		}
+		r.record.DeviceID, r.record.MachineKey, r.record.Domain = reported, "", ""
+	}
+	own := r.identity()
+	r.record.MachineKey, r.record.Domain, r.record.Restored = own.machineKey, own.domain, r.restored()
+	r.record.Key, r.record.Lost, r.daemon.AuthKey = nil, "", ""
+	if r.config != nil {
+		r.record.SecretUID = r.config.UID
+	}
+	return nil
+}
+
+// reloadState replaces a Pod whose state Secret was overwritten, since a proxy reads that only when it starts. It returns
+// when to call again.
+func (e *Engine) reloadState(ctx context.Context, r *Replica) (time.Duration, error) {
+	if !r.stateOverwritten() {
+		return 0, nil
+	}
+	// A Pod with no readiness probe is ready before it has written anything.
+	i := slices.IndexFunc(r.Pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.ContainersReady })
+	if left := loginRetry - time.Since(r.Pod.Status.Conditions[i].LastTransitionTime.Time); left > 0 {
+		return left, nil
+	}
+	return 0, e.client.Remove(ctx, r.Pod)
+}
+
 // begin creates the state Secret. From then on, a key may exist that was minted but never recorded.
 func (e *Engine) begin(ctx context.Context, p plan, r *Replica) (time.Duration, error) {
 	r.tailnet = p.Tailnet
-	api, err := e.tailnets.Client(ctx, r.tailnet)
+	api, err := e.Admin(ctx, r.tailnet)
 	if err != nil {
 		return 0, err
 	}
 	state := p.Secret(r.Ordinal, workload.StateSecret)
+	e.claim(r, state)
 	if err := e.client.Create(ctx, state); err != nil {
 		return 0, e.client.WriteFailed(state, err)
 	}
@@ -95,16 +142,16 @@ func (e *Engine) answerFailedLogin(ctx context.Context, p plan, r *Replica) (tim
 	if r.reportedDevice() == "" {
 		return e.reissue(ctx, p, r)
 	}
-	api, err := e.tailnets.Client(ctx, r.tailnet)
+	if e.doubt(r) != nil {
+		return 0, nil
+	}
+	_, device, match, err := e.lookUp(ctx, r)
 	if err != nil {
 		return 0, err
 	}
-	valid, err := api.DeviceIsValid(ctx, r.reportedDevice())
-	if err != nil {
-		return 0, err
-	}
-	if !valid {
-		return e.reissue(ctx, p, r)
+	if match.Gone() || device.Expired {
+		e.requestSweep(r.tailnet) // Only the sweep sees whether other devices have vanished too.
+		return loginRetry, nil
 	}
 
 	// The proxy would now wait ten minutes for a key that it does not need. A new Pod tries again.
@@ -121,16 +168,27 @@ func (e *Engine) answerFailedLogin(ctx context.Context, p plan, r *Replica) (tim
 	return 0, e.client.WriteFailed(r.state, e.client.Patch(ctx, r.state, patch))
 }
 
-// reissue gives up whatever the replica held on the tailnet, and mints a new key.
+// reissue mints a new key for a replica that has no identity. A device whose state was lost is set aside, not deleted.
 func (e *Engine) reissue(ctx context.Context, p plan, r *Replica) (time.Duration, error) {
-	if err := e.retire(ctx, r); err != nil {
-		return 0, err
-	}
-	api, err := e.tailnets.Client(ctx, r.tailnet)
+	api, err := e.Admin(ctx, r.tailnet)
 	if err != nil {
 		return 0, err
 	}
-	if err := api.RevokeKeys(ctx, e.keyDescription(r)); err != nil {
+	why := removal.Case{Cause: removal.LoginAbandoned}
+	switch {
+	case r.record.DeviceID != "":
+		var device *tailnet.Device
+		var match removal.Match
+		if _, device, match, err = e.lookUp(ctx, r); match == removal.Same {
+			err = SetAside(ctx, api, device)
+		}
+	case r.record.Key != nil:
+		err = e.abandonLogin(ctx, r, why)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if err := e.revokeUnrecordedKeys(ctx, r, why); err != nil {
 		return 0, err
 	}
 	return e.mint(ctx, api, p, r)
@@ -143,8 +201,9 @@ func (e *Engine) mint(ctx context.Context, api *tailnet.Client, p plan, r *Repli
 	}
 	r.daemon.AuthKey = key.Secret
 	r.record = record{
-		Tags: p.tags,
-		Key:  &issuedKey{ID: key.ID, Created: time.Now(), Replaces: cmp.Or(r.Report.DeviceID, r.record.DeviceID)},
+		Tags:        p.tags,
+		Credentials: api.Fingerprint(),
+		Key:         &issuedKey{ID: key.ID, Created: time.Now(), Replaces: cmp.Or(r.Report.DeviceID, r.record.Lost)},
 	}
 	return tailnet.KeyLifetime, nil
 }
@@ -162,9 +221,13 @@ func (e *Engine) retag(ctx context.Context, p plan, r *Replica) error {
 	if tailnet.SameSet(r.record.Tags, p.tags) {
 		return nil
 	}
-	api, err := e.tailnets.Client(ctx, r.tailnet)
+	api, _, match, err := e.lookUp(ctx, r)
 	if err != nil {
 		return err
+	}
+	if match.Gone() {
+		e.requestSweep(r.tailnet)
+		return nil
 	}
 	// The call may take effect unanswered, and the edit then be taken back. So the old tags are forgotten first.
 	r.record.Tags = nil

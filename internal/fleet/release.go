@@ -13,37 +13,41 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// Release removes an owner's fleet from the cluster and from the tailnet. It returns nil once nothing is left.
+// Release removes from the cluster and from the tailnet the fleet of an owner that was seen to give it up. It returns nil
+// once nothing is left.
 func (e *Engine) Release(ctx context.Context, owner workload.Owner) error {
 	fleet, err := e.observe(ctx, owner, live)
 	if err != nil {
 		return err
 	}
-	if fleet.StatefulSet != nil {
-		if err := e.client.Remove(ctx, fleet.StatefulSet); err != nil {
-			return err
-		}
+	if e.drain.Begun(ctx) {
+		return e.release(ctx, fleet, removal.Case{Cause: removal.Uninstall})
+	}
+	return e.release(ctx, fleet, removal.Case{Cause: removal.OwnerDeleted})
+}
+
+// release removes a fleet that has just been read live. why holds the cause.
+func (e *Engine) release(ctx context.Context, fleet *Fleet, why removal.Case) error {
+	if err := e.stop(ctx, fleet); err != nil {
+		return err
 	}
 	for _, r := range fleet.Replicas {
 		if r.Pod != nil {
-			// Normally the garbage collector does this, but not if the StatefulSet was deleted as an orphan.
-			err = cmp.Or(err, e.client.Remove(ctx, r.Pod), error(stopping(r.Pod)))
+			return stopping(r.Pod)
 		}
 	}
-	if err != nil {
-		return err
-	}
 	for _, accessory := range accessories {
-		if err := e.prune(ctx, owner, accessory.list, live, nil); err != nil {
+		if err := e.prune(ctx, fleet.owner, accessory.list, live, nil); err != nil {
 			return err
 		}
 	}
 	for _, r := range fleet.Replicas {
-		if err := e.dismiss(ctx, r); err != nil {
+		if err := e.dismiss(ctx, r, why); err != nil {
 			return err
 		}
 	}
@@ -63,14 +67,14 @@ func (e *Engine) trim(ctx context.Context, p plan, fleet *Fleet) error {
 	if err != nil {
 		return err
 	}
-	if set := current.StatefulSet; set != nil && *set.Spec.Replicas > p.Replicas {
+	if set := current.StatefulSet; current.Foreign() || (set != nil && *set.Spec.Replicas > p.Replicas) {
 		return nil
 	}
 	for _, r := range current.Replicas {
 		if r.Ordinal < p.Replicas || r.Pod != nil {
 			continue
 		}
-		if err := e.dismiss(ctx, r); err != nil {
+		if err := e.dismiss(ctx, r, removal.Case{Cause: removal.ScaledDown}); err != nil {
 			return err
 		}
 		fleet.Replicas = slices.DeleteFunc(fleet.Replicas, func(seen *Replica) bool { return seen.Ordinal == r.Ordinal })
@@ -78,52 +82,32 @@ func (e *Engine) trim(ctx context.Context, p plan, fleet *Fleet) error {
 	return nil
 }
 
-// dismiss removes a replica that has no Pod.
-func (e *Engine) dismiss(ctx context.Context, r *Replica) error {
-	if err := e.retire(ctx, r); err != nil {
+// dismiss removes a replica that has no Pod: first what it has on the tailnet, and then the Secrets that say so.
+func (e *Engine) dismiss(ctx context.Context, r *Replica, why removal.Case) error {
+	why.OtherCluster = r.foreign
+	if err := e.retire(ctx, r, why); err != nil {
 		return err
 	}
-	if r.record.DeviceID == "" && r.record.Key == nil || r.wantsNewKey() {
+	if !r.foreign && (r.record.DeviceID == "" && r.record.Key == nil || r.wantsNewKey()) {
 		// A key may have been minted and lost. Nobody knows its secret and it soon expires, so failing to find
 		// it must not hold up the deletion of an object that never had working credentials.
-		api, err := e.tailnets.Client(ctx, r.tailnet)
-		if err == nil {
-			err = api.RevokeKeys(ctx, e.keyDescription(r))
-		}
-		if err != nil {
+		if err := e.revokeUnrecordedKeys(ctx, r, why); err != nil {
 			log.FromContext(ctx).Info("Could not look for unrecorded auth keys", "replica", r.Name, "error", err)
 		}
 	}
-	for _, secret := range []*corev1.Secret{r.config, r.state} {
-		if secret == nil {
-			continue
+	return e.remove(ctx, r, removal.StateSecret, r.Name, why, func() error {
+		for _, secret := range slices.Backward(r.secrets()) {
+			if err := e.client.Remove(ctx, secret); err != nil {
+				return err
+			}
 		}
-		if err := e.client.Remove(ctx, secret); err != nil {
-			return err
-		}
-	}
-	return nil
+		return nil
+	})
 }
 
-// retire deletes the replica's device, or revokes the key that was to become one.
-func (e *Engine) retire(ctx context.Context, r *Replica) error {
-	device := cmp.Or(r.record.DeviceID, r.reportedDevice())
-	if device == "" && r.record.Key == nil {
-		return nil
-	}
-	api, err := e.tailnets.Client(ctx, r.tailnet)
-	if err != nil {
-		return err
-	}
-	if device != "" {
-		return api.DeleteDevice(ctx, device)
-	}
-	if err := api.RevokeKey(ctx, r.record.Key.ID); err != nil {
-		return err
-	}
-	// The proxy may have spent the key and stopped before it could say so. It stores its machine key first.
-	if machineKey := r.Report.MachineKey(); machineKey != "" {
-		return api.DeleteMachine(ctx, machineKey)
-	}
-	return nil
+// remove calls destroy on something of a replica's, if why permits that.
+func (e *Engine) remove(ctx context.Context, r *Replica, kind removal.Kind, name string, why removal.Case, destroy func() error) error {
+	why.Kind, why.Name, why.Owner = kind, name, r.owner.Describe()
+	_, err := e.Remover.Remove(ctx, cmp.Or(r.state, r.config), why, destroy)
+	return err
 }

@@ -6,9 +6,8 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -26,12 +25,13 @@ import (
 
 // Spec is a fleet as its owner wants it.
 type Spec struct {
-	Owner workload.Owner
-	// OwnerUID, if set, has a fleet that was made for an earlier owner of the same name released first.
+	Owner    workload.Owner
 	OwnerUID types.UID
-	Role     workload.Role
-	Replicas int32
-	Hostname func(ordinal int32) string
+	// RestoredAt is set if the owner IsRestored. A replica with no Secrets then waits for them.
+	RestoredAt time.Time
+	Role       workload.Role
+	Replicas   int32
+	Hostname   func(ordinal int32) string
 	// Tags and Class are empty for the operator's defaults.
 	Tags  []string
 	Class string
@@ -53,12 +53,16 @@ type plan struct {
 	serve       *proxyconfig.Serve
 	routing     *proxyconfig.Routing
 	loginServer string
+	restoredAt  time.Time
 }
 
 // Sync moves a fleet towards spec. It returns the fleet as it now is, even on failure, and an error that is nil or a
 // verdict. Every replica works once the verdict is Ready; the verdict also says when to call again.
 func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, error) {
 	fleet, err := e.Observe(ctx, spec.Owner)
+	if err == nil && fleet.Foreign() {
+		fleet, err = e.takeOver(ctx, fleet)
+	}
 	if err != nil {
 		return fleet, err
 	}
@@ -66,24 +70,24 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, error) {
 	if err != nil {
 		return fleet, err
 	}
-	if fleet.madeForOtherThan(spec) {
-		if err := e.Release(ctx, spec.Owner); err != nil {
-			return &Fleet{}, err
+	if fleet.joinedOtherThan(spec.Tailnet) {
+		if err := e.Orphan(ctx, spec.Owner); err != nil {
+			return &Fleet{}, explainOtherTailnet(err)
 		}
-		fleet = &Fleet{}
+		fleet = newFleet(spec.Owner, nil)
 	}
 
+	p.Fixed.Name = fleet.name
 	if fleet.StatefulSet != nil {
 		p.Slots, p.Fixed = workload.Slots(fleet.StatefulSet), workload.FixedOf(fleet.StatefulSet)
-	} else if len(fleet.Replicas) > 0 {
-		p.Fixed.Name = strings.TrimSuffix(fleet.Replicas[0].Name, fmt.Sprint("-", fleet.Replicas[0].Ordinal))
 	}
 
 	// A replica that fails does not hold up the others, and the first failure is the one reported.
 	var steps kube.Steps
+	steps.Note(0, e.doubt(fleet.Replicas...))
 	ports, unreachable := e.openNodePorts(ctx, p)
 	for ordinal := range p.Replicas {
-		steps.Note(e.configure(ctx, p, fleet.replica(p.ReplicaName(ordinal)), ports))
+		steps.Note(e.configure(ctx, p, fleet, fleet.replica(ordinal), ports))
 	}
 	steps.Note(0, e.converge(ctx, p, fleet, ports.services()))
 	for _, r := range fleet.Replicas[:p.Replicas] {
@@ -113,6 +117,7 @@ func (e *Engine) plan(ctx context.Context, spec Spec) (plan, error) {
 		serve:       spec.Serve,
 		routing:     spec.Routing,
 		loginServer: net.LoginServer,
+		restoredAt:  spec.RestoredAt,
 	}
 	if p.InUserspace() && spec.Userspace != nil {
 		p.serve, err = spec.Userspace()
@@ -149,18 +154,23 @@ func (e *Engine) class(ctx context.Context, name string) (proxyv1alpha1.ProxyCla
 	return class.Spec, nil
 }
 
-// madeForOtherThan reports whether the fleet is left from an earlier owner of the same name.
-func (f *Fleet) madeForOtherThan(spec Spec) bool {
-	return slices.ContainsFunc(f.Replicas, func(r *Replica) bool {
-		otherOwner := spec.OwnerUID != "" && r.config != nil && r.config.Annotations[workload.AnnotationParentUID] != string(spec.OwnerUID)
-		return otherOwner || (cmp.Or(r.state, r.config) != nil && r.tailnet != spec.Tailnet)
-	})
+// joinedOtherThan reports whether the fleet is left from an earlier owner of the same name, on another Tailnet.
+func (f *Fleet) joinedOtherThan(tailnetName string) bool {
+	return slices.ContainsFunc(f.Replicas, func(r *Replica) bool { return len(r.secrets()) > 0 && r.tailnet != tailnetName })
+}
+
+func explainOtherTailnet(err error) error {
+	if v := verdict.Of(err); v.Reason == meta.ReasonOrphaned {
+		return verdict.Stall(v.Reason, "%s. They are on another Tailnet; to give them up now, delete this object and create it again", v.Message).
+			Retry(v.RetryAfter)
+	}
+	return err
 }
 
 // converge applies the StatefulSet and its accessories, and removes those that are neither needed nor among applied.
 func (e *Engine) converge(ctx context.Context, p plan, fleet *Fleet, applied []client.Object) error {
 	// A Pod that starts before its config exists would crash, and then sit out kubelet's backoff.
-	if unconfigured := slices.IndexFunc(fleet.Replicas[:p.Replicas], func(r *Replica) bool { return r.config == nil }); unconfigured >= 0 {
+	if unconfigured := slices.IndexFunc(fleet.Replicas[:p.Replicas], (*Replica).unconfigured); unconfigured >= 0 {
 		var running int32
 		if fleet.StatefulSet != nil {
 			running = ptr.Deref(fleet.StatefulSet.Spec.Replicas, 1)

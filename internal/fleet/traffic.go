@@ -5,6 +5,7 @@ package fleet
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
@@ -158,13 +161,28 @@ func Full(group string) verdict.Verdict {
 		"the config of ProxyGroup %q would pass 1 MiB, the most that Kubernetes stores in one object; use another group", group)
 }
 
+// Obstacle returns why a group's status says that it runs no proxy, if the objects on it should hear that too.
+func Obstacle(group *proxyv1alpha1.ProxyGroup) verdict.Verdict {
+	switch v := verdict.Recorded(group.Status.Status); v.Reason {
+	case meta.ReasonNeedsKernel, meta.ReasonInUseElsewhere, meta.ReasonAwaitingRestore:
+		v.Message = fmt.Sprintf("ProxyGroup %q cannot run: %s", group.Name, v.Message)
+		return v
+	}
+	return verdict.Verdict{}
+}
+
+// ObstacleChanged passes the events of a ProxyGroup but the updates that leave its Obstacle as it was.
+var ObstacleChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	return Obstacle(e.ObjectOld.(*proxyv1alpha1.ProxyGroup)) != Obstacle(e.ObjectNew.(*proxyv1alpha1.ProxyGroup))
+}}
+
 // NoReplicas is the verdict on an object whose group has no replica up.
 func NoReplicas(group *proxyv1alpha1.ProxyGroup) verdict.Verdict {
 	if group.Spec.Replicas != nil && *group.Spec.Replicas == 0 {
 		return verdict.Stall(meta.ReasonNoReplicas, "ProxyGroup %q is scaled to zero; scale it up", group.Name)
 	}
-	if v := verdict.Recorded(group.Status.Status); v.Reason == meta.ReasonNeedsKernel {
-		return verdict.Stall(v.Reason, "ProxyGroup %q cannot run: %s", group.Name, v.Message)
+	if v := Obstacle(group); v.Reason != "" {
+		return v
 	}
 	return verdict.Wait(meta.ReasonNoReplicas, "no replica of ProxyGroup %q is running; `kubectl describe proxygroup %[1]s` says why", group.Name)
 }
@@ -174,7 +192,7 @@ func (r *Replica) Advertising() []proxyconfig.ServiceName { return r.daemon.Adve
 
 // Advertise sets the sorted list of Tailscale Services that a replica advertises. It returns when to call again.
 func (e *Engine) Advertise(ctx context.Context, r *Replica, services []proxyconfig.ServiceName) (time.Duration, error) {
-	if r.config == nil || r.daemon.Hostname == "" {
+	if r.config == nil || r.foreign || r.daemon.Hostname == "" {
 		return 0, nil // Sync has yet to write the rest of the config.
 	}
 	r.daemon.AdvertiseServices = services

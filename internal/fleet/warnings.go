@@ -21,6 +21,10 @@ func (e *Engine) Warnings(ctx context.Context, fleet *Fleet, role workload.Role)
 	if fleet.Plan != nil {
 		warnings = fleet.Plan.Warnings()
 	}
+	for _, stray := range fleet.strays {
+		warnings.Add(meta.ReasonSecretIgnored, "%s has the labels of this object's proxies and is not one of their Secrets, so it is ignored; "+
+			"if it is a backup, keep it outside this namespace, where proxies can read it", e.client.Describe(stray))
+	}
 	for _, r := range fleet.Replicas {
 		if r.Pod != nil && proxyclass.OlderThan(proxyImage(r.Pod), role.OldestRelease()) {
 			v := tooOld(proxyImage(r.Pod), role.OldestRelease())

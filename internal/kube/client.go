@@ -81,6 +81,12 @@ func Items(ctx context.Context, from client.Reader, kind client.ObjectList, opts
 	return items, err
 }
 
+// Exists asks the API server whether an object exists. It lists, since the operator may not get users' Services or Ingresses.
+func (c Client) Exists(ctx context.Context, kind client.ObjectList, key client.ObjectKey) (bool, error) {
+	found, err := Items(ctx, c.Live, kind, client.InNamespace(key.Namespace), client.MatchingFields{"metadata.name": key.Name})
+	return len(found) > 0, err
+}
+
 // Remove deletes obj, but not a later object of the same name. One that is gone or going counts as deleted.
 func (c Client) Remove(ctx context.Context, obj client.Object) error {
 	if !obj.GetDeletionTimestamp().IsZero() {

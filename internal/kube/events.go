@@ -6,6 +6,7 @@ package kube
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -106,8 +107,8 @@ func (a *Announcer) Announce(ctx context.Context, obj client.Object, v verdict.V
 		switch {
 		case slices.Contains(last.notes, n):
 		case n == outcome && v.IsRoutine():
-			said.delayed = time.AfterFunc(verdict.Patience, func() { a.emit(context.WithoutCancel(ctx), *regarding, n) })
-		case !a.emit(ctx, *regarding, n):
+			said.delayed = time.AfterFunc(verdict.Patience, func() { a.client.emit(context.WithoutCancel(ctx), *regarding, n) })
+		case !a.client.emit(ctx, *regarding, n):
 			continue // The next pass tries again.
 		}
 		said.notes = append(said.notes, n)
@@ -126,10 +127,20 @@ func (a *Announcer) Forget(key types.NamespacedName) {
 	delete(a.said, key)
 }
 
+// Emit creates one Normal Event, about something that has happened and is no state of obj.
+func (c Client) Emit(ctx context.Context, obj client.Object, reason meta.Reason, format string, args ...any) {
+	regarding, err := reference.GetReference(c.Scheme(), obj)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Could not refer to an object in an Event")
+		return
+	}
+	c.emit(ctx, *regarding, note{corev1.EventTypeNormal, reason, fmt.Sprintf(format, args...)})
+}
+
 // emit reports whether it succeeded.
-func (a *Announcer) emit(ctx context.Context, regarding corev1.ObjectReference, n note) bool {
+func (c Client) emit(ctx context.Context, regarding corev1.ObjectReference, n note) bool {
 	instance, _ := os.Hostname()
-	err := a.client.Create(ctx, &eventsv1.Event{
+	err := c.Create(ctx, &eventsv1.Event{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: cmp.Or(regarding.Namespace, metav1.NamespaceDefault), GenerateName: names.DNSLabel(regarding.Name, 50) + "-",
 		},

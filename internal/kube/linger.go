@@ -17,6 +17,11 @@ type Linger[Key comparable] struct {
 
 // Left returns how much is left of a delay that began with the first call for key.
 func (l *Linger[Key]) Left(key Key, delay time.Duration) time.Duration {
+	return max(delay-time.Since(l.Since(key)), 0)
+}
+
+// Since returns the time of the first call for key.
+func (l *Linger[Key]) Since(key Key) time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.since == nil {
@@ -25,7 +30,7 @@ func (l *Linger[Key]) Left(key Key, delay time.Duration) time.Duration {
 	if _, begun := l.since[key]; !begun {
 		l.since[key] = time.Now()
 	}
-	return max(delay-time.Since(l.since[key]), 0)
+	return l.since[key]
 }
 
 // Forget ends the delay of a thing that is gone, or wanted again.

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -30,8 +31,12 @@ func trim(obj runtime.Object) {
 
 // trimService leaves of a Service that has none of our keys what a backend or a load balancer is read by.
 func trimService(svc *corev1.Service) {
-	delete(svc.Annotations, corev1.LastAppliedConfigAnnotation)
-	if _, generated := svc.Labels[workload.LabelManaged]; !generated && !intent.Mentions(svc) {
+	// The key stays, or a patch that removes our last annotation would remove the whole map.
+	if metav1.HasAnnotation(svc.ObjectMeta, corev1.LastAppliedConfigAnnotation) {
+		svc.Annotations[corev1.LastAppliedConfigAnnotation] = ""
+	}
+	_, generated := svc.Labels[workload.LabelManaged]
+	if !generated && !intent.Mentions(svc) && !metav1.HasAnnotation(svc.ObjectMeta, meta.AnnotationProvisionedUID) {
 		svc.Labels, svc.Annotations, svc.OwnerReferences, svc.Spec.Selector = nil, nil, nil, nil
 	}
 }

@@ -42,6 +42,12 @@ var (
 	}, []string{"tailnet", "resource"})
 )
 
+// Removals counts what the operator has destroyed.
+var Removals = factory.NewCounterVec(prometheus.CounterOpts{
+	Namespace: namespace, Name: "removals_total",
+	Help: "Devices, auth keys, state Secrets, certificates and Tailscale Services that the operator has deleted or reset, by cause.",
+}, []string{"kind", "cause"})
+
 // CertificateExpiry describes a metric that is read from the Secrets at each scrape.
 var CertificateExpiry = prometheus.NewDesc(namespace+"_certificate_expiry_timestamp_seconds",
 	"When the certificate of a Tailscale Service in use expires.", []string{"proxy_group", "domain"}, nil)

@@ -27,11 +27,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
 )
 
-const (
-	pollInterval = 500 * time.Millisecond
-	// watchLag is the time that the operator's watches get to show the adopted objects, before it acts on what they show.
-	watchLag = 3 * time.Second
-)
+const pollInterval = 500 * time.Millisecond
 
 // ErrNothingToDo means that the cluster has no install to take over.
 var ErrNothingToDo = errors.New("this cluster has no Deployment of Tailscale's own operator, so there is nothing to migrate")
@@ -126,15 +122,10 @@ func (s *survey) adopt(ctx context.Context) error {
 	if err := kube.All(slices.Concat(s.subjects, s.unsupported), func(one *subject) error { return s.swapFinalizers(ctx, one) }); err != nil {
 		return err
 	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(watchLag):
-		return s.enter(ctx, upstream.Adopted)
-	}
+	return s.enter(ctx, upstream.Adopted)
 }
 
-// createTwin does the mirror's work in advance: the operator releases a fleet whose native object does not exist.
+// createTwin does the mirror's work in advance: the operator stops a fleet whose native object does not exist.
 func (s *survey) createTwin(ctx context.Context, one *subject) error {
 	if one.twin == nil || one.deleting() {
 		return nil

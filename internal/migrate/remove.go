@@ -23,7 +23,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
-	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -31,16 +32,32 @@ import (
 // sharedAccount is the ServiceAccount of the old single proxies, and the Role that gives it every Secret.
 const sharedAccount = "proxies"
 
+// deleteTheirDevice deletes the device that the old operator itself was.
+func (s *survey) deleteTheirDevice(ctx context.Context) error {
+	state := s.stateSecret()
+	err := s.client.Get(ctx, client.ObjectKeyFromObject(state), state)
+	report := proxyconfig.ParseReport(state.Data)
+	if report.DeviceID == "" {
+		return client.IgnoreNotFound(err)
+	}
+	api, err := s.connect(ctx, "")
+	if err != nil {
+		return err
+	}
+	device, err := api.Device(ctx, report.DeviceID)
+	if device == nil {
+		return err
+	}
+	replaced := removal.Case{
+		Kind: removal.Device, Name: device.Describe(), Cause: removal.Migrated, Match: removal.Compare(report.MachineKey(), device.MachineKey),
+	}
+	_, err = removal.Remover{Client: s.client}.Remove(ctx, s.theirs, replaced, func() error { return api.DeleteDevice(ctx, device.ID) })
+	return err
+}
+
 // removeOperator removes what the old operator itself ran on, other than its Deployment.
 func (s *survey) removeOperator(ctx context.Context) error {
-	device, err := s.theirDevice(ctx)
-	if device != "" {
-		var api *tailnet.Client
-		if api, err = s.connect(ctx, ""); err == nil {
-			err = api.DeleteDevice(ctx, device)
-		}
-	}
-	if err != nil {
+	if err := s.deleteTheirDevice(ctx); err != nil {
 		return err
 	}
 

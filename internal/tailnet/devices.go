@@ -11,13 +11,13 @@ import (
 	"tailscale.com/client/tailscale/v2"
 )
 
-// DeviceIsValid reports whether the device with a stable node ID exists and has not expired.
-func (c *Client) DeviceIsValid(ctx context.Context, id string) (bool, error) {
-	device, err := c.api.Devices().Get(ctx, id)
+// Device looks up the device with a stable node ID. It returns nil if there is none.
+func (c *Client) Device(ctx context.Context, id string) (*Device, error) {
+	found, err := c.api.Devices().Get(ctx, id)
 	if err != nil {
-		return false, c.explain(ignoreNotFound(err), scopeDevices, "look up device "+id)
+		return nil, c.explain(ignoreNotFound(err), scopeDevices, "look up device "+id)
 	}
-	return !expired(device), nil
+	return new(newDevice(found)), nil
 }
 
 // Retag replaces a device's tags, unless it is gone.
@@ -31,30 +31,38 @@ func (c *Client) DeleteDevice(ctx context.Context, id string) error {
 	return c.explain(ignoreNotFound(c.api.Devices().Delete(ctx, id)), scopeDevices, "delete device "+id)
 }
 
-// DeleteMachine removes the device with a public machine key, if there is one.
-func (c *Client) DeleteMachine(ctx context.Context, machineKey string) error {
-	devices, err := c.api.Devices().List(ctx)
-	if err != nil {
-		return c.explain(err, scopeDevices, "list devices")
-	}
-	for _, device := range devices {
-		if device.MachineKey == machineKey {
-			return c.DeleteDevice(ctx, device.NodeID)
-		}
-	}
-	return nil
-}
-
-// Device is a device as the admin API lists it.
+// Device is a device as the admin API has it.
 type Device struct {
 	ID string
+	// MachineKey is the public half of the key in its state. Unlike the ID, no other device can come to have it.
+	MachineKey string
 	// Hostname and Domain are the two parts of its MagicDNS name.
 	Hostname, Domain string
-	Tags             []string
-	Created          time.Time
-	Expired          bool
+	// AskedHostname is what it calls itself.
+	AskedHostname string
+	Tags          []string
+	Created       time.Time
+	Expired       bool
 	// OfflineSince is zero while it is online, or if that is not known.
 	OfflineSince time.Time
+}
+
+// Describe names the device for a message.
+func (d *Device) Describe() string { return d.Hostname + " (" + d.ID + ")" }
+
+// Online reports whether the device is connected, or may be.
+func (d *Device) Online() bool { return d.OfflineSince.IsZero() }
+
+func newDevice(d *tailscale.Device) Device {
+	device := Device{
+		ID: d.NodeID, MachineKey: d.MachineKey, AskedHostname: d.Hostname, Tags: d.Tags, Created: d.Created.Time,
+		Expired: !d.KeyExpiryDisabled && !d.Expires.IsZero() && d.Expires.Before(time.Now()),
+	}
+	device.Hostname, device.Domain, _ = strings.Cut(strings.TrimSuffix(d.Name, "."), ".")
+	if !d.ConnectedToControl && d.LastSeen != nil {
+		device.OfflineSince = d.LastSeen.Time
+	}
+	return device
 }
 
 // Devices lists the tailnet's own devices, and not those that are shared with it.
@@ -65,23 +73,14 @@ func (c *Client) Devices(ctx context.Context) ([]Device, error) {
 	}
 	var devices []Device
 	for _, d := range listed {
-		device := Device{ID: d.NodeID, Tags: d.Tags, Created: d.Created.Time, Expired: expired(&d)}
-		device.Hostname, device.Domain, _ = strings.Cut(strings.TrimSuffix(d.Name, "."), ".")
-		if !d.ConnectedToControl && d.LastSeen != nil {
-			device.OfflineSince = d.LastSeen.Time
-		}
 		if !d.IsExternal {
-			devices = append(devices, device)
+			devices = append(devices, newDevice(&d))
 		}
 	}
 	return devices, nil
 }
 
-func expired(device *tailscale.Device) bool {
-	return !device.KeyExpiryDisabled && !device.Expires.IsZero() && device.Expires.Before(time.Now())
-}
-
-// ResetName has the control plane name a device afresh, after the hostname that it asks for.
-func (c *Client) ResetName(ctx context.Context, id string) error {
-	return c.explain(ignoreNotFound(c.api.Devices().SetName(ctx, id, "")), scopeDevices, "rename device "+id)
+// Rename gives a device a name. With an empty one, the control plane names it afresh, after the hostname that it asks for.
+func (c *Client) Rename(ctx context.Context, id, name string) error {
+	return c.explain(ignoreNotFound(c.api.Devices().SetName(ctx, id, name)), scopeDevices, "rename device "+id)
 }

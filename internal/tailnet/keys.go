@@ -4,7 +4,6 @@
 package tailnet
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -21,7 +20,7 @@ type Key struct {
 	Secret string
 }
 
-// MintKey creates a single-use, pre-authorised key for one device with tags. RevokeKeys can find it by description.
+// MintKey creates a single-use, pre-authorised key for one device with tags. UsableKeys shows its description.
 func (c *Client) MintKey(ctx context.Context, description string, tags []string) (Key, error) {
 	request := tailscale.CreateKeyRequest{Description: description, ExpirySeconds: int64(KeyLifetime.Seconds())}
 	request.Capabilities.Devices.Create.Preauthorized = true
@@ -51,15 +50,4 @@ func (c *Client) UsableKeys(ctx context.Context) (map[string]string, error) {
 		}
 	}
 	return usable, nil
-}
-
-// RevokeKeys revokes every usable key with a description.
-func (c *Client) RevokeKeys(ctx context.Context, description string) error {
-	keys, err := c.UsableKeys(ctx)
-	for id := range keys {
-		if keys[id] == description {
-			err = cmp.Or(err, c.RevokeKey(ctx, id))
-		}
-	}
-	return err
 }

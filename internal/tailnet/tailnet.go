@@ -16,6 +16,7 @@ import (
 	"tailscale.com/client/tailscale/v2"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/names"
 )
 
 // Config says how to reach a tailnet.
@@ -97,6 +98,15 @@ type Client struct {
 	api         *tailscale.Client
 	credentials credentials
 	secret      types.NamespacedName
+}
+
+// Secret returns the Secret that the credentials came from.
+func (c *Client) Secret() types.NamespacedName { return c.secret }
+
+// Fingerprint identifies the OAuth client and its control plane. Since a client belongs to one tailnet for good, equal
+// fingerprints prove the same tailnet.
+func (c *Client) Fingerprint() string {
+	return names.Digest(c.api.BaseURL.String() + " " + c.credentials.clientID)
 }
 
 // Verify checks that the credentials may manage devices and auth keys, which every proxy needs.

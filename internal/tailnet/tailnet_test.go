@@ -25,13 +25,19 @@ func TestLoginServerIsNormalised(t *testing.T) {
 	}
 }
 
-func TestKeysAreRevokedByIDOrDescription(t *testing.T) {
+func TestKeysAreListedWithTheirDescriptionsUntilRevoked(t *testing.T) {
 	r := newRig(t)
 	r.Expect(errors.Join(r.mint(), r.mint())).To(Succeed())
 	other, err := r.client().MintKey(r.ctx, "web-other", tags)
 	r.Expect(err).NotTo(HaveOccurred())
 
-	r.Expect(r.client().RevokeKeys(r.ctx, "web")).To(Succeed())
+	usable, err := r.client().UsableKeys(r.ctx)
+	r.Expect(usable, err).To(ConsistOf("web", "web", "web-other"))
+	for id := range usable {
+		if id != other.ID {
+			r.Expect(r.client().RevokeKey(r.ctx, id)).To(Succeed())
+		}
+	}
 	r.Expect(r.api.Keys(faketailnet.KeyLive)).To(ConsistOf(And(HaveField("ID", other.ID), HaveField("Secret", other.Secret))))
 	for range 2 {
 		r.Expect(r.client().RevokeKey(r.ctx, other.ID)).To(Succeed())
@@ -42,21 +48,12 @@ func TestKeysAreRevokedByIDOrDescription(t *testing.T) {
 func TestADeviceThatIsGoneIsNoError(t *testing.T) {
 	r := newRig(t)
 	c, id := r.client(), r.api.PutDevice("web", tags...).ID
-	r.Expect(c.DeviceIsValid(r.ctx, id)).To(BeTrue())
+	r.Expect(c.Device(r.ctx, id)).To(And(HaveField("MachineKey", r.api.Devices()[0].MachineKey.String()), HaveField("Expired", false)))
 	r.Expect(c.Retag(r.ctx, id, []string{"tag:web"})).To(Succeed())
 	r.Expect(r.api.Devices()).To(ConsistOf(HaveField("Tags", ConsistOf("tag:web"))))
 	r.Expect(c.DeleteDevice(r.ctx, id)).To(Succeed())
 
-	r.Expect(c.DeviceIsValid(r.ctx, id)).To(BeFalse())
+	r.Expect(c.Device(r.ctx, id)).To(BeNil())
 	r.Expect(c.Retag(r.ctx, id, tags)).To(Succeed())
 	r.Expect(c.DeleteDevice(r.ctx, id)).To(Succeed())
-}
-
-func TestDeleteMachineSparesOtherDevices(t *testing.T) {
-	r := newRig(t)
-	kept, doomed := r.api.PutDevice("web", tags...), r.api.PutDevice("web", tags...)
-	for range 2 {
-		r.Expect(r.client().DeleteMachine(r.ctx, doomed.MachineKey.String())).To(Succeed())
-		r.Expect(r.api.Devices()).To(ConsistOf(HaveField("ID", kept.ID)))
-	}
 }

@@ -80,7 +80,7 @@ func (f Fleet) Secret(ordinal int32, secretType SecretType) *corev1.Secret {
 
 // Objects returns all that the fleet needs besides its Secrets, in the order to create it.
 func (f Fleet) Objects() []client.Object {
-	objects := []client.Object{&corev1.ServiceAccount{ObjectMeta: f.objectMeta(f.Name())}, f.role(), bind(f.objectMeta(f.Name()), f.Name())}
+	objects := []client.Object{&corev1.ServiceAccount{ObjectMeta: f.objectMeta(f.Name())}, f.role(), bind(notBackedUp(f.objectMeta(f.Name())), f.Name())}
 	if f.Role.headless != nil {
 		objects = append(objects, f.headlessService())
 	}
@@ -97,6 +97,11 @@ func (f Fleet) Objects() []client.Object {
 
 func (f Fleet) objectMeta(name string) metav1.ObjectMeta {
 	return f.Owner.ObjectMeta(f.Namespace, name)
+}
+
+func notBackedUp(metadata metav1.ObjectMeta) metav1.ObjectMeta {
+	metadata.Labels[LabelNoBackup] = "true"
+	return metadata
 }
 
 // role lets the proxies write their own state, and no other Secret.

@@ -11,6 +11,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"tailscale.com/kube/kubetypes"
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
@@ -131,6 +132,12 @@ func (o Owner) Certificate(namespace, fqdn string) *corev1.Secret {
 	secret.Labels[LabelSecretType] = string(CertificateSecret)
 	secret.Labels[LabelDomain] = names.LabelValue(fqdn)
 	return secret
+}
+
+// IsCopiedCertificate reports whether an object is a certificate's Secret that someone has saved under another name.
+func IsCopiedCertificate(obj client.Object) bool {
+	labels := obj.GetLabels()
+	return labels[LabelSecretType] == string(CertificateSecret) && labels[LabelDomain] != names.LabelValue(obj.GetName())
 }
 
 // CertificateAccess lets the replicas of the group o read and write the certificates of fqdns.

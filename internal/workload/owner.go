@@ -27,6 +27,10 @@ const (
 	// LabelProxyGroup marks what exists for the traffic that a group carries, and is no part of a fleet.
 	LabelProxyGroup = "tailscale.com/proxy-group"
 
+	// LabelNoBackup keeps out of Velero's backups what would start a second proxy with the same identity when it is
+	// restored. The operator makes it again, once that is safe.
+	LabelNoBackup = "velero.io/exclude-from-backup"
+
 	// AnnotationParentName is the owner's name in full, which a label may be too short for.
 	AnnotationParentName = "proxy.tailscale.com/parent-name"
 	// AnnotationParentUID tells an owner from an earlier one of the same name.

@@ -43,7 +43,7 @@ func (f Fleet) statefulSet() *appsv1.StatefulSet {
 		fixed = Fixed{selector: f.Owner.Labels(), serviceName: f.Name(), podManagement: appsv1.ParallelPodManagement}
 	}
 	set := &appsv1.StatefulSet{
-		ObjectMeta: f.objectMeta(f.Name()),
+		ObjectMeta: notBackedUp(f.objectMeta(f.Name())),
 		Spec: appsv1.StatefulSetSpec{
 			Replicas:            new(f.Replicas),
 			ServiceName:         fixed.serviceName,

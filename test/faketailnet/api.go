@@ -65,7 +65,9 @@ type errorBody struct {
 }
 
 // ServeHTTP serves the admin API under /api/v2.
-func (t *Tailnet) ServeHTTP(w http.ResponseWriter, r *http.Request) { t.mux.ServeHTTP(w, r) }
+func (t *Tailnet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	t.addressee(r).mux.ServeHTTP(w, r)
+}
 
 func (t *Tailnet) newMux() *http.ServeMux {
 	mux := http.NewServeMux()

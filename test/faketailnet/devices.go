@@ -19,7 +19,7 @@ const maxLabel = 63
 
 // Device is a machine on the tailnet.
 type Device struct {
-	// ID is the stable node ID. Neither it nor Serial is ever reused.
+	// ID is the stable node ID. Serial is never reused, and ID only by [Tailnet.ReassignID].
 	ID string
 	// Serial is the numeric ID, which the admin API also accepts.
 	Serial uint32

@@ -56,6 +56,8 @@ type Tailnet struct {
 	names    map[string]*Device  // by DNS label
 	services map[string]*Service // by name, with its "svc:"
 
+	neighbours []*Tailnet
+
 	httpsOff, servicesOff, manualRoutes bool
 }
 

@@ -62,6 +62,8 @@ type Options struct {
 	// Peer, if set, is a binary of Tailscale's own operator, to install and run as the manager in place of ours. It
 	// joins the tailnet, so Intercept has to add a control plane, and the caller has to be cut off from the internet.
 	Peer string
+	// SharesTailnetOf, if set, is another cluster whose tailnet this one is on.
+	SharesTailnetOf *Env
 	// Logger gets the logs of envtest and the simulated proxies. The default discards them.
 	Logger logr.Logger
 }
@@ -137,7 +139,11 @@ func (e *Env) setUp() (err error) {
 	e.KubeProxy = newKubeProxy(e.Client)
 	e.services = httptest.NewServer(e.KubeProxy)
 
-	e.Tailnet, e.TailnetURL = e.serveTailnet(faketailnet.DefaultDomain)
+	if first := e.options.SharesTailnetOf; first != nil {
+		e.Tailnet, e.TailnetURL = first.Tailnet, first.TailnetURL
+	} else {
+		e.Tailnet, e.TailnetURL = e.serveTailnet(faketailnet.DefaultDomain)
+	}
 	if !e.options.SkipCredentials && e.options.Peer == "" {
 		if err := e.Client.Create(ctx, Credentials()); err != nil {
 			return err

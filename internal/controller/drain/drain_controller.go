@@ -31,7 +31,10 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -56,6 +59,7 @@ const (
 type Reconciler struct {
 	Client kube.Client
 	Drain  kube.Drain
+	Ledger ledger.Ledger
 	// ProxyNamespace holds what we generate.
 	ProxyNamespace string
 }
@@ -89,9 +93,7 @@ func (r *Reconciler) stages() [][]step {
 			r.deleted(&compatv1alpha1.DNSConfigList{}), r.deleted(&compatv1alpha1.ConnectorList{}), r.deleted(&compatv1alpha1.ProxyGroupList{}),
 			r.deleted(&compatv1alpha1.TailnetList{}), r.deleted(&compatv1alpha1.ProxyClassList{}), r.deleted(&compatv1alpha1.ProxyGroupPolicyList{}),
 			// Certificates outlive their Services, and nothing would be left to expire them.
-			r.deleted(&corev1.SecretList{}, client.InNamespace(r.ProxyNamespace), client.MatchingLabels{
-				workload.LabelManagedBy: workload.ManagedBy, workload.LabelSecretType: string(workload.CertificateSecret),
-			}),
+			r.deletedCertificates,
 			r.generated(&appsv1.StatefulSetList{}), r.generated(&corev1.SecretList{}), r.generated(&corev1.ServiceList{}),
 			r.generated(&corev1.ConfigMapList{}), r.generated(&discoveryv1.EndpointSliceList{}), r.generated(&rbacv1.RoleList{}),
 			r.generated(&rbacv1.RoleBindingList{}), r.generated(&admissionv1.ValidatingAdmissionPolicyList{}),
@@ -106,7 +108,7 @@ func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
 		return nil
 	}
 	var left []string
-	for _, stage := range r.stages() {
+	for i, stage := range r.stages() {
 		for _, step := range stage {
 			objects, err := step(ctx)
 			if err != nil {
@@ -114,6 +116,13 @@ func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
 			}
 			for _, obj := range objects {
 				left = append(left, r.Client.Describe(obj))
+			}
+		}
+		if len(left) == 0 && i > 0 {
+			// During a drain, the sweep and the registrar end the grace of these, for which they need the Tailnets.
+			var err error
+			if left, err = r.Ledger.Pending(ctx); err != nil {
+				return err
 			}
 		}
 		if len(left) > 0 {
@@ -153,13 +162,25 @@ func (r *Reconciler) deleted(kind client.ObjectList, opts ...client.ListOption) 
 	}
 }
 
+func (r *Reconciler) deletedCertificates(ctx context.Context) ([]client.Object, error) {
+	all, err := kube.Items(ctx, r.Client.Live, &corev1.SecretList{}, client.InNamespace(r.ProxyNamespace), client.MatchingLabels{
+		workload.LabelManagedBy: workload.ManagedBy, workload.LabelSecretType: string(workload.CertificateSecret),
+	})
+	all = slices.DeleteFunc(all, workload.IsCopiedCertificate)
+	return all, cmp.Or(err, kube.All(all, func(secret client.Object) error {
+		uninstall := removal.Case{Kind: removal.Certificate, Name: secret.GetName(), Cause: removal.Uninstall}
+		_, err := removal.Remover{Client: r.Client}.Remove(ctx, secret, uninstall, func() error { return r.Client.Remove(ctx, secret) })
+		return err
+	}))
+}
+
 // generated waits for the other controllers to remove what they made of a kind.
 func (r *Reconciler) generated(kind client.ObjectList) step {
 	return func(ctx context.Context) ([]client.Object, error) {
 		all, err := kube.Items(ctx, r.Client, kind, client.UnsafeDisableDeepCopy)
 		return slices.DeleteFunc(all, func(obj client.Object) bool {
 			_, ours := workload.OwnerOf(obj)
-			return !ours || (obj.GetNamespace() != "" && obj.GetNamespace() != r.ProxyNamespace)
+			return !ours || fleet.IsCopy(obj) || workload.IsCopiedCertificate(obj) || (obj.GetNamespace() != "" && obj.GetNamespace() != r.ProxyNamespace)
 		}), err
 	}
 }

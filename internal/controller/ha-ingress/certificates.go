@@ -8,13 +8,16 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -26,20 +29,21 @@ const (
 	annotationStaging = "ha-ingress.tailscale.com/staging"
 )
 
+// restorePatience is how long after a group's identities its certificates may be restored. It is short, because the
+// Service is down meanwhile and the backup may not have them.
+const restorePatience = 30 * time.Second
+
 // certificateStore is the Secrets that hold one group's certificates, by FQDN. Its first replica fills them in.
 type certificateStore struct {
-	client    kube.Client
+	*Controllers
 	namespace string
 	group     workload.Owner
-	retention time.Duration
 	// secrets come from the cache, and must not be changed.
 	secrets map[string]*corev1.Secret
 }
 
 func (w *groupWriter) certificateStore(ctx context.Context, group workload.Owner) (*certificateStore, error) {
-	store := &certificateStore{
-		client: w.Client, namespace: w.Fleets.Namespace, group: group, retention: w.CertificateRetention, secrets: map[string]*corev1.Secret{},
-	}
+	store := &certificateStore{Controllers: w.Controllers, namespace: w.Fleets.Namespace, group: group, secrets: map[string]*corev1.Secret{}}
 	secrets, err := w.certificateSecrets(ctx)
 	for i := range secrets {
 		store.secrets[secrets[i].Name] = &secrets[i]
@@ -55,7 +59,7 @@ func (c *Controllers) certificateSecrets(ctx context.Context) ([]corev1.Secret, 
 	if err != nil {
 		return nil, fmt.Errorf("list certificates: %w", err)
 	}
-	return list.Items, nil
+	return slices.DeleteFunc(list.Items, func(secret corev1.Secret) bool { return workload.IsCopiedCertificate(&secret) }), nil
 }
 
 func issued(secret *corev1.Secret) bool {
@@ -96,19 +100,21 @@ func (s *certificateStore) provideFor(ctx context.Context, view *groupView, m *m
 	secret := s.secrets[fqdn]
 	if secret == nil {
 		var err error
-		if secret, err = kube.Find[corev1.Secret](ctx, s.client.Live, s.namespace, fqdn); err != nil {
+		if secret, err = kube.Find[corev1.Secret](ctx, s.Client.Live, s.namespace, fqdn); err != nil {
 			return err
 		}
 	}
-	switch {
+	switch left := time.Until(view.fleet.RestoredAt().Add(min(restorePatience, s.Fleets.OrphanGrace))); {
+	case secret == nil && left > 0 && !m.registered.fresh:
+		return verdict.Wait(meta.ReasonAwaitingRestore, "waiting a moment for Secret %q to be restored, before a new certificate is ordered", fqdn).Retry(left)
 	case secret == nil && view.orders(m.name):
 		// The Secret was deleted. A replica orders again only tomorrow, or for an entry that is new to it.
 		m.evicted = true
 		return nil
 	case secret == nil:
-		return s.client.CreateOwned(ctx, desired)
+		return s.Client.CreateOwned(ctx, desired)
 	case secret.Labels[workload.LabelManagedBy] != workload.ManagedBy || secret.Type != corev1.SecretTypeTLS:
-		return s.client.CheckOwner(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: fqdn}}, desired)
+		return s.Client.CheckOwner(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: fqdn}}, desired)
 	}
 
 	_, unused := secret.Annotations[annotationUnusedSince]
@@ -116,17 +122,25 @@ func (s *certificateStore) provideFor(ctx context.Context, view *groupView, m *m
 	untrusted := wasStaging && !staging && issued(secret)
 	if unused || untrusted || wasStaging != marked || !s.group.Owns(secret) {
 		secret = secret.DeepCopy()
-		err := s.client.Change(ctx, secret, func() {
-			delete(secret.Annotations, annotationUnusedSince)
-			delete(secret.Annotations, annotationStaging)
-			maps.Copy(secret.Labels, desired.Labels)
-			for key, value := range desired.Annotations {
-				metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
-			}
-			if untrusted {
-				secret.Data = desired.Data
-			}
-		})
+		update := func() error {
+			return s.Client.Change(ctx, secret, func() {
+				delete(secret.Annotations, annotationUnusedSince)
+				delete(secret.Annotations, annotationStaging)
+				maps.Copy(secret.Labels, desired.Labels)
+				for key, value := range desired.Annotations {
+					metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
+				}
+				if untrusted {
+					secret.Data = desired.Data
+				}
+			})
+		}
+		var err error
+		if untrusted {
+			_, err = s.Fleets.Remover.Remove(ctx, secret, s.caseOf(secret, removal.LeftStaging), update)
+		} else {
+			err = update()
+		}
 		if err != nil {
 			return err
 		}
@@ -138,45 +152,13 @@ func (s *certificateStore) provideFor(ctx context.Context, view *groupView, m *m
 // grantAccess lets the group's replicas read and write just the certificates of fqdns.
 func (s *certificateStore) grantAccess(ctx context.Context, fqdns []string) error {
 	role, binding := s.group.CertificateAccess(s.namespace, fqdns)
-	if err := s.client.Converge(ctx, role); err != nil {
+	if err := s.Client.Converge(ctx, role); err != nil {
 		return err
 	}
-	return s.client.Converge(ctx, binding)
+	return s.Client.Converge(ctx, binding)
 }
 
 func (s *certificateStore) revokeAccess(ctx context.Context) error {
 	role, binding := s.group.CertificateAccess(s.namespace, nil)
-	return cmp.Or(s.client.RemoveGenerated(ctx, binding), s.client.RemoveGenerated(ctx, role))
-}
-
-// retire deletes the group's certificates that have been out of use for the retention time: one that is issued again
-// counts against Let's Encrypt's weekly allowance. It returns when to call again.
-func (s *certificateStore) retire(ctx context.Context, inUse map[string]bool) (time.Duration, error) {
-	var retry time.Duration
-	var fresh, expired []*corev1.Secret
-	for fqdn, secret := range s.secrets {
-		if inUse[fqdn] || !s.group.Owns(secret) {
-			continue
-		}
-		since, err := time.Parse(time.RFC3339, secret.Annotations[annotationUnusedSince])
-		switch left := time.Until(since.Add(s.retention)); {
-		case !issued(secret) || s.retention <= 0 || (err == nil && left <= 0):
-			expired = append(expired, secret)
-		case err != nil:
-			fresh = append(fresh, secret.DeepCopy())
-		default:
-			retry = verdict.Sooner(retry, left)
-		}
-	}
-	return retry, cmp.Or(
-		cmp.Or(kube.Each(expired, func(secret *corev1.Secret) error {
-			// Another group may have taken it over, or the replica filled it in, since it was cached.
-			return client.IgnoreNotFound(s.client.Delete(ctx, secret, client.Preconditions{ResourceVersion: &secret.ResourceVersion}))
-		})...),
-		cmp.Or(kube.Each(fresh, func(secret *corev1.Secret) error {
-			return client.IgnoreNotFound(s.client.Change(ctx, secret, func() {
-				metav1.SetMetaDataAnnotation(&secret.ObjectMeta, annotationUnusedSince, time.Now().UTC().Format(time.RFC3339))
-			}))
-		})...),
-	)
+	return cmp.Or(s.Client.RemoveGenerated(ctx, binding), s.Client.RemoveGenerated(ctx, role))
 }

@@ -15,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,6 +56,8 @@ type Controllers struct {
 	placements    kube.Board[placement]
 	serviceBell   kube.Bell
 	groupBell     kube.Bell
+	// listings has the last list of each tailnet's Services.
+	listings sync.Map
 }
 
 // SetupWithManager registers the controllers.

@@ -36,6 +36,8 @@ type registration struct {
 	// clusters is zero unless this cluster is among the owners.
 	clusters  int32
 	addresses []netip.Addr
+	// fresh is set if the operator has only just created the Service, so that no backup holds its certificate.
+	fresh bool
 }
 
 // placement is what a group's writer posts about a TailscaleService.

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
@@ -65,7 +66,12 @@ func (d *frontDoor[T, P]) setup(mgr ctrl.Manager) error {
 		Named("group-"+strings.ToLower(d.kind)).
 		WithOptions(kube.ControllerOptions()).
 		For(P(new(T)), builder.WithPredicates(kube.Concerning(d.concerns))).
-		Owns(&haingressv1alpha1.TailscaleService{})
+		Watches(&haingressv1alpha1.TailscaleService{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, ts client.Object) []ctrl.Request {
+			if from := parentOf(ts); from.kind == d.kind {
+				return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: ts.GetNamespace(), Name: from.name}}}
+			}
+			return nil
+		}))
 	b = d.drain.Watch(b, d.list, func(obj client.Object) bool { return d.concerns(obj.(P)) })
 	if d.watch != nil {
 		if err := d.watch(mgr, b); err != nil {
@@ -88,8 +94,9 @@ func (d *frontDoor[T, P]) madeFor(ts *haingressv1alpha1.TailscaleService, name s
 	if ts == nil {
 		return false
 	}
-	owner := metav1.GetControllerOf(ts)
-	return owner != nil && owner.Kind == d.kind && owner.Name == name && ts.Labels[workload.LabelManagedBy] == workload.ManagedBy
+	// A name that had to be shortened shows only in the owner reference.
+	from := parentOf(ts)
+	return from.kind == d.kind && (from.name == name || from.uid == "")
 }
 
 func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error {
@@ -108,10 +115,14 @@ func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error
 	}
 	if obj == nil {
 		d.events.Forget(req.NamespacedName)
-		if d.madeFor(ts, req.Name) {
-			return d.client.Remove(ctx, ts)
+		if !d.madeFor(ts, req.Name) {
+			return nil
 		}
-		return nil
+		// An object that is too new for the cache is queued when it gets there.
+		if exists, err := d.client.Exists(ctx, d.list, req.NamespacedName); exists || err != nil {
+			return err
+		}
+		return d.client.Remove(ctx, ts)
 	}
 
 	want := d.read(ctx, obj)
@@ -138,19 +149,23 @@ func (d *frontDoor[T, P]) open(
 	case ts != nil && !d.madeFor(ts, obj.GetName()):
 		return nil, verdict.Stall(meta.ReasonNameTaken, "%s exists and was not made for this %s; delete it, or rename one of them",
 			d.client.Describe(ts), d.kind).Retry(kube.ObstacleRetry)
-	case ts != nil && (deleting(ts) || !metav1.IsControlledBy(ts, obj)):
-		return nil, cmp.Or(d.client.Remove(ctx, ts), error(verdict.Wait(meta.ReasonWithdrawing, "waiting for the earlier %s to go", d.client.Describe(ts))))
+	case ts != nil && deleting(ts):
+		return nil, verdict.Wait(meta.ReasonWithdrawing, "waiting for the earlier %s to go", d.client.Describe(ts))
 	}
 	if err := d.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, true); err != nil {
 		return ts, err
 	}
 
 	var err error
-	if ts != nil {
-		err = d.client.Change(ctx, ts, func() { ts.Spec = spec })
+	kind, _ := d.client.GroupVersionKindFor(obj) // The controller could not watch a kind that the scheme lacks.
+	if desired := workload.TailscaleService(obj, kind, spec); ts != nil {
+		err = d.client.Change(ctx, ts, func() {
+			if ts.Spec = spec; !metav1.IsControlledBy(ts, obj) {
+				ts.OwnerReferences = desired.OwnerReferences // It was restored, or made for an earlier object of this name.
+			}
+		})
 	} else {
-		kind, _ := d.client.GroupVersionKindFor(obj) // The controller could not watch a kind that the scheme lacks.
-		ts = workload.TailscaleService(obj, kind, spec)
+		ts = desired
 		err = d.client.Create(ctx, ts)
 	}
 	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {

@@ -147,7 +147,7 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	if len(view.departing) > 0 {
 		steps.Note(departureRetry, nil)
 	}
-	steps.Note(certificates.retire(ctx, view.certificatesInUse()))
+	steps.Note(certificates.retire(ctx, view))
 	w.post(req.Name, view.placements())
 	return steps.End(nil)
 }

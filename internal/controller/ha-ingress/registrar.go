@@ -16,8 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
@@ -37,7 +39,7 @@ const (
 )
 
 // registrar makes one tailnet's Services match the cluster's TailscaleServices. It has one key, so its fields need no
-// lock. The owner annotation is its only record: whatever names this cluster and is not wanted, it releases.
+// lock. The owner annotation says which are this cluster's, and the ledger why one of them is no longer wanted.
 type registrar struct {
 	*Controllers
 	// tailnet is empty for the operator's own.
@@ -49,8 +51,10 @@ type registrar struct {
 	services map[proxyconfig.ServiceName]tailnet.Service
 	listed   time.Time
 	failures map[proxyconfig.ServiceName]failure
-	pace     kube.Pacer
-	batches  *rate.Limiter
+	// created has the Services that this process has added to the tailnet, for as long as they are kept.
+	created map[proxyconfig.ServiceName]bool
+	pace    kube.Pacer
+	batches *rate.Limiter
 }
 
 // failure keeps a write that failed from being repeated with every batch.
@@ -72,18 +76,24 @@ func (r *registrar) reconcile(ctx context.Context) error {
 		return err
 	}
 	r.pace.Resize(r.tailnet, len(wanted.all))
+	maps.DeleteFunc(r.created, func(name proxyconfig.ServiceName, _ bool) bool { return !wanted.kept[name] })
 	outage := r.sync(ctx, wanted)
+	graceLeft, err := r.noteUnwanted(ctx, wanted, outage)
+	if err != nil {
+		return err
+	}
 	r.post(wanted, outage)
 	if len(wanted.all) == 0 && !r.ownsAny() && (outage == nil || r.services != nil) {
 		if err := r.holdTailnet(ctx, false); err != nil {
 			return err
 		}
 	}
-	if len(wanted.all) == 0 && outage != nil && verdict.Of(outage).State == verdict.Stalled {
+	if v := verdict.Of(outage); len(wanted.all) == 0 && v.State == verdict.Stalled && v.Reason != meta.ReasonWrongTailnet {
 		return nil // Nobody here uses Tailscale Services, and the credentials need not allow them.
 	}
 
 	var steps kube.Steps
+	steps.Note(graceLeft, nil)
 	if outage == nil && len(r.due(wanted)) > 0 {
 		steps.Note(batchGap, nil)
 	}
@@ -100,7 +110,10 @@ func (r *registrar) reconcile(ctx context.Context) error {
 // sync writes one batch, between a fresh list and another that shows its results. It makes no call if the last list
 // is recent and shows nothing to do. It returns an error if it could not list.
 func (r *registrar) sync(ctx context.Context, wanted demand) error {
-	api, err := r.Tailnets.Client(ctx, r.tailnet)
+	if err := r.checkClusterID(wanted.page); err != nil {
+		return err
+	}
+	api, err := r.Fleets.Admin(ctx, r.tailnet)
 	if err != nil {
 		return err
 	}
@@ -122,8 +135,18 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 		return err
 	}
 	r.batches.Allow()
-	errs := kube.Each(batch, func(w write) error { return api.WriteService(ctx, w.service) })
+	errs := kube.Each(batch, func(w write) error {
+		store := func() error { return api.WriteService(ctx, w.service) }
+		if w.release == nil {
+			return store()
+		}
+		_, err := r.Fleets.Remover.Remove(ctx, wanted.page.Object(), *w.release, store)
+		return err
+	})
 	for i, w := range batch {
+		if _, existed := r.services[w.claim.Name]; !existed {
+			r.created[w.claim.Name] = true
+		}
 		delete(r.failures, w.claim.Name)
 		if errs[i] != nil {
 			v := verdict.Of(errs[i])
@@ -131,6 +154,18 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 		}
 	}
 	return r.relist(ctx, wanted)
+}
+
+// checkClusterID returns a verdict if the Services that name this cluster as an owner may be another's.
+func (r *registrar) checkClusterID(page *ledger.Page) error {
+	for uid, restore := range page.Restores {
+		if restore.ClusterID == r.Fleets.ClusterID && !restore.Ended {
+			return verdict.Stall(meta.ReasonInUseElsewhere, "this cluster was restored from one with the same --cluster-id, which may still run, "+
+				"so no Tailscale Service is changed; give this cluster another ID, or if the other is gone for good, run `%s`",
+				r.Fleets.Ledger.Command(ledger.TakeOverFrom, uid, r.tailnet)).Retry(kube.ObstacleRetry)
+		}
+	}
+	return nil
 }
 
 func (r *registrar) ownerID() string { return tailnet.OwnerID(r.Fleets.ClusterID, r.tailnet) }
@@ -166,6 +201,7 @@ func (r *registrar) relist(ctx context.Context, wanted demand) error {
 	}
 	if err == nil {
 		r.services, r.listed = services, time.Now()
+		r.publish(ctx, r.tailnet, services)
 	}
 	return err
 }

@@ -10,17 +10,22 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 // demand is what the cluster wants of a tailnet's Services.
@@ -34,9 +39,46 @@ type demand struct {
 	// kept has every name that is held or asked for. A Service keeps its addresses through a bad edit, the loss of
 	// its group, and a change of hands.
 	kept map[proxyconfig.ServiceName]bool
+	// deleted has the names that objects which are going through our finalizer ask for.
+	deleted map[proxyconfig.ServiceName]*haingressv1alpha1.TailscaleService
+	// groups has the ProxyGroup of every holder.
+	groups map[string]carrier
+
+	// page has what is known of the names that nothing keeps, and grace is how long one with no known cause stays.
+	page  *ledger.Page
+	grace time.Duration
+}
+
+// carrier is what the registrar needs to know of a ProxyGroup.
+type carrier struct {
+	// usable is set if Services may be registered for it. If it is waiting for a restore, obstacle may say so.
+	usable   bool
+	obstacle verdict.Verdict
+	// predecessor is the owner whose place this cluster takes, because it has taken over the group's devices.
+	// While the takeover is recent, that is so even of a Service that this cluster has joined already.
+	predecessor string
+	recent      bool
+}
+
+func (r *registrar) carrier(ctx context.Context, name string) (carrier, error) {
+	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, r.Client, "", name, client.UnsafeDisableDeepCopy)
+	if intent.CheckCarrier(name, group, proxyv1alpha1.ProxyGroupIngress) != nil || group.Spec.Tailnet != r.tailnet {
+		return carrier{}, err
+	}
+	seen, err := r.Fleets.Observe(ctx, workload.GroupOwner(name))
+	c := carrier{usable: !fleet.IsRestored(group) && !seen.Foreign(), obstacle: fleet.Obstacle(group)}
+	if previous, at := seen.Predecessor(); previous != "" && previous != r.Fleets.ClusterID {
+		c.predecessor, c.recent = tailnet.OwnerID(previous, r.tailnet), time.Since(at) < r.Fleets.OrphanGrace
+	}
+	return c, err
 }
 
 func (r *registrar) demand(ctx context.Context) (demand, error) {
+	// The ledger is read first, so that the objects are at least as new as what it says of their names.
+	page, err := r.Fleets.Ledger.Open(ctx, r.tailnet)
+	if err != nil {
+		return demand{}, err
+	}
 	all, err := r.list(ctx)
 	if err != nil {
 		return demand{}, err
@@ -51,11 +93,20 @@ func (r *registrar) demand(ctx context.Context) (demand, error) {
 		holders: map[proxyconfig.ServiceName]*haingressv1alpha1.TailscaleService{},
 		claims:  map[proxyconfig.ServiceName]tailnet.Claim{},
 		kept:    map[proxyconfig.ServiceName]bool{},
+		deleted: map[proxyconfig.ServiceName]*haingressv1alpha1.TailscaleService{},
+		groups:  map[string]carrier{},
+		page:    page,
+		grace:   r.Fleets.OrphanGrace,
 	}
-	carries := map[string]bool{}
+	if r.Drain.Begun(ctx) {
+		d.grace = 0
+	}
 	for _, ts := range all {
 		if !deleting(ts) && r.tailnetOf(ctx, ts) == r.tailnet {
 			d.kept[proxyconfig.ServiceNamed(intent.Hostname(ts))] = true
+		}
+		if deleting(ts) && !r.parentVanished(ctx, ts) {
+			d.deleted[proxyconfig.ServiceNamed(intent.Hostname(ts))] = ts
 		}
 		name := proxyconfig.ServiceNamed(ts.Status.Hostname)
 		if ts.Status.Hostname == "" || ts.Status.Tailnet != r.tailnet || d.holders[name] != nil {
@@ -64,14 +115,12 @@ func (r *registrar) demand(ctx context.Context) (demand, error) {
 		d.holders[name], d.kept[name] = ts, true
 
 		groupName := ts.Spec.ProxyGroup
-		if _, known := carries[groupName]; !known {
-			group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, r.Client, "", groupName)
-			if err != nil {
+		if _, known := d.groups[groupName]; !known {
+			if d.groups[groupName], err = r.carrier(ctx, groupName); err != nil {
 				return demand{}, err
 			}
-			carries[groupName] = intent.CheckCarrier(groupName, group, proxyv1alpha1.ProxyGroupIngress) == nil && group.Spec.Tailnet == r.tailnet
 		}
-		if carries[groupName] && actionable(ts) {
+		if d.groups[groupName].usable && actionable(ts) {
 			d.claims[name] = r.claimOf(ts)
 		}
 	}
@@ -107,29 +156,44 @@ func (r *registrar) claimOf(ts *haingressv1alpha1.TailscaleService) tailnet.Clai
 	return claim
 }
 
-// write is a Service to store, and the claim that it is for. A release has a claim with only the name.
+// write is a Service to store, and the claim that it is for. A release has a claim with only the name, and its case.
 type write struct {
 	claim   tailnet.Claim
 	service tailnet.Service
+	release *removal.Case
 }
 
 // writes returns what has to be written for the listed services to meet the demand, oldest claim first.
 func (d demand) writes(services map[proxyconfig.ServiceName]tailnet.Service) []write {
 	var writes []write
 	for name, service := range services {
-		if !d.kept[name] && service.OwnedBy(d.cluster) {
-			writes = append(writes, write{claim: tailnet.Claim{Name: name}, service: service.Leave(d.cluster)})
+		if d.kept[name] || !service.OwnedBy(d.cluster) {
+			continue
+		}
+		if unwanted := d.unwanted(name); removal.Decide(unwanted, time.Now()).Action == removal.Remove {
+			writes = append(writes, write{claim: tailnet.Claim{Name: name}, service: service.Leave(d.cluster), release: &unwanted})
 		}
 	}
 	for _, ts := range d.all {
 		name := proxyconfig.ServiceNamed(ts.Status.Hostname)
 		if claim, ok := d.claims[name]; ok && d.holders[name] == ts {
-			if joined, changed, _ := services[name].Join(claim); changed {
+			if joined, changed, _ := d.join(services[name], ts, claim); changed {
 				writes = append(writes, write{claim: claim, service: joined})
 			}
 		}
 	}
 	return writes
+}
+
+// join is Service.Join, after this cluster has taken the place of one that it succeeds.
+func (d demand) join(service tailnet.Service, ts *haingressv1alpha1.TailscaleService, claim tailnet.Claim) (tailnet.Service, bool, error) {
+	group := d.groups[ts.Spec.ProxyGroup]
+	inherits := group.predecessor != "" && service.OwnedBy(group.predecessor) && (group.recent || !service.OwnedBy(d.cluster))
+	if inherits {
+		service = service.Bequeath(group.predecessor, d.cluster)
+	}
+	joined, changed, err := service.Join(claim)
+	return joined, err == nil && (changed || inherits), err
 }
 
 // registrationOf returns how an object stands on the tailnet, if there is anything to say yet. outage is why the last
@@ -152,10 +216,13 @@ func (r *registrar) registrationOf(ts *haingressv1alpha1.TailscaleService, wante
 		facts.clusters, facts.addresses = int32(service.Owners()), service.Addresses()
 	}
 	claim, claimed := wanted.claims[name]
-	if !claimed {
+	if obstacle := wanted.groups[ts.Spec.ProxyGroup].obstacle; !claimed && facts.clusters == 0 && obstacle.Reason != "" {
+		return registration{verdict: obstacle}, true
+	} else if !claimed {
 		return facts, facts.clusters > 0
 	}
-	switch _, changed, err := service.Join(claim); {
+	facts.fresh = r.created[name]
+	switch _, changed, err := wanted.join(service, ts, claim); {
 	case err != nil:
 		facts.verdict = verdict.Of(err)
 	case changed:
@@ -210,10 +277,10 @@ func (r *registrar) releaseOf(ts *haingressv1alpha1.TailscaleService, wanted dem
 	name := proxyconfig.ServiceNamed(intent.Hostname(ts))
 	released := verdict.OK(meta.ReasonWithdrawing, "")
 	switch {
-	case wanted.kept[name]:
+	case wanted.kept[name], wanted.deleted[name] == nil, verdict.Of(outage).Reason == meta.ReasonInUseElsewhere:
 		return released, true
 	case r.services == nil && ts.Status.Clusters == 0:
-		// It was never seen to be registered. If it was after all, the first list that succeeds releases it.
+		// It was never seen to be registered. If it was after all, the ledger has the first list that succeeds release it.
 		return released, true
 	case r.services != nil && !r.services[name].OwnedBy(wanted.cluster) && (outage == nil || ts.Status.Clusters == 0):
 		return released, true

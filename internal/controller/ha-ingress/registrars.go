@@ -5,6 +5,7 @@ package haingress
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"golang.org/x/time/rate"
@@ -13,12 +14,15 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 )
 
 // registrars is the controller that runs a registrar for each tailnet, so that one which is down holds up no other.
@@ -47,11 +51,20 @@ func (r *registrars) setup(mgr ctrl.Manager) error {
 		Named("tailscale-service-registrar").
 		WithOptions(kube.ControllerOptions()).
 		Watches(&haingressv1alpha1.TailscaleService{}, enqueue, builder.WithPredicates(claimChanged)).
-		Watches(&proxyv1alpha1.ProxyGroup{}, enqueue, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&proxyv1alpha1.ProxyGroup{}, enqueue, builder.WithPredicates(groupChanged)).
+		Watches(&corev1.ConfigMap{}, enqueue, builder.WithPredicates(predicate.NewPredicateFuncs(func(obj client.Object) bool {
+			return r.Fleets.Ledger.Is(obj) || r.Drain.Is(obj)
+		}))).
 		Watches(&proxyv1alpha1.Tailnet{}, enqueue).
 		Watches(&corev1.Secret{}, enqueue).
 		Complete(pass)
 }
+
+// groupChanged passes a change of a ProxyGroup's spec, and the changes that show the end of a restore.
+var groupChanged = predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}, fleet.ObstacleChanged,
+	predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return e.ObjectOld.(*proxyv1alpha1.ProxyGroup).Status.ReadyReplicas == 0 && e.ObjectNew.(*proxyv1alpha1.ProxyGroup).Status.ReadyReplicas > 0
+	}})
 
 // tailnetsOf returns the tailnets that an object matters to.
 func (r *registrars) tailnetsOf(ctx context.Context, obj client.Object) []string {
@@ -60,6 +73,11 @@ func (r *registrars) tailnetsOf(ctx context.Context, obj client.Object) []string
 		return []string{obj.Status.Tailnet, r.tailnetOf(ctx, obj)}
 	case *proxyv1alpha1.ProxyGroup:
 		return []string{obj.Spec.Tailnet}
+	case *corev1.ConfigMap:
+		return slices.DeleteFunc(r.Fleets.Ledger.Tailnets(ctx), func(name string) bool {
+			page, err := r.Fleets.Ledger.Open(ctx, name)
+			return err != nil || len(page.Services)+len(page.Restores) == 0
+		})
 	case *proxyv1alpha1.Tailnet:
 		return []string{obj.Name}
 	}
@@ -70,7 +88,10 @@ func (r *registrars) reconcile(ctx context.Context, req ctrl.Request) error {
 	r.mu.Lock()
 	one := r.byTailnet[req.Name]
 	if one == nil {
-		one = &registrar{Controllers: r.Controllers, tailnet: req.Name, batches: rate.NewLimiter(rate.Every(batchInterval), freeBatches)}
+		one = &registrar{
+			Controllers: r.Controllers, tailnet: req.Name, created: map[proxyconfig.ServiceName]bool{},
+			batches: rate.NewLimiter(rate.Every(batchInterval), freeBatches),
+		}
 		r.byTailnet[req.Name] = one
 	}
 	r.mu.Unlock()

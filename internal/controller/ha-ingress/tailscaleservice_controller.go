@@ -23,6 +23,9 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -186,8 +189,27 @@ func (r *statusReconciler) report(
 	if metav1.GetControllerOf(ts) == nil { // A front door announces on its own object.
 		r.events.Announce(ctx, ts, v, warnings)
 	}
+	if err := r.noteLeftName(ctx, ts, status); err != nil {
+		return err
+	}
 	v.Record(&status.Status, ts.Generation)
 	return cmp.Or(r.Client.UpdateStatus(ctx, ts, func() { ts.Status = *status }), error(v))
+}
+
+// noteLeftName records in the ledger that an object is giving up its hostname for another. Once status has changed,
+// nothing else would tell that name from one whose owner has vanished.
+func (r *statusReconciler) noteLeftName(ctx context.Context, ts *haingressv1alpha1.TailscaleService, next *haingressv1alpha1.TailscaleServiceStatus) error {
+	held := ts.Status
+	stays := held.Hostname == next.Hostname && held.Tailnet == next.Tailnet
+	if held.Hostname == "" || stays || (deleting(ts) && held.Hostname == intent.Hostname(ts)) {
+		return nil
+	}
+	page, err := r.Fleets.Ledger.Open(ctx, held.Tailnet)
+	if err != nil {
+		return err
+	}
+	page.Services[proxyconfig.ServiceNamed(held.Hostname)] = ledger.Service{Cause: removal.HostnameChanged, Owner: describe(ts)}
+	return page.Save(ctx)
 }
 
 // finalize waits for the replicas to withdraw the Service, gives up the claim so that the registrar releases the

@@ -19,11 +19,9 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
-	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
@@ -77,14 +75,10 @@ func (w *egressWriter) setup(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	refused := func(group client.Object) bool {
-		return verdict.Recorded(group.(*proxyv1alpha1.ProxyGroup).Status.Status).Reason == meta.ReasonNeedsKernel
-	}
-	refusalChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return refused(e.ObjectOld) != refused(e.ObjectNew) }}
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("egress-group-writer").
 		WithOptions(kube.ControllerOptions()).
-		For(&proxyv1alpha1.ProxyGroup{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, refusalChanged))).
+		For(&proxyv1alpha1.ProxyGroup{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, fleet.ObstacleChanged))).
 		Watches(&corev1.Service{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups)).
 		Watches(&discoveryv1.EndpointSlice{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups)).
 		WatchesRawSource(&w.groupBell)

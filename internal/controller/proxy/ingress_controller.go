@@ -79,7 +79,7 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	}
 	if ing == nil {
 		r.events.Forget(req.NamespacedName)
-		return release(ctx, r.Fleets, owner, nil)
+		return orphan(ctx, r.Client, r.Fleets, &networkingv1.IngressList{}, owner)
 	}
 
 	want, findings := intent.ParseIngress(ing, r.Intent)
@@ -88,10 +88,10 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	case onIngressGroup(ing):
 		return nil
 	case !want.Ours || !ing.DeletionTimestamp.IsZero() || r.Drain.Begun(ctx):
-		return r.withdraw(ctx, owner, ing, findings.Warnings)
+		return r.withdraw(ctx, owner, ing, findings.Warnings, false)
 	case want.Group != "":
 		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !provisioned(ing) {
-			return r.withdraw(ctx, owner, ing, nil)
+			return r.withdraw(ctx, owner, ing, nil, hold == nil)
 		}
 	}
 
@@ -99,7 +99,7 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	if backends.Services, err = kube.Services(ctx, r.Client, ing.Namespace, want.BackendServices()); err != nil {
 		return err
 	}
-	spec := singleSpec(owner, ing, want.Proxy, workload.Ingress(want.ForwardCluster))
+	spec := singleSpec(owner, want.Proxy, workload.Ingress(want.ForwardCluster))
 	spec.Serve = serveConfig(want, backends.Handlers(want.Routes))
 
 	out := provision(ctx, r.Client, r.Fleets, ing, spec, hold)
@@ -154,16 +154,19 @@ func judgeIngress(
 }
 
 // withdraw removes the proxy of an Ingress that no longer wants one.
-func (r *IngressReconciler) withdraw(ctx context.Context, owner workload.Owner, ing *networkingv1.Ingress, warnings verdict.Warnings) error {
+func (r *IngressReconciler) withdraw(
+	ctx context.Context, owner workload.Owner, ing *networkingv1.Ingress, warnings verdict.Warnings, moving bool,
+) error {
 	if err := r.clearAddress(ctx, owner, ing); err != nil {
 		return err
 	}
-	if err := release(ctx, r.Fleets, owner, ing); err != nil {
-		r.events.Announce(ctx, ing, verdict.Of(err), warnings)
-		return err
+	kept := release(ctx, r.Fleets, owner, ing, moving)
+	if kept != nil && !isOrphaned(kept) {
+		r.events.Announce(ctx, ing, verdict.Of(kept), warnings)
+		return kept
 	}
 	r.events.Announce(ctx, ing, verdict.Verdict{}, warnings)
-	return r.Client.SetFinalizer(ctx, ing, proxyv1alpha1.Finalizer, false)
+	return cmp.Or(letGo(ctx, r.Client, ing), kept)
 }
 
 // clearAddress removes our address, and leaves that of a controller which the Ingress has moved to.

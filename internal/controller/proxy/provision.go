@@ -7,9 +7,11 @@ import (
 	"cmp"
 	"context"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
@@ -27,14 +29,25 @@ type outcome struct {
 
 // provision runs an object's fleet. If hold is not nil, it only looks at the fleet, and hold is the outcome.
 func provision(ctx context.Context, c kube.Client, fleets *fleet.Engine, obj client.Object, spec fleet.Spec, hold error) outcome {
+	restored := fleet.IsRestored(obj)
 	if hold == nil {
-		hold = c.SetFinalizer(ctx, obj, proxyv1alpha1.Finalizer, true)
+		hold = c.Change(ctx, obj, func() {
+			if controllerutil.AddFinalizer(obj, proxyv1alpha1.Finalizer); !restored {
+				markProvisioned(obj)
+			}
+		})
+	}
+	if spec.OwnerUID = obj.GetUID(); restored {
+		spec.RestoredAt = obj.GetCreationTimestamp().Time
 	}
 	var out outcome
 	if hold != nil {
 		out.fleet, out.err = fleets.Observe(ctx, spec.Owner)
 	} else {
 		out.fleet, out.err = fleets.Sync(ctx, spec)
+	}
+	if restored && out.fleet.Provisioned() {
+		hold = c.Change(ctx, obj, func() { markProvisioned(obj) })
 	}
 	out.err, out.warnings = cmp.Or(hold, out.err), fleets.Warnings(ctx, out.fleet, spec.Role)
 
@@ -48,19 +61,59 @@ func provision(ctx context.Context, c kube.Client, fleets *fleet.Engine, obj cli
 	return out
 }
 
-// release removes an object's fleet, if it has or may have one. obj is nil if the object is already gone. It returns
-// nil once nothing is left but the finalizer.
-func release(ctx context.Context, fleets *fleet.Engine, owner workload.Owner, obj client.Object) error {
-	exists, err := fleets.HasTrace(ctx, owner)
-	if err != nil {
-		return err
-	}
-	if exists || (obj != nil && provisioned(obj)) {
-		return fleets.Release(ctx, owner)
-	}
-	return nil
+func markProvisioned(obj client.Object) {
+	metadata := metav1.ObjectMeta{Annotations: obj.GetAnnotations()}
+	metav1.SetMetaDataAnnotation(&metadata, meta.AnnotationProvisionedUID, string(obj.GetUID()))
+	obj.SetAnnotations(metadata.Annotations)
 }
 
 func provisioned(obj client.Object) bool {
 	return controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer)
+}
+
+// letGo removes from an object what provision added.
+func letGo(ctx context.Context, c kube.Client, obj client.Object) error {
+	if !provisioned(obj) {
+		return nil
+	}
+	return client.IgnoreNotFound(c.Change(ctx, obj, func() {
+		controllerutil.RemoveFinalizer(obj, proxyv1alpha1.Finalizer)
+		delete(obj.GetAnnotations(), meta.AnnotationProvisionedUID)
+	}))
+}
+
+// release removes the fleet of an object that does not want one, if it has or may have one. It returns nil once nothing
+// is left but the finalizer.
+//
+// An object that never had the fleet is no evidence against it: it may be a first step of a restore. The fleet is then
+// kept as that of a missing owner, which isOrphaned shows, unless the object is moving to a group and needs the name.
+func release(ctx context.Context, fleets *fleet.Engine, owner workload.Owner, obj client.Object, moving bool) error {
+	if provisioned(obj) {
+		return fleets.Release(ctx, owner)
+	}
+	if exists, err := fleets.HasTrace(ctx, owner); !exists {
+		return err
+	}
+	seen, err := fleets.Observe(ctx, owner)
+	switch {
+	case err != nil:
+		return err
+	case moving || seen.MadeFor(obj.GetUID()):
+		return fleets.Release(ctx, owner)
+	}
+	return fleets.Orphan(ctx, owner)
+}
+
+func isOrphaned(err error) bool { return verdict.Of(err).Reason == meta.ReasonOrphaned }
+
+// orphan deals with the fleet, if any, of an owner that the cache does not show. kind is the owner's.
+func orphan(ctx context.Context, c kube.Client, fleets *fleet.Engine, kind client.ObjectList, owner workload.Owner) error {
+	if exists, err := fleets.HasTrace(ctx, owner); !exists {
+		return err
+	}
+	// An owner that is too new for the cache is queued when it gets there.
+	if exists, err := c.Exists(ctx, kind, owner.NamespacedName); exists || err != nil {
+		return err
+	}
+	return fleets.Orphan(ctx, owner)
 }

@@ -12,6 +12,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
@@ -21,8 +22,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// replicated is the controller of a kind whose objects are fleets: ProxyGroup or Connector. Such a fleet has no
-// OwnerUID, so an object that is restored from a backup keeps its devices.
+// replicated is the controller of a kind whose objects are fleets: ProxyGroup or Connector.
 type replicated[T any, P kube.Pointer[T]] struct {
 	client    kube.Client
 	fleets    *fleet.Engine
@@ -64,16 +64,20 @@ func (r *replicated[T, P]) reconcile(ctx context.Context, req ctrl.Request) erro
 	}
 	if obj == nil {
 		r.events.Forget(req.NamespacedName)
-		return release(ctx, r.fleets, owner, nil)
+		return orphan(ctx, r.client, r.fleets, r.list, owner)
 	}
 
 	spec, findings := r.read(obj)
 	spec.Owner = owner
 	hold := findings.Err()
-	if !obj.GetDeletionTimestamp().IsZero() {
-		if hold = release(ctx, r.fleets, owner, obj); hold == nil {
-			return r.client.SetFinalizer(ctx, obj, proxyv1alpha1.Finalizer, false)
+	switch _, originalMissing := obj.GetAnnotations()[meta.AnnotationOrphanedSince]; {
+	case !obj.GetDeletionTimestamp().IsZero():
+		if hold = release(ctx, r.fleets, owner, obj, false); hold == nil {
+			return letGo(ctx, r.client, obj)
 		}
+	case originalMissing:
+		hold = cmp.Or(r.fleets.Stop(ctx, owner), error(verdict.Stall(meta.ReasonOrphaned, "its original in the tailscale.com group has vanished, "+
+			"so its proxies are stopped, and it is deleted after %s; create the original again to keep the devices", r.fleets.OrphanGrace)))
 	}
 	out := provision(ctx, r.client, r.fleets, obj, spec, hold)
 	if kube.IsStale(out.err) {

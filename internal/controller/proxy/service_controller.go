@@ -86,7 +86,7 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 		r.events.Forget(req.NamespacedName)
 		r.superseded.Forget(req.NamespacedName)
 		r.interim.Forget(req.NamespacedName)
-		return cmp.Or(r.leaveGroups(ctx, owner), release(ctx, r.Fleets, owner, nil))
+		return cmp.Or(r.leaveGroups(ctx, owner), orphan(ctx, r.Client, r.Fleets, &corev1.ServiceList{}, owner))
 	}
 
 	want, findings := intent.ParseService(svc, r.Intent)
@@ -95,20 +95,20 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	case onIngressGroup(svc):
 		return nil
 	case want.Direction == intent.Neither || !svc.DeletionTimestamp.IsZero() || r.Drain.Begun(ctx):
-		return r.withdraw(ctx, owner, svc, want, findings.Warnings)
+		return r.withdraw(ctx, owner, svc, want, findings.Warnings, false)
 	case want.Direction == intent.Egress && want.Group != "":
 		return r.egressByGroup(ctx, svc, want, findings)
 	case want.Direction == intent.Egress:
 		return r.egressBySingle(ctx, svc, want, findings)
 	case want.Group != "":
 		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !provisioned(svc) {
-			return r.withdraw(ctx, owner, svc, want, nil)
+			return r.withdraw(ctx, owner, svc, want, nil, hold == nil)
 		}
 	case hold == nil:
 		hold = r.leaveGroups(ctx, owner)
 	}
 
-	spec := singleSpec(owner, svc, want.Proxy, serviceRole(want))
+	spec := singleSpec(owner, want.Proxy, serviceRole(want))
 	spec.Userspace = func() (*proxyconfig.Serve, error) {
 		if len(want.TCPPorts()) == 0 {
 			return nil, want.BeyondUserspace()
@@ -151,20 +151,21 @@ func serviceRole(want intent.Service) workload.Role {
 
 // withdraw takes a Service off the tailnet, and then removes every trace of us from it.
 func (r *ServiceReconciler) withdraw(
-	ctx context.Context, owner workload.Owner, svc *corev1.Service, want intent.Service, warnings verdict.Warnings,
+	ctx context.Context, owner workload.Owner, svc *corev1.Service, want intent.Service, warnings verdict.Warnings, moving bool,
 ) error {
 	if err := r.leaveGroups(ctx, owner); err != nil {
 		return err
 	}
-	if err := release(ctx, r.Fleets, owner, svc); err != nil {
-		return r.report(ctx, svc, err, warnings, func(v verdict.Verdict) { setSingleStatus(svc, want, v, nil) })
+	kept := release(ctx, r.Fleets, owner, svc, moving)
+	if kept != nil && !isOrphaned(kept) {
+		return r.report(ctx, svc, kept, warnings, func(v verdict.Verdict) { setSingleStatus(svc, want, v, nil) })
 	}
 	r.events.Announce(ctx, svc, verdict.Verdict{}, warnings)
 	if left, err := r.Egress.slices(ctx, slicesFor(owner)); len(left) > 0 || !hadProxy(svc) {
-		return err
+		return cmp.Or(err, kept)
 	}
 	if err := r.Client.UpdateStatus(ctx, svc, func() { clearStatus(svc, want) }); err != nil {
 		return err
 	}
-	return r.Client.SetFinalizer(ctx, svc, proxyv1alpha1.Finalizer, false)
+	return cmp.Or(letGo(ctx, r.Client, svc), kept)
 }

@@ -30,7 +30,7 @@ import (
 // egressBySingle carries an egress Service by a proxy of its own.
 func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) error {
 	owner := serviceOwner(svc)
-	out := provision(ctx, r.Client, r.Fleets, svc, singleSpec(owner, svc, want.Proxy, serviceRole(want)), findings.Err())
+	out := provision(ctx, r.Client, r.Fleets, svc, singleSpec(owner, want.Proxy, serviceRole(want)), findings.Err())
 	if ip := want.Destination.IP; verdict.Of(out.err).IsReady() && ip.IsValid() && out.serving().Ignores(ip) {
 		out.err = unrouted(ip.String())
 	}
@@ -89,7 +89,10 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 		}
 		oldWorks := outcome{fleet: single}.serving() != nil
 		steps.Note(r.handOver(ctx, svc, front.Name, posted.verdict.IsReady(), oldWorks, func() error {
-			return release(ctx, r.Fleets, owner, nil)
+			if exists, err := r.Fleets.HasTrace(ctx, owner); !exists {
+				return err
+			}
+			return r.Fleets.Release(ctx, owner)
 		}))
 	}
 	if !isPosted && before != nil && err == nil && isOnGroup(svc, want.Group) {

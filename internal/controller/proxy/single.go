@@ -31,10 +31,9 @@ type Singles struct {
 }
 
 // singleSpec returns the fleet for an object.
-func singleSpec(owner workload.Owner, obj client.Object, want intent.Proxy, role workload.Role) fleet.Spec {
+func singleSpec(owner workload.Owner, want intent.Proxy, role workload.Role) fleet.Spec {
 	return fleet.Spec{
 		Owner:    owner,
-		OwnerUID: obj.GetUID(),
 		Role:     role,
 		Replicas: 1,
 		Hostname: func(int32) string { return want.Hostname },

@@ -4,33 +4,41 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// orphanGrace is how long a key or a device must have been seen with no replica, which is longer than it takes to record one.
-const orphanGrace = 5 * time.Second
+const (
+	// recordingLag is longer than it takes for a new key or device to be on record.
+	recordingLag = 5 * time.Second
+	// followUp is how soon to sweep again when one sweep has prepared the next, and how far apart requested sweeps are.
+	followUp = time.Second
+)
 
 // Sweeper compares each tailnet with what the cluster has recorded, since the admin console cannot be watched. Its key
 // is the tailnet's name. It deletes only what a list shows and a record proves to be ours, so a list that fails or is
@@ -40,30 +48,33 @@ type Sweeper struct {
 	Fleets   *fleet.Engine
 	Tailnets *tailnet.Registry
 	Egress   *EgressGroups
-	// Namespace is the operator's own.
-	Namespace string
-	Interval  time.Duration
+	Drain    kube.Drain
+	Interval time.Duration
 	// ReclaimAfter is how long a device must have been offline to lose a name that we need. Zero means for ever.
 	ReclaimAfter time.Duration
 
-	orphans kube.Linger[string]
-	// freed holds the freedName of each orphan that was deleted, until its successor has been given the name.
-	freed sync.Map
+	// unrecorded times the keys that no replica holds.
+	unrecorded kube.Linger[tailnetKey]
+	// limiters holds a *rate.Limiter for each tailnet.
+	limiters sync.Map
 }
+
+type tailnetKey struct{ tailnet, id string }
 
 // sweep is one pass's picture of a tailnet.
 type sweep struct {
 	*Sweeper
+	*fleet.Survey
 	tailnet string
 	api     *tailnet.Client
 	began   time.Time
-	// holdings are from before devices, so that a device which has only just joined is not missed there.
-	holdings []fleet.Holding
-	devices  []tailnet.Device
-	// held has the device of every replica, since two Tailnets may lead to one tailnet.
-	held sets.Set[string]
+	page    *ledger.Page
 	// services lists the Tailscale Services, once at most. It returns nil on a control plane that has none.
 	services func() (map[proxyconfig.ServiceName]tailnet.Service, error)
+
+	findings fleet.Findings
+	// retry is when the pass wants the next one, if that is before the interval.
+	retry time.Duration
 }
 
 // SetupWithManager registers the controller.
@@ -77,85 +88,125 @@ func (s *Sweeper) SetupWithManager(mgr ctrl.Manager) error {
 	}
 	own := &kube.Bell{}
 	own.Ring(types.NamespacedName{})
+	using := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, secret client.Object) []ctrl.Request {
+		return tailnetRequests(s.Tailnets.Using(ctx, client.ObjectKeyFromObject(secret)))
+	})
+	inLedger := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request {
+		return tailnetRequests(s.Fleets.Ledger.Tailnets(ctx))
+	})
+	// Every tailnet is swept at start-up as it is.
+	afterStart := predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }}
+	adminActed := predicate.Funcs{
+		CreateFunc: func(e event.CreateEvent) bool { return s.Drain.Is(e.Object) },
+		UpdateFunc: func(e event.UpdateEvent) bool {
+			return s.Fleets.Ledger.Is(e.ObjectNew) && ledger.HasNewConsent(e.ObjectOld, e.ObjectNew)
+		},
+		DeleteFunc: func(event.DeleteEvent) bool { return false },
+	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("sweep").
 		WithOptions(kube.ControllerOptions()).
 		For(&proxyv1alpha1.Tailnet{}, builder.WithPredicates(kube.SpecOrFinalizersChanged)).
+		Watches(&corev1.Secret{}, using, builder.WithPredicates(afterStart)).
+		Watches(&corev1.ConfigMap{}, inLedger, builder.WithPredicates(adminActed)).
 		WatchesRawSource(own).
+		WatchesRawSource(s.Fleets.SweepRequests()).
 		Complete(pass)
+}
+
+func tailnetRequests(names []string) []ctrl.Request {
+	requests := make([]ctrl.Request, len(names))
+	for i, name := range names {
+		requests[i].Name = name
+	}
+	return requests
 }
 
 // reconcile keeps to the interval whatever happens. A fault of the tailnet shows on the objects that it holds up.
 func (s *Sweeper) reconcile(ctx context.Context, req ctrl.Request) error {
-	err := s.sweep(ctx, req.Name)
+	stored, _ := s.limiters.LoadOrStore(req.Name, rate.NewLimiter(rate.Every(min(followUp, s.Interval)), 2))
+	if limiter := stored.(*rate.Limiter); !limiter.Allow() {
+		return kube.AwaitTurn(limiter)
+	}
+	pass := &sweep{Sweeper: s, tailnet: req.Name, began: time.Now(), findings: fleet.Findings{}}
+	err := pass.run(ctx)
 	switch reason := verdict.Of(err).Reason; {
 	case reason == meta.ReasonTailnetNotFound:
+		s.limiters.Delete(req.Name)
 		s.Egress.postAbsences(ctx, req.Name, nil)
-		// A later Tailnet of this name may lead to a control plane on which the same IDs are other devices.
-		if book, err := openLedger(ctx, s.Client, s.Namespace, req.Name); err == nil {
-			return book.write(ctx, nil)
-		}
-		return nil
-	case err != nil && reason != meta.ReasonCredentialsMissing && reason != meta.ReasonConfigPending && !kube.IsStale(err):
+		return s.forgetDevices(ctx, req.Name)
+	case kube.IsStale(err):
+		pass.again(followUp)
+	case err != nil && reason != meta.ReasonCredentialsMissing && reason != meta.ReasonConfigPending:
 		log.FromContext(ctx).Info("Could not finish the sweep", "tailnet", req.Name, "error", err.Error())
 	}
-	return verdict.OK(meta.ReasonServing, "swept").Retry(wait.Jitter(s.Interval, 0.1))
+	return verdict.OK(meta.ReasonServing, "swept").Retry(wait.Jitter(s.Interval, 0.1)).Retry(pass.retry)
 }
 
-func (s *Sweeper) sweep(ctx context.Context, name string) (err error) {
-	pass := sweep{Sweeper: s, tailnet: name, began: time.Now(), held: sets.New[string]()}
-	if pass.api, err = s.Tailnets.Client(ctx, name); err != nil {
+func (s *sweep) again(after time.Duration) { s.retry = verdict.Sooner(s.retry, after) }
+
+func (s *sweep) run(ctx context.Context) error {
+	if err := s.look(ctx); err != nil {
+		s.Fleets.PostFailure(s.tailnet, err)
 		return err
 	}
-	everywhere, err := s.Fleets.Holdings(ctx)
-	if err != nil {
+	inDoubt, err := s.replaceLostDevices(ctx)
+	s.judgeRestores()
+	if !inDoubt && s.Refusal == nil {
+		err = errors.Join(err, s.revokeOrphanKeys(ctx), s.deleteOrphanDevices(ctx), s.reclaimNames(ctx), s.findMissingTargets(ctx))
+	}
+	// The ledger comes first, because what a finding tells an admin to annotate has to exist.
+	err = errors.Join(err, s.page.Save(ctx), s.Refusal)
+	s.Fleets.PostFindings(s.tailnet, s.findings)
+	return err
+}
+
+func (s *sweep) look(ctx context.Context) (err error) {
+	if s.api, err = s.Tailnets.Client(ctx, s.tailnet); err != nil {
 		return err
 	}
-	for _, holding := range everywhere {
-		if pass.held.Insert(holding.DeviceID); holding.Tailnet == name {
-			pass.holdings = append(pass.holdings, holding)
-		}
-	}
-	pass.services = sync.OnceValues(func() (map[proxyconfig.ServiceName]tailnet.Service, error) {
-		listed, err := pass.api.Services(ctx)
+	s.services = sync.OnceValues(func() (map[proxyconfig.ServiceName]tailnet.Service, error) {
+		listed, err := s.api.Services(ctx)
 		if err != nil && verdict.Of(err).Reason == meta.ReasonServicesUnsupported {
 			return nil, nil
 		}
 		return listed, err
 	})
-	if pass.devices, err = pass.api.Devices(ctx); err != nil {
+	// The ledger is read before the replicas, so that it has no device which is too new for them to show.
+	if s.page, err = s.Fleets.Ledger.Open(ctx, s.tailnet); err != nil {
 		return err
 	}
-	return errors.Join(
-		pass.replaceLostDevices(ctx),
-		pass.revokeOrphanKeys(ctx),
-		pass.deleteOrphanDevices(ctx),
-		pass.reclaimNames(ctx),
-		pass.findMissingTargets(ctx),
-	)
+	s.Survey, err = s.Fleets.Survey(ctx, s.tailnet, s.api)
+	return err
 }
 
-// replaceLostDevices starts a replica afresh if its device was deleted or has expired. The list only raises the
-// suspicion, which a look at the device itself has to confirm.
-func (s sweep) replaceLostDevices(ctx context.Context) error {
-	valid := sets.New("")
-	for _, device := range s.devices {
-		if !device.Expired {
-			valid.Insert(device.ID)
+// replaceLostDevices starts a replica afresh if its device was deleted or has expired. It reports whether any is held
+// back, because the admin API is not to be believed.
+func (s *sweep) replaceLostDevices(ctx context.Context) (inDoubt bool, err error) {
+	var mu sync.Mutex
+	err = kube.All(s.Holdings, func(held fleet.Holding) error {
+		waits, err := s.Fleets.GiveUp(ctx, s.api, held, s.page.Gives(ledger.ReplaceMissingDevices, held.Home()))
+		if waits {
+			mu.Lock()
+			defer mu.Unlock()
+			inDoubt = true
+			s.findings.Add(held, s.Fleets.Explain(held, s.Survey, s.api))
+		}
+		return err
+	})
+	for _, held := range s.Holdings {
+		if s.page.Gives(ledger.ReplaceMissingDevices, held.Home()) {
+			if s.again(followUp); err == nil {
+				s.page.Spend(ledger.ReplaceMissingDevices)
+			}
+			break
 		}
 	}
-	suspects := slices.DeleteFunc(slices.Clone(s.holdings), func(held fleet.Holding) bool { return valid.Has(held.DeviceID) })
-	return cmp.Or(kube.Each(suspects, func(held fleet.Holding) error {
-		if stillValid, err := s.api.DeviceIsValid(ctx, held.DeviceID); stillValid || err != nil {
-			return err
-		}
-		log.FromContext(ctx).Info("Replacing a device that is gone from the tailnet", "hostname", held.Hostname, "device", held.DeviceID)
-		return s.Fleets.Disown(ctx, held)
-	})...)
+	return inDoubt, err
 }
 
 // revokeOrphanKeys revokes the keys that we minted and no replica holds.
-func (s sweep) revokeOrphanKeys(ctx context.Context) error {
+func (s *sweep) revokeOrphanKeys(ctx context.Context) error {
 	keys, err := s.api.UsableKeys(ctx)
 	if err != nil {
 		return err
@@ -167,53 +218,18 @@ func (s sweep) revokeOrphanKeys(ctx context.Context) error {
 	for _, held := range holdings {
 		delete(keys, held.KeyID)
 	}
-	maps.DeleteFunc(keys, func(_, description string) bool { return !s.Fleets.Minted(description) })
-	return cmp.Or(kube.Each(s.overdue("key", slices.Collect(maps.Keys(keys))), func(id string) error {
-		log.FromContext(ctx).Info("Revoking an auth key that no replica holds", "description", keys[id])
-		return s.api.RevokeKey(ctx, id)
-	})...)
-}
-
-// deleteOrphanDevices deletes the devices in the ledger whose replica has lost both of its Secrets, and brings the
-// ledger up to date.
-func (s sweep) deleteOrphanDevices(ctx context.Context) error {
-	book, err := openLedger(ctx, s.Client, s.Namespace, s.tailnet)
-	if err != nil {
-		return err
-	}
-	next, offline := sets.New[string](), map[string]tailnet.Device{}
-	for _, holding := range s.holdings {
-		next.Insert(holding.DeviceID)
-	}
-	next.Delete("")
-	for _, device := range s.devices {
-		if !book.devices.Has(device.ID) || s.held.Has(device.ID) {
-			continue
-		}
-		// One that is online is still run by someone, as after a change of --proxy-namespace.
-		if next.Insert(device.ID); !device.OfflineSince.IsZero() {
-			offline[device.ID] = device
-		}
-	}
-	err = cmp.Or(kube.Each(s.overdue("device", slices.Collect(maps.Keys(offline))), func(id string) error {
-		log.FromContext(ctx).Info("Deleting a device whose replica is gone", "device", id)
-		s.freed.Store(freedName{s.tailnet, offline[id].Hostname}, true)
-		return s.api.DeleteDevice(ctx, id)
-	})...)
-
-	// A device leaves the ledger once a list is without it, which an empty list does not prove.
-	if len(s.devices) == 0 {
-		next = next.Union(book.devices)
-	}
-	return cmp.Or(book.write(ctx, next), err)
-}
-
-// overdue returns those of a kind of orphan that have been so for long enough.
-func (s sweep) overdue(kind string, ids []string) []string {
-	prefix := s.tailnet + "/" + kind + "/"
-	s.orphans.ForgetIf(func(key string) bool {
-		id, ofKind := strings.CutPrefix(key, prefix)
-		return ofKind && !slices.Contains(ids, id)
+	maps.DeleteFunc(keys, func(_, description string) bool {
+		return !s.Fleets.Minted(description) || s.page.SharesClusterID(s.Fleets.ClusterID)
 	})
-	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return s.orphans.Left(prefix+id, orphanGrace) > 0 })
+	s.unrecorded.ForgetIf(func(key tailnetKey) bool { return key.tailnet == s.tailnet && keys[key.id] == "" })
+	var errs []error
+	for id, description := range keys {
+		unrecorded := removal.Case{
+			Kind: removal.AuthKey, Name: id + " (" + description + ")", Cause: removal.KeyUnrecorded,
+			Since: s.unrecorded.Since(tailnetKey{s.tailnet, id}), Grace: recordingLag,
+		}
+		_, err := s.Fleets.Remover.Remove(ctx, s.page.Object(), unrecorded, func() error { return s.api.RevokeKey(ctx, id) })
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
 }

@@ -4,80 +4,19 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"strings"
+	"errors"
+	"maps"
+	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
-	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
+	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 )
-
-// +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=configmaps,verbs=list;watch;create;patch
-
-const (
-	ledgerName = "tailnet-operator-devices"
-	// annotationLedgerUID holds the ledger's own UID. One that is restored from a backup has another, and starts out
-	// empty, because the Secrets of the devices in it may not be back yet.
-	annotationLedgerUID = "proxy.tailscale.com/ledger-uid"
-)
-
-// ledger is the IDs of our devices on one tailnet. Nothing on a device says that it is ours, and the Secrets that do
-// can be lost, so this second record is kept in another namespace.
-type ledger struct {
-	client  kube.Client
-	stored  *corev1.ConfigMap
-	key     string
-	devices sets.Set[string]
-}
-
-func openLedger(ctx context.Context, c kube.Client, namespace, tailnetName string) (ledger, error) {
-	stored, err := kube.Find[corev1.ConfigMap](ctx, c, namespace, ledgerName)
-	if stored == nil {
-		stored = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
-			Namespace: namespace, Name: ledgerName, Labels: map[string]string{workload.LabelManagedBy: workload.ManagedBy},
-		}}
-	}
-	// No Tailnet's name has an underscore.
-	book := ledger{client: c, stored: stored, key: cmp.Or(tailnetName, "_own"), devices: sets.New[string]()}
-	if stored.Labels[workload.LabelManagedBy] != workload.ManagedBy {
-		return book, fmt.Errorf("%s is not ours; delete it", c.Describe(stored))
-	}
-	if !book.restored() {
-		book.devices.Insert(strings.Fields(stored.Data[book.key])...)
-	}
-	return book, err
-}
-
-func (l ledger) restored() bool {
-	return l.stored.Annotations[annotationLedgerUID] != string(l.stored.UID)
-}
-
-func (l ledger) write(ctx context.Context, devices sets.Set[string]) error {
-	if devices.Equal(l.devices) {
-		return nil
-	}
-	if l.stored.UID == "" {
-		if err := l.client.Create(ctx, l.stored); err != nil {
-			return l.client.WriteFailed(l.stored, err)
-		}
-	}
-	return l.client.Change(ctx, l.stored, func() {
-		if l.restored() || l.stored.Data == nil {
-			l.stored.Data = map[string]string{}
-		}
-		metav1.SetMetaDataAnnotation(&l.stored.ObjectMeta, annotationLedgerUID, string(l.stored.UID))
-		if l.stored.Data[l.key] = strings.Join(sets.List(devices), "\n"); len(devices) == 0 {
-			delete(l.stored.Data, l.key)
-		}
-	})
-}
 
 // setupLedger registers the controller that enters each device in the ledger as soon as it has joined. Only the sweep,
 // which has a list of the tailnet, takes one out.
@@ -91,11 +30,14 @@ func (s *Sweeper) setupLedger(mgr ctrl.Manager) error {
 		if pace.Resize(req.Name, len(joined)); len(joined) == 0 {
 			return err
 		}
-		book, err := openLedger(ctx, s.Client, s.Namespace, req.Name)
+		page, err := s.Fleets.Ledger.Open(ctx, req.Name)
 		if err != nil {
 			return nil // The sweep reports it.
 		}
-		return book.write(ctx, book.devices.Clone().Insert(joined...))
+		for id, machineKey := range joined {
+			page.Devices[id] = ledger.Device{Machine: ledger.Fingerprint(machineKey)}
+		}
+		return page.Save(ctx)
 	})
 	if err != nil {
 		return err
@@ -104,4 +46,70 @@ func (s *Sweeper) setupLedger(mgr ctrl.Manager) error {
 	return s.Fleets.WatchRecords(b, func(tailnet string) ctrl.Request {
 		return ctrl.Request{NamespacedName: types.NamespacedName{Name: tailnet}}
 	}).Complete(pass)
+}
+
+// forgetDevices empties the page of a Tailnet that does not exist. A later one of its name may lead elsewhere.
+func (s *Sweeper) forgetDevices(ctx context.Context, tailnetName string) error {
+	page, err := s.Fleets.Ledger.Open(ctx, tailnetName)
+	if err != nil {
+		return nil // The sweep of the operator's own tailnet reports it.
+	}
+	clear(page.Devices)
+	clear(page.Services)
+	return page.Save(ctx)
+}
+
+// deleteOrphanDevices deletes the devices in the ledger that no replica has held for the grace, and brings the ledger
+// up to date.
+func (s *sweep) deleteOrphanDevices(ctx context.Context) error {
+	listed := map[string]bool{}
+	var errs []error
+	for i := range s.Devices {
+		listed[s.Devices[i].ID] = true
+		if _, ours := s.page.Devices[s.Devices[i].ID]; ours && !s.Held.Has(s.Devices[i].ID) {
+			errs = append(errs, s.deleteOrphan(ctx, &s.Devices[i]))
+		}
+	}
+	// A device leaves the ledger once a list is without it, which an empty list does not prove.
+	maps.DeleteFunc(s.page.Devices, func(id string, _ ledger.Device) bool { return len(listed) > 0 && !listed[id] && !s.Held.Has(id) })
+	for _, held := range s.Holdings {
+		if held.DeviceID != "" && held.RestoredFrom == nil {
+			s.page.Devices[held.DeviceID] = ledger.Device{Machine: ledger.Fingerprint(held.MachineKey)}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// orphanCase returns what is known about a device that is in the ledger and has no replica.
+func (s *sweep) orphanCase(ctx context.Context, device *tailnet.Device) removal.Case {
+	entry := s.page.Devices[device.ID]
+	c := removal.Case{
+		Kind: removal.Device, Name: device.Describe(), Cause: removal.SecretsLost, Since: entry.LostSince, Grace: max(s.Fleets.OrphanGrace, recordingLag),
+		Match: removal.Compare(entry.Machine, ledger.Fingerprint(device.MachineKey)), Online: device.Online(),
+	}
+	if s.Drain.Begun(ctx) {
+		c.Grace = recordingLag
+	}
+	return c
+}
+
+func (s *sweep) deleteOrphan(ctx context.Context, device *tailnet.Device) error {
+	entry, orphan := s.page.Devices[device.ID], s.orphanCase(ctx, device)
+	switch {
+	case orphan.Online:
+		entry.LostSince = time.Time{}
+	case orphan.Since.IsZero() && orphan.Match == removal.Same:
+		entry.LostSince = time.Now().UTC().Truncate(time.Second)
+		orphan.Since = entry.LostSince
+		s.Fleets.Remover.Postpone(ctx, s.page.Object(), orphan)
+	}
+	s.page.Devices[device.ID] = entry
+	d, err := s.Fleets.Remover.Remove(ctx, s.page.Object(), orphan, func() error { return s.api.DeleteDevice(ctx, device.ID) })
+	if s.again(d.RetryAfter); d.Action != removal.Wait && err == nil {
+		delete(s.page.Devices, device.ID)
+	}
+	if d.Action == removal.Remove {
+		s.again(followUp) // A successor may be waiting for its name, or the call has failed.
+	}
+	return err
 }

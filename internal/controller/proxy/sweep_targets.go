@@ -41,12 +41,12 @@ func (a absence) postdates(fqdn string, pod *corev1.Pod) bool {
 }
 
 // findMissingTargets posts an absence for each egress Service that leads to a name in this tailnet's domain.
-func (s sweep) findMissingTargets(ctx context.Context) error {
-	if len(s.devices) == 0 {
+func (s *sweep) findMissingTargets(ctx context.Context) error {
+	if len(s.Devices) == 0 {
 		return nil
 	}
 	joined := map[string]time.Time{}
-	for _, device := range s.devices {
+	for _, device := range s.Devices {
 		joined[device.Hostname] = device.Created
 	}
 	var services corev1.ServiceList
@@ -58,7 +58,7 @@ func (s sweep) findMissingTargets(ctx context.Context) error {
 		key, fqdn := client.ObjectKeyFromObject(&services.Items[i]), s.targetOf(ctx, &services.Items[i])
 		hostname, domain, _ := strings.Cut(fqdn, ".")
 		// A 4via6 name, such as 10-1-0-1-via-7, is in no list.
-		if fqdn == "" || domain != s.devices[0].Domain || strings.Contains(hostname, "-via-") {
+		if fqdn == "" || domain != s.Devices[0].Domain || strings.Contains(hostname, "-via-") {
 			continue
 		}
 		last, _ := s.Egress.absences.Read(s.tailnet, key)
@@ -85,7 +85,7 @@ func (s sweep) findMissingTargets(ctx context.Context) error {
 
 // hasService reports whether a Tailscale Service exists. One that is expected is looked up if the list has none at all,
 // since that may be wrong.
-func (s sweep) hasService(ctx context.Context, name proxyconfig.ServiceName, expected bool) (bool, error) {
+func (s *sweep) hasService(ctx context.Context, name proxyconfig.ServiceName, expected bool) (bool, error) {
 	listed, err := s.services()
 	if err == nil && expected && listed != nil && len(listed) == 0 {
 		err = s.api.ConfirmGone(ctx, name)
@@ -95,7 +95,7 @@ func (s sweep) hasService(ctx context.Context, name proxyconfig.ServiceName, exp
 }
 
 // targetOf returns the name that a Service leads to on this tailnet, if any.
-func (s sweep) targetOf(ctx context.Context, svc *corev1.Service) string {
+func (s *sweep) targetOf(ctx context.Context, svc *corev1.Service) string {
 	if !intent.Mentions(svc) {
 		return ""
 	}

@@ -144,7 +144,7 @@ func (r *TailnetReconciler) users(ctx context.Context, obj *proxyv1alpha1.Tailne
 }
 
 func (r *TailnetReconciler) verify(ctx context.Context, name string) verdict.Verdict {
-	api, err := r.Tailnets.Client(ctx, name)
+	api, err := r.Fleets.Admin(ctx, name)
 	if err == nil {
 		err = api.Verify(ctx)
 	}

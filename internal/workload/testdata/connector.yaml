@@ -60,6 +60,7 @@ metadata:
     tailscale.com/managed: "true"
     tailscale.com/parent-resource: office
     tailscale.com/parent-resource-type: connector
+    velero.io/exclude-from-backup: "true"
   name: ts-office-2bad4a03
   namespace: tailscale
 roleRef:
@@ -108,6 +109,7 @@ metadata:
     tailscale.com/managed: "true"
     tailscale.com/parent-resource: office
     tailscale.com/parent-resource-type: connector
+    velero.io/exclude-from-backup: "true"
   name: ts-office-2bad4a03
   namespace: tailscale
 spec:

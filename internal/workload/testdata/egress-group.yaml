@@ -54,6 +54,7 @@ metadata:
     tailscale.com/managed: "true"
     tailscale.com/parent-resource: out
     tailscale.com/parent-resource-type: proxygroup
+    velero.io/exclude-from-backup: "true"
   name: out
   namespace: tailscale
 roleRef:
@@ -98,6 +99,7 @@ metadata:
     tailscale.com/managed: "true"
     tailscale.com/parent-resource: out
     tailscale.com/parent-resource-type: proxygroup
+    velero.io/exclude-from-backup: "true"
   name: out
   namespace: tailscale
 spec:

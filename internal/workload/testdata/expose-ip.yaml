@@ -56,6 +56,7 @@ metadata:
     tailscale.com/parent-resource: web
     tailscale.com/parent-resource-ns: shop
     tailscale.com/parent-resource-type: svc
+    velero.io/exclude-from-backup: "true"
   name: ts-web-3f54c607
   namespace: tailscale
 roleRef:
@@ -78,6 +79,7 @@ metadata:
     tailscale.com/parent-resource: web
     tailscale.com/parent-resource-ns: shop
     tailscale.com/parent-resource-type: svc
+    velero.io/exclude-from-backup: "true"
   name: ts-web-3f54c607
   namespace: tailscale
 spec:

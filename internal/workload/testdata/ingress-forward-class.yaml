@@ -56,6 +56,7 @@ metadata:
     tailscale.com/parent-resource: web
     tailscale.com/parent-resource-ns: shop
     tailscale.com/parent-resource-type: svc
+    velero.io/exclude-from-backup: "true"
   name: ts-web-3f54c607
   namespace: tailscale
 roleRef:
@@ -80,6 +81,7 @@ metadata:
     tailscale.com/parent-resource-ns: shop
     tailscale.com/parent-resource-type: svc
     team: shop
+    velero.io/exclude-from-backup: "true"
   name: ts-web-3f54c607
   namespace: tailscale
 spec:

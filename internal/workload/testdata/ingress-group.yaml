@@ -60,6 +60,7 @@ metadata:
     tailscale.com/managed: "true"
     tailscale.com/parent-resource: edge
     tailscale.com/parent-resource-type: proxygroup
+    velero.io/exclude-from-backup: "true"
   name: edge
   namespace: tailscale
 roleRef:
@@ -104,6 +105,7 @@ metadata:
     tailscale.com/managed: "true"
     tailscale.com/parent-resource: edge
     tailscale.com/parent-resource-type: proxygroup
+    velero.io/exclude-from-backup: "true"
   name: edge
   namespace: tailscale
 spec:

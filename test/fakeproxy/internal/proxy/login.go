@@ -24,6 +24,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy/internal/hold"
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy/internal/kubelet"
+	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 )
 
 const (
@@ -70,16 +71,19 @@ func (p *process) logIn(ctx context.Context, saved entries) error {
 		return err
 	}
 
-	if identity := p.loaded.Prefs.Persist; identity != nil {
-		if device, ok := p.Tailnet.Device(string(identity.NodeID)); ok && !device.Expired {
-			p.loaded.DeviceID = device.ID
-			return p.savePrefs(ctx)
-		}
-	}
 	machine, err := p.machineKey(ctx, saved)
 	if err != nil {
 		return err
 	}
+	p.machine = machine.Public()
+	if identity := p.loaded.Prefs.Persist; identity != nil {
+		p.Tailnet = p.Tailnet.HomeOf(string(identity.NodeID), "")
+		if device, ok := p.device(string(identity.NodeID)); ok {
+			p.loaded.DeviceID = device.ID
+			return p.savePrefs(ctx)
+		}
+	}
+	p.Tailnet = p.Tailnet.HomeOf("", authKey)
 	device, err := p.Tailnet.Register(authKey, p.hostname(), machine.Public())
 	if err != nil {
 		return p.requestKey(ctx, err)
@@ -94,6 +98,12 @@ func (p *process) logIn(ctx context.Context, saved entries) error {
 		UserProfile:    tailcfg.UserProfile{LoginName: device.FQDN},
 	}
 	return p.saveIdentity(ctx)
+}
+
+// device returns the device with an ID, and whether the proxy can be logged in as that.
+func (p *process) device(id string) (faketailnet.Device, bool) {
+	device, exists := p.Tailnet.Device(id)
+	return device, exists && !device.Expired && device.MachineKey == p.machine
 }
 
 // machineKey returns the saved machine key, or saves a new one. Like tailscaled, it does so before any login.

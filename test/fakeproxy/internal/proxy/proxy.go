@@ -17,6 +17,7 @@ import (
 	"tailscale.com/kube/egressservices"
 	"tailscale.com/kube/ingressservices"
 	"tailscale.com/kube/kubetypes"
+	"tailscale.com/types/key"
 
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy/internal/hold"
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy/internal/kubelet"
@@ -94,6 +95,7 @@ type process struct {
 	store     *store
 	loaded    Loaded
 
+	machine   key.MachinePublic
 	profile   string // the state key of the prefs
 	rawConfig []byte
 	fqdn      string // as last reported
@@ -194,8 +196,8 @@ func (p *process) step(ctx context.Context) error {
 
 // followDevice reports the device's name and addresses, and ends the process once the device is deleted or has expired.
 func (p *process) followDevice(ctx context.Context) error {
-	device, ok := p.Tailnet.Device(p.loaded.DeviceID)
-	switch gone := !ok || device.Expired; {
+	device, ok := p.device(p.loaded.DeviceID)
+	switch gone := !ok; {
 	case gone && !p.held(hold.Logout):
 		return fmt.Errorf("logged out: device %s was deleted or has expired", p.loaded.DeviceID)
 	case gone || device.FQDN == p.fqdn:

@@ -1,0 +1,85 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package proxy
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// restorePoll is how often to look at the devices of a cluster that may have only just lost power.
+const restorePoll = 5 * time.Second
+
+// judgeRestores finds, for each cluster whose Secrets were restored here, whether it still runs their proxies.
+func (s *sweep) judgeRestores() {
+	byCluster := map[string][]fleet.Holding{}
+	for _, held := range s.Holdings {
+		if held.RestoredFrom != nil {
+			byCluster[held.RestoredFrom.UID] = append(byCluster[held.RestoredFrom.UID], held)
+		}
+	}
+	for uid, restore := range s.page.Restores {
+		if s.page.Gives(ledger.TakeOverFrom, uid) {
+			restore.Confirmed = true
+			s.page.Restores[uid] = restore
+			s.page.Spend(ledger.TakeOverFrom)
+		}
+	}
+	// A cluster that shares our ID is remembered after its Secrets have gone, since its Tailscale Services look like ours.
+	maps.DeleteFunc(s.page.Restores, func(uid string, restore ledger.Restore) bool {
+		return byCluster[uid] == nil && (restore.Ended || restore.Confirmed || restore.ClusterID != s.Fleets.ClusterID)
+	})
+	for _, holdings := range byCluster {
+		v := s.judgeRestore(*holdings[0].RestoredFrom, holdings)
+		for _, held := range holdings {
+			if held.Doubt == removal.NoDoubt {
+				s.findings.Add(held, v)
+			}
+		}
+	}
+}
+
+// judgeRestore returns a Ready verdict once the devices of a cluster may be started here.
+func (s *sweep) judgeRestore(from fleet.Cluster, holdings []fleet.Holding) verdict.Verdict {
+	restore, known := s.page.Restores[from.UID]
+	if !known {
+		restore = ledger.Restore{Noticed: s.began.UTC().Truncate(time.Second), ClusterID: from.ID}
+	}
+	takeover := removal.Takeover{Noticed: restore.Noticed, Grace: s.Fleets.OrphanGrace, Confirmed: restore.Confirmed}
+	for _, held := range holdings {
+		takeover.Note(held.Arrived, held.Device)
+		// Nothing is known of a device that the credentials may not lead to.
+		takeover.Online = takeover.Online || held.Doubt != removal.NoDoubt
+	}
+	ready, left := takeover.Ready(s.began)
+	restore.Ended = ready
+	s.page.Restores[from.UID] = restore
+	if s.again(left); takeover.Online && takeover.IsRecent(s.began) {
+		s.again(restorePoll)
+	}
+
+	cluster := cmp.Or(from.ID, "another cluster")
+	if from.ID != "" {
+		cluster = "cluster " + cluster
+	}
+	switch {
+	case ready:
+		return verdict.OK(meta.ReasonServing, "%s no longer runs its proxies", cluster)
+	case takeover.Online:
+		return verdict.Stall(meta.ReasonInUseElsewhere, "the proxies were restored from %s, whose devices are online, so they are not started here; "+
+			"they start once that cluster has stopped. Deleting this object does that cluster no harm", cluster)
+	case takeover.RanAlongside() && !takeover.Confirmed:
+		return verdict.Stall(meta.ReasonInUseElsewhere, "the proxies were restored from %s, which ran on until %s and may come back, so they start here at %s; "+
+			"if it is gone for good, run `%s`", cluster, takeover.LastSeen.UTC().Format(time.RFC3339),
+			takeover.LastSeen.Add(takeover.Grace).UTC().Format(time.RFC3339), s.Fleets.Ledger.Command(ledger.TakeOverFrom, from.UID, s.tailnet))
+	}
+	return verdict.Wait(meta.ReasonInUseElsewhere, "the proxies were restored from %s, and start here in a moment if its devices stay offline", cluster)
+}

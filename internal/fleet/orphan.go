@@ -1,0 +1,117 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package fleet
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// Orphan deals with the fleet of an owner that is merely not there. It stops the proxies, since the name may have been
+// meant to go, and keeps their Secrets for an owner that returns. It returns nil once the grace is over and nothing is left.
+func (e *Engine) Orphan(ctx context.Context, owner workload.Owner) error {
+	if e.drain.Begun(ctx) {
+		return e.Release(ctx, owner)
+	}
+	fleet, err := e.observe(ctx, owner, live)
+	if err != nil {
+		return err
+	}
+	absence := removal.Case{Kind: removal.StateSecret, Owner: owner.Describe(), Cause: removal.OwnerMissing, Grace: e.OrphanGrace}
+	for _, secret := range fleet.secrets() {
+		since, err := e.orphanedSince(ctx, secret, absence)
+		if err != nil {
+			return err
+		}
+		if since.After(absence.Since) {
+			absence.Since = since
+		}
+	}
+	d := removal.Decide(absence, time.Now())
+	if d.Action == removal.Remove || len(fleet.secrets()) == 0 {
+		return e.release(ctx, fleet, absence)
+	}
+	if err := e.stop(ctx, fleet); err != nil {
+		return err
+	}
+	return verdict.Wait(meta.ReasonOrphaned, "the devices of an earlier %s are kept until %s, in case it is restored",
+		owner.Describe(), timestamp(absence.Since.Add(e.OrphanGrace))).Retry(d.RetryAfter)
+}
+
+// orphanedSince returns when a Secret's grace began, and begins it if need be.
+func (e *Engine) orphanedSince(ctx context.Context, secret *corev1.Secret, absence removal.Case) (time.Time, error) {
+	since, err := time.Parse(time.RFC3339, secret.Annotations[meta.AnnotationOrphanedSince])
+	if err == nil {
+		// The time may have come with the Secret out of a backup.
+		return slices.MaxFunc([]time.Time{since, secret.CreationTimestamp.Time}, time.Time.Compare), nil
+	}
+	absence.Name, absence.Since = secret.Name, time.Now().Truncate(time.Second)
+	err = e.annotate(ctx, secret, func() {
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, meta.AnnotationOrphanedSince, timestamp(absence.Since))
+	})
+	if err == nil && secret.Labels[workload.LabelSecretType] == string(workload.StateSecret) {
+		e.Remover.Postpone(ctx, secret, absence)
+	}
+	return absence.Since, err
+}
+
+// Stop ends an owner's proxies, and keeps their Secrets.
+func (e *Engine) Stop(ctx context.Context, owner workload.Owner) error {
+	fleet, err := e.Observe(ctx, owner)
+	if err != nil {
+		return err
+	}
+	return e.stop(ctx, fleet)
+}
+
+func (e *Engine) stop(ctx context.Context, fleet *Fleet) error {
+	if fleet.StatefulSet != nil {
+		if err := e.client.Remove(ctx, fleet.StatefulSet); err != nil {
+			return err
+		}
+	}
+	// Normally the garbage collector does this, but not if the StatefulSet was deleted as an orphan.
+	return kube.All(fleet.Replicas, func(r *Replica) error {
+		if r.Pod == nil {
+			return nil
+		}
+		return e.client.Remove(ctx, r.Pod)
+	})
+}
+
+func (f *Fleet) stopped() bool {
+	return f.StatefulSet == nil && !slices.ContainsFunc(f.Replicas, func(r *Replica) bool { return r.Pod != nil })
+}
+
+// MadeFor reports whether the fleet last served the owner with a UID, and not an earlier one of its name.
+func (f *Fleet) MadeFor(uid types.UID) bool {
+	return slices.ContainsFunc(f.secrets(), func(secret *corev1.Secret) bool {
+		return secret.Annotations[workload.AnnotationParentUID] == string(uid)
+	})
+}
+
+// orphans returns a request for each missing owner of a type.
+func (e *Engine) orphans(ctx context.Context, ownerType workload.OwnerType) []reconcile.Request {
+	secrets, _ := kube.Items(ctx, e.client, &corev1.SecretList{}, client.InNamespace(e.Namespace), client.UnsafeDisableDeepCopy) // A cached list does not fail.
+	var requests []reconcile.Request
+	for _, secret := range secrets {
+		if owner, ok := e.ownerOf(secret); ok && owner.Type == ownerType && secret.GetAnnotations()[meta.AnnotationOrphanedSince] != "" {
+			requests = append(requests, reconcile.Request{NamespacedName: owner.NamespacedName})
+		}
+	}
+	return requests
+}

@@ -1,0 +1,156 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// This file has a fleet wait for the parts of a restore that have not arrived, and for the cluster that they came from to end.
+
+// IsRestored reports whether an owner is a copy of one that had proxies.
+func IsRestored(owner client.Object) bool {
+	uid, provisioned := owner.GetAnnotations()[meta.AnnotationProvisionedUID]
+	return provisioned && uid != string(owner.GetUID())
+}
+
+// Foreign reports whether the fleet was restored from another cluster, and has not been taken over.
+func (f *Fleet) Foreign() bool {
+	return slices.ContainsFunc(f.Replicas, func(r *Replica) bool { return r.foreign })
+}
+
+// Provisioned reports whether every replica that Sync was asked for has its Secrets.
+func (f *Fleet) Provisioned() bool {
+	return f.Plan != nil && !slices.ContainsFunc(f.Replicas[:f.Plan.Replicas], (*Replica).unconfigured)
+}
+
+// Predecessor returns the ID of the cluster that the fleet was taken over from, if any, and when.
+func (f *Fleet) Predecessor() (clusterID string, at time.Time) {
+	for _, r := range f.Replicas {
+		if r.origin.Previous != "" {
+			return r.origin.Previous, r.origin.MovedAt
+		}
+	}
+	return "", time.Time{}
+}
+
+// RestoredAt returns when the last of the fleet's identities came back from a backup, or zero if none did.
+func (f *Fleet) RestoredAt() time.Time {
+	var at time.Time
+	for _, r := range f.Replicas {
+		if r.restored() && r.state.CreationTimestamp.After(at) {
+			at = r.state.CreationTimestamp.Time
+		}
+	}
+	return at
+}
+
+func (r *Replica) restored() bool {
+	return r.state != nil && r.reportedDevice() != "" &&
+		(r.record.Restored || r.config == nil || (r.record.SecretUID != "" && r.record.SecretUID != r.config.UID))
+}
+
+// takeOver makes a foreign fleet this cluster's, once the sweep has found that the other no longer runs it. Until then it
+// keeps the fleet stopped, and returns why.
+func (e *Engine) takeOver(ctx context.Context, seen *Fleet) (*Fleet, error) {
+	if hold := e.takeoverHold(seen); hold != nil && seen.stopped() {
+		return seen, hold
+	}
+	fleet, err := e.observe(ctx, seen.owner, live)
+	if err != nil {
+		return seen, err
+	}
+	if hold := e.takeoverHold(fleet); hold != nil {
+		// A backup tool may have restored the StatefulSet too.
+		return fleet, cmp.Or(e.stop(ctx, fleet), hold)
+	}
+	for _, r := range fleet.Replicas {
+		if !r.foreign {
+			continue
+		}
+		log.FromContext(ctx).Info("Taking over a device that was restored from another cluster", "device", r.identity().id, "from", r.origin.Cluster)
+		for _, secret := range r.secrets() {
+			if err := e.client.Change(ctx, secret, func() { e.claim(r, secret) }); err != nil {
+				return fleet, err
+			}
+		}
+		r.foreign = false
+	}
+	return fleet, nil
+}
+
+// takeoverHold returns a verdict unless the sweep has cleared every foreign replica.
+func (e *Engine) takeoverHold(f *Fleet) error {
+	for _, r := range f.Replicas {
+		if !r.foreign {
+			continue
+		}
+		switch v, failure := e.findings.about(r); {
+		case failure != nil:
+			e.requestSweep(r.tailnet)
+			return verdict.Of(failure).Retry(kube.ObstacleRetry)
+		case v.Reason == "":
+			e.requestSweep(r.tailnet)
+			return verdict.Wait(meta.ReasonInUseElsewhere,
+				"Secret %q was restored from another cluster; asking the admin API whether that still runs its proxy", r.Name).Retry(kube.ObstacleRetry)
+		case !v.IsReady():
+			return v
+		}
+	}
+	return nil
+}
+
+// awaitSecrets returns a verdict if a replica has a device whose state Secret may yet be restored.
+func (e *Engine) awaitSecrets(ctx context.Context, p plan, r *Replica) error {
+	const awaiting = "waiting until %s for Secret %q, which holds the identity of device %s, to be restored; to get a new device instead, %s"
+	switch {
+	case r.Report.DeviceID != "":
+		return nil
+	case r.record.DeviceID != "" && r.record.SecretUID != r.config.UID:
+		until := r.config.CreationTimestamp.Add(e.OrphanGrace)
+		if left := time.Until(until); left > 0 {
+			return verdict.Stall(meta.ReasonAwaitingRestore, awaiting,
+				timestamp(until), r.Name, r.record.DeviceID, "delete "+e.client.Describe(r.config)).Retry(left)
+		}
+	case r.state == nil && r.config == nil && time.Since(p.restoredAt) < e.OrphanGrace:
+		// A manifest that was saved from the cluster looks restored too. If its devices are gone, there is nothing to wait for.
+		devices, err := e.recentDevices(ctx, p.Tailnet)
+		if i := slices.IndexFunc(devices, func(d tailnet.Device) bool { return d.AskedHostname == p.hostname(r.Ordinal) }); i >= 0 {
+			return verdict.Stall(meta.ReasonAwaitingRestore, awaiting, timestamp(p.restoredAt.Add(e.OrphanGrace)), r.Name, devices[i].ID,
+				"remove this object's annotation "+meta.AnnotationProvisionedUID).Retry(kube.ObstacleRetry)
+		}
+		return err
+	}
+	return nil
+}
+
+// recentDevices lists a tailnet's devices, once for all the owners of a restore.
+func (e *Engine) recentDevices(ctx context.Context, tailnetName string) ([]tailnet.Device, error) {
+	const freshFor = 5 * time.Second
+	api, err := e.Admin(ctx, tailnetName)
+	if err != nil {
+		return nil, err
+	}
+	if devices, ok := e.listings.Get(api); ok {
+		return devices.([]tailnet.Device), nil
+	}
+	devices, err := api.Devices(ctx)
+	if err == nil {
+		e.listings.Set(api, devices, freshFor)
+	}
+	return devices, err
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -1,0 +1,229 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+// Package ledger keeps, in a ConfigMap of the operator's namespace, what has to be known about a tailnet when the
+// objects that knew it are gone. Nothing on a device says that it is ours, and the Secrets that do can be lost.
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=configmaps,verbs=list;watch;create;patch
+
+// Name is that of the ConfigMap.
+const Name = "tailnet-operator-devices"
+
+// annotationUID holds the ConfigMap's own UID. One that is restored from a backup has another, and starts out empty,
+// because what it lists may not be back yet, or may belong to a cluster that still runs.
+const annotationUID = "proxy.tailscale.com/ledger-uid"
+
+// Keys are a Tailnet's name, which has no underscore, or ownKey. Each has a second key with notesSuffix.
+const ownKey, notesSuffix = "_own", "_notes"
+
+// Ledger finds the ConfigMap.
+type Ledger struct {
+	Client    kube.Client
+	Namespace string
+}
+
+// Device is a device that a replica of this cluster has had on record.
+type Device struct {
+	// Machine is the Fingerprint of its machine key.
+	Machine string `json:"machine,omitempty"`
+	// LostSince is when it was first seen offline with no replica.
+	LostSince time.Time `json:"lostSince,omitzero"`
+}
+
+// Fingerprint shortens a machine key, which may be empty.
+func Fingerprint(machineKey string) string {
+	if machineKey == "" {
+		return ""
+	}
+	return names.Digest(machineKey)
+}
+
+// Service is a Tailscale Service of this cluster's that no object holds any more.
+type Service struct {
+	Cause removal.Cause `json:"cause"`
+	Owner string        `json:"owner,omitempty"`
+	Since time.Time     `json:"since,omitzero"`
+}
+
+// Restore is a cluster whose Secrets were restored here.
+type Restore struct {
+	Noticed time.Time `json:"noticed"`
+	// ClusterID is its --cluster-id.
+	ClusterID string `json:"clusterID,omitempty"`
+	// Confirmed is set once an admin has said that it is gone for good, and Ended once its devices could be taken over.
+	Confirmed bool `json:"confirmed,omitempty"`
+	Ended     bool `json:"ended,omitempty"`
+}
+
+// Entries is what the ledger holds about one tailnet. Its maps are never nil.
+type Entries struct {
+	// Devices are keyed by ID, and Restores by the UID of the cluster's kube-system.
+	Devices  map[string]Device                   `json:"devices,omitempty"`
+	Services map[proxyconfig.ServiceName]Service `json:"services,omitempty"`
+	Restores map[string]Restore                  `json:"restores,omitempty"`
+}
+
+func (e Entries) clone() Entries {
+	return Entries{Devices: maps.Clone(e.Devices), Services: maps.Clone(e.Services), Restores: maps.Clone(e.Restores)}
+}
+
+func (e Entries) equal(other Entries) bool {
+	return maps.Equal(e.Devices, other.Devices) && maps.Equal(e.Services, other.Services) && maps.Equal(e.Restores, other.Restores)
+}
+
+// SharesClusterID reports whether a cluster that may still run has the same --cluster-id as this one. What that ID owns
+// on the tailnet is then not ours to change.
+func (e Entries) SharesClusterID(id string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(e.Restores)), func(r Restore) bool { return r.ClusterID == id && !r.Ended })
+}
+
+// Page is one tailnet's Entries, to change and Save.
+type Page struct {
+	Entries
+	ledger  Ledger
+	tailnet string
+	stored  *corev1.ConfigMap
+	saved   Entries
+	spent   []Consent
+}
+
+// Is reports whether an object is the ledger's ConfigMap.
+func (l Ledger) Is(obj client.Object) bool {
+	return obj.GetNamespace() == l.Namespace && obj.GetName() == Name
+}
+
+// Open returns a tailnet's page from the cache.
+func (l Ledger) Open(ctx context.Context, tailnet string) (*Page, error) {
+	stored, err := kube.Find[corev1.ConfigMap](ctx, l.Client, l.Namespace, Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case stored == nil:
+		stored = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+			Namespace: l.Namespace, Name: Name, Labels: map[string]string{workload.LabelManagedBy: workload.ManagedBy},
+		}}
+	case stored.Labels[workload.LabelManagedBy] != workload.ManagedBy:
+		return nil, fmt.Errorf("%s is not ours; delete it", l.Client.Describe(stored))
+	}
+	entries := read(stored, tailnet)
+	return &Page{Entries: entries, ledger: l, tailnet: tailnet, stored: stored, saved: entries.clone()}, nil
+}
+
+func keyOf(tailnet string) string { return cmp.Or(tailnet, ownKey) }
+
+func restored(stored *corev1.ConfigMap) bool {
+	return stored.Annotations[annotationUID] != string(stored.UID)
+}
+
+// Tailnets returns those that the cached ledger has entries for.
+func (l Ledger) Tailnets(ctx context.Context) []string {
+	stored, _ := kube.Find[corev1.ConfigMap](ctx, l.Client, l.Namespace, Name, client.UnsafeDisableDeepCopy) // A cached read does not fail.
+	if stored == nil {
+		return nil
+	}
+	var tailnets []string
+	for key := range stored.Data {
+		tailnets = append(tailnets, strings.TrimSuffix(strings.TrimSuffix(key, notesSuffix), ownKey))
+	}
+	slices.Sort(tailnets)
+	return slices.Compact(tailnets)
+}
+
+// read returns what the ConfigMap holds about a tailnet.
+func read(stored *corev1.ConfigMap, tailnet string) Entries {
+	e := Entries{Devices: map[string]Device{}, Services: map[proxyconfig.ServiceName]Service{}, Restores: map[string]Restore{}}
+	if restored(stored) {
+		return e
+	}
+	var notes Entries
+	_ = json.Unmarshal([]byte(stored.Data[keyOf(tailnet)+notesSuffix]), &notes) // Without notes nothing is proven, so nothing is removed.
+	for id := range strings.FieldsSeq(stored.Data[keyOf(tailnet)]) {
+		e.Devices[id] = notes.Devices[id]
+	}
+	maps.Copy(e.Services, notes.Services)
+	maps.Copy(e.Restores, notes.Restores)
+	return e
+}
+
+// Pending names what is being kept on any tailnet only in case its owner or its Secrets return.
+func (l Ledger) Pending(ctx context.Context) ([]string, error) {
+	var pending []string
+	for _, tailnet := range l.Tailnets(ctx) {
+		page, err := l.Open(ctx, tailnet)
+		if err != nil {
+			return nil, err
+		}
+		for id, device := range page.Devices {
+			if !device.LostSince.IsZero() {
+				pending = append(pending, "device "+id)
+			}
+		}
+		for name, service := range page.Services {
+			if service.Cause == removal.OwnerMissing {
+				pending = append(pending, "Tailscale Service "+string(name))
+			}
+		}
+	}
+	return pending, nil
+}
+
+// Object returns the ConfigMap, for Events about what has no other object.
+func (p *Page) Object() client.Object { return p.stored }
+
+// Save writes the page if it has changed. It fails with a conflict if the ConfigMap has changed since it was read.
+func (p *Page) Save(ctx context.Context) error {
+	if p.equal(p.saved) && len(p.spent) == 0 {
+		return nil
+	}
+	c, next := p.ledger.Client, p.stored.DeepCopy()
+	if next.UID == "" {
+		if err := c.Create(ctx, next); err != nil {
+			return c.WriteFailed(next, err)
+		}
+	}
+	notes, err := json.Marshal(p.Entries)
+	if err != nil {
+		return err
+	}
+	err = c.Change(ctx, next, func() {
+		if restored(next) {
+			next.Data, p.spent = nil, consents
+		}
+		for _, consent := range p.spent {
+			delete(next.Annotations, string(consent))
+		}
+		metav1.SetMetaDataAnnotation(&next.ObjectMeta, annotationUID, string(next.UID))
+		data := map[string]string{}
+		maps.Copy(data, next.Data)
+		data[keyOf(p.tailnet)] = strings.Join(slices.Sorted(maps.Keys(p.Devices)), "\n")
+		data[keyOf(p.tailnet)+notesSuffix] = string(notes)
+		maps.DeleteFunc(data, func(_, value string) bool { return value == "" || value == "{}" })
+		next.Data = data
+	})
+	if err == nil {
+		p.stored, p.saved, p.spent = next, p.clone(), nil
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package restore
+
+import (
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/test/fixture"
+)
+
+func ofType(secrets []client.Object, secretType string) []client.Object {
+	return slices.DeleteFunc(slices.Clone(secrets), func(secret client.Object) bool {
+		return secret.GetLabels()["tailscale.com/secret-type"] != secretType
+	})
+}
+
+var _ = Describe("A restore into the same cluster keeps every identity", func() {
+	var in *installation
+	BeforeEach(func() { in = install(env) })
+
+	It("if the Secrets come first, and their owners much later", func() {
+		env.WhileManagerIsDown(in.lose)
+		secrets := env.Restore(in.secrets...)
+		awaitSweeps(env.Tailnet)
+		Expect(identities()).To(Equal(in.identities))
+		for _, state := range ofType(secrets, "state") {
+			env.AwaitEvent(state, meta.ReasonKept, "its owner has been missing")
+		}
+		in.expectBack(env.Restore(in.owners...), 1)
+		for _, secret := range secrets {
+			Expect(env.Object(secret)()).NotTo(HaveField("Annotations", HaveKey(meta.AnnotationOrphanedSince)))
+		}
+	})
+
+	It("if the owners come first, then the config Secrets, then the state, and the certificates last", func() {
+		env.WhileManagerIsDown(in.lose)
+		owners := env.Restore(in.owners...)
+		env.AwaitNotReady(owners[0], meta.ReasonAwaitingRestore, meta.AnnotationProvisionedUID)
+		env.Restore(ofType(in.secrets, "config")...)
+		env.AwaitNotReady(owners[0], meta.ReasonAwaitingRestore, "-config")
+		env.Restore(ofType(in.secrets, "state")...)
+		env.AwaitEvent(owners[len(owners)-1], meta.ReasonAwaitingRestore, "certificate")
+		env.Restore(ofType(in.secrets, "certs")...)
+		in.expectBack(owners, 1)
+	})
+
+	It("if the operator comes last, and takes back a TailscaleService that has lost its owner reference", func() {
+		env.WhileManagerIsDown(in.lose)
+		// Our kinds need the webhook, which a manager that is not the leader serves.
+		lease := fixture.HeldLease()
+		env.Create(lease)
+		env.RestartManagerWith("--leader-elect")
+		env.Restore(in.secrets...)
+		generated, owners := env.Restore(in.generated)[0], env.Restore(in.owners...)
+		env.Delete(lease)
+		in.expectBack(owners, 1)
+
+		ingress := owners[len(owners)-1]
+		Expect(env.Object(generated)()).To(HaveField("OwnerReferences", ConsistOf(HaveField("UID", ingress.GetUID()))))
+		env.Delete(ingress)
+		env.AwaitGone(ingress)
+		Expect(env.Tailnet.Services()).NotTo(ContainElement(HaveField("Name", "svc:"+hostname("shop"))))
+		expectReported(ledger(), "svc:"+hostname("shop"), "its owner was deleted")
+	})
+})
+
+var _ = Describe("A manifest that was saved from the cluster", func() {
+	It("gets a new device at once if the old one was deleted with its owner", func() {
+		svc, fleet, device := exposed("web")
+		saved, state := env.Saved(svc), fleet.Replica(0).State()
+		env.Delete(svc)
+		env.AwaitGone(svc)
+		expectReported(state, device.ID, "its machine key is the one on record")
+		env.AwaitReady(env.Restore(saved...)[0], device.FQDN)
+	})
+})
