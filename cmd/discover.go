@@ -9,15 +9,19 @@ import (
 	"fmt"
 	"os"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 )
 
 // +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=kube-system,verbs=get
 // +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=pods,verbs=get
+// +kubebuilder:rbac:groups=apps,namespace=tailnet-operator-system,resources=deployments,resourceNames=tailnet-operator-controller-manager,verbs=get
 
 // defaultImage stands for the operator's own when it runs outside a Pod.
 const defaultImage = "ghcr.io/tailnet-operator/tailnet-operator:latest"
@@ -30,6 +34,9 @@ func (s *settings) discover(ctx context.Context, cluster client.Reader) error {
 		return err
 	}
 	s.fleet.ClusterID, s.fleet.ClusterUID = cmp.Or(s.fleet.ClusterID, s.fleet.ClusterUID), cmp.Or(s.fleet.ClusterUID, s.fleet.ClusterID)
+	if s.installation, err = identifyInstall(ctx, cluster, s.namespace); err != nil {
+		return err
+	}
 	if name := os.Getenv("POD_NAME"); s.nameserverImage == "" && name != "" {
 		var self corev1.Pod
 		if err := cluster.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: name}, &self); err != nil {
@@ -43,4 +50,16 @@ func (s *settings) discover(ctx context.Context, cluster client.Reader) error {
 	}
 	s.nameserverImage = cmp.Or(s.nameserverImage, defaultImage)
 	return nil
+}
+
+// identifyInstall reads the operator's own Deployment. There is none outside a cluster, and older RBAC hides it.
+func identifyInstall(ctx context.Context, cluster client.Reader, namespace string) (kube.Installation, error) {
+	self, err := kube.Find[appsv1.Deployment](ctx, cluster, namespace, install.Account)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return kube.Installation{}, fmt.Errorf("identify this install: %w", err)
+	}
+	if self == nil {
+		ctrl.Log.Info("Cannot read the operator's own Deployment, so any drain request applies, even one left by an earlier install", "deployment", install.Account)
+	}
+	return kube.InstallationOf(self), nil
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/version"
@@ -30,6 +31,7 @@ import (
 // settings is everything that flags and the environment decide.
 type settings struct {
 	namespace            string
+	installation         kube.Installation
 	clusterDomain        string
 	certificateRetention time.Duration
 	egressHandover       time.Duration

@@ -91,7 +91,7 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 	if err != nil {
 		return err
 	}
-	drain := kube.Drain{Reader: c, Namespace: s.namespace}
+	drain := kube.Drain{Reader: c, Namespace: s.namespace, Installation: s.installation}
 	fleets, err := fleet.NewEngine(mgr, s.fleet, tailnets, drain)
 	if err != nil {
 		return err

@@ -218,6 +218,14 @@ rules:
   - watch
 - apiGroups:
   - ""
+  resourceNames:
+  - tailnet-operator-drain
+  resources:
+  - configmaps
+  verbs:
+  - delete
+- apiGroups:
+  - ""
   resources:
   - pods
   verbs:
@@ -247,6 +255,14 @@ rules:
   - serviceaccounts/token
   verbs:
   - create
+- apiGroups:
+  - apps
+  resourceNames:
+  - tailnet-operator-controller-manager
+  resources:
+  - deployments
+  verbs:
+  - get
 - apiGroups:
   - coordination.k8s.io
   resources:

@@ -5,8 +5,11 @@ package kube
 
 import (
 	"context"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -18,22 +21,53 @@ import (
 // DrainName is the ConfigMap, in the operator's namespace, by which an uninstall asks for a drain.
 const DrainName = "tailnet-operator-drain"
 
-// Drain tells controllers that the operator is about to be removed, so that they let go of users' objects.
-type Drain struct {
-	Reader    client.Reader
-	Namespace string
+// AnnotationInstall is on a request that has been answered. It holds the UID of the Deployment that answered.
+const AnnotationInstall = "proxy.tailscale.com/install-uid"
+
+// Installation tells one install of the operator from the next, by its Deployment. The zero value is an unknown one.
+type Installation struct {
+	UID     types.UID
+	Created time.Time
 }
 
-// Request returns the ConfigMap from the cache, or nil if there is no drain.
+// InstallationOf returns the Installation of the operator's Deployment, which may be nil.
+func InstallationOf(deployment *appsv1.Deployment) Installation {
+	if deployment == nil {
+		return Installation{}
+	}
+	return Installation{UID: deployment.UID, Created: deployment.CreationTimestamp.Time}
+}
+
+// Disowns reports whether a request is stale: it is older than this install, or another install has answered it. A
+// request that is restored from a backup has a new creation time, and so shows only by the latter.
+func (i Installation) Disowns(request client.Object) bool {
+	if i.UID == "" {
+		return false
+	}
+	answeredBy := types.UID(request.GetAnnotations()[AnnotationInstall])
+	return request.GetCreationTimestamp().Time.Before(i.Created) || (answeredBy != "" && answeredBy != i.UID)
+}
+
+// Drain tells controllers that the operator is about to be removed, so that they let go of users' objects.
+type Drain struct {
+	Reader       client.Reader
+	Namespace    string
+	Installation Installation
+}
+
+// Request returns the ConfigMap from the cache, or nil if there is none or it is stale.
 func (d Drain) Request(ctx context.Context) *corev1.ConfigMap {
 	request, _ := Find[corev1.ConfigMap](ctx, d.Reader, d.Namespace, DrainName) // A cached read does not fail.
+	if request == nil || d.Installation.Disowns(request) {
+		return nil
+	}
 	return request
 }
 
 // Begun reports whether a drain is asked for.
 func (d Drain) Begun(ctx context.Context) bool { return d.Request(ctx) != nil }
 
-// Is reports whether a ConfigMap is the request.
+// Is reports whether a ConfigMap has the name of the request, stale or not. It is for watches; Begun says whether to drain.
 func (d Drain) Is(obj client.Object) bool {
 	return obj.GetNamespace() == d.Namespace && obj.GetName() == DrainName
 }
@@ -41,7 +75,9 @@ func (d Drain) Is(obj client.Object) bool {
 // Watch has a controller go over those objects of a kind that concern it, when a drain begins or is called off.
 func (d Drain) Watch(b *builder.Builder, kind client.ObjectList, concerns func(client.Object) bool) *builder.Builder {
 	begunOrEnded := predicate.NewPredicateFuncs(d.Is)
-	begunOrEnded.UpdateFunc = func(event.UpdateEvent) bool { return false }
+	begunOrEnded.UpdateFunc = func(e event.UpdateEvent) bool {
+		return d.Is(e.ObjectNew) && d.Installation.Disowns(e.ObjectOld) != d.Installation.Disowns(e.ObjectNew)
+	}
 	return b.Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
 		all, _ := Items(ctx, d.Reader, kind, client.UnsafeDisableDeepCopy) // A cached list does not fail.
 		var requests []reconcile.Request

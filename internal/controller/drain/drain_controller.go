@@ -20,6 +20,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -105,7 +106,7 @@ func (r *Reconciler) stages() [][]step {
 func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
 	request := r.Drain.Request(ctx)
 	if request == nil {
-		return nil
+		return r.deleteStale(ctx)
 	}
 	var left []string
 	for i, stage := range r.stages() {
@@ -137,8 +138,30 @@ func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
 			answer[KeyWaitingFor] += " and more"
 		}
 	}
-	err := client.IgnoreNotFound(r.Client.Change(ctx, request, func() { request.Data = answer }))
+	err := client.IgnoreNotFound(r.Client.Change(ctx, request, func() {
+		request.Data = answer
+		if uid := r.Drain.Installation.UID; uid != "" {
+			metav1.SetMetaDataAnnotation(&request.ObjectMeta, kube.AnnotationInstall, string(uid))
+		}
+	}))
 	return cmp.Or(err, error(verdict.Wait(meta.ReasonWithdrawing, "draining").Retry(pollInterval)))
+}
+
+// +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=configmaps,resourceNames=tailnet-operator-drain,verbs=delete
+
+// deleteStale deletes a request that was made for another install. Its answer would pass for that of a new request.
+func (r *Reconciler) deleteStale(ctx context.Context) error {
+	request, err := kube.Find[corev1.ConfigMap](ctx, r.Client, r.Drain.Namespace, kube.DrainName)
+	if request == nil || !r.Drain.Installation.Disowns(request) {
+		return err
+	}
+	if err := r.Client.Remove(ctx, request); err != nil {
+		return err
+	}
+	ctrl.LoggerFrom(ctx).Info("Deleted a drain request that was made for another install",
+		"requestCreated", request.CreationTimestamp.Time, "answeredBy", request.Annotations[kube.AnnotationInstall],
+		"installCreated", r.Drain.Installation.Created, "install", r.Drain.Installation.UID)
+	return nil
 }
 
 // released waits for the objects of a built-in kind to lose our finalizers.
