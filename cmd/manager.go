@@ -133,7 +133,7 @@ func newManager(s *settings) (ctrl.Manager, error) {
 	if err := mgr.AddReadyzCheck("webhook", ready); err != nil {
 		return nil, err
 	}
-	return mgr, mgr.AddHealthzCheck("ping", healthz.Ping)
+	return kube.WithRivals(mgr, s.fleet.Namespace), mgr.AddHealthzCheck("ping", healthz.Ping)
 }
 
 const leaseName = "tailnet-operator.tailscale.com"

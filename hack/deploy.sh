@@ -7,6 +7,25 @@ kubectl=${KUBECTL:-kubectl}
 namespace=tailnet-operator-system
 manifests=$("$(dirname "$0")/render.sh" "$@")
 
+# find_rival prints the Deployment of Tailscale's own operator, and fails if there is none. The rule is that of
+# internal/kube/rival_find.go: it is in the proxies' namespace, or may update Services in all namespaces.
+find_rival() {
+  local proxies candidate account rest
+  proxies=$("$kubectl" -n "$namespace" get deployment tailnet-operator-controller-manager -o jsonpath='{range .spec.template.spec.containers[?(@.name=="manager")]}--proxy-namespace={.env[?(@.name=="OPERATOR_NAMESPACE")].value} {.command[*]} {.args[*]}{end}' |
+    sed -nE 's/.*-proxy-namespace[= ]([a-z0-9][a-z0-9-]*).*/\1/p')
+  for candidate in $("$kubectl" get deployments --all-namespaces --field-selector metadata.name=operator -o jsonpath='{.items[*].metadata.namespace}'); do
+    IFS=: read -r account rest < <("$kubectl" -n "$candidate" get deployment operator \
+      -o jsonpath='{.spec.template.spec.serviceAccountName}: {.spec.template.spec.containers[*].image} {.spec.template.spec.containers[*].env[*].name} {"\n"}')
+    [[ $rest == *tailscale/k8s-operator* || $rest == *" OPERATOR_INITIAL_TAGS "* ]] || continue
+    if [ "$candidate" = "${proxies:-tailscale}" ] ||
+      "$kubectl" auth can-i update services --all-namespaces --quiet --as="system:serviceaccount:$candidate:${account:-default}"; then
+      echo "$candidate/operator"
+      return
+    fi
+  done
+  return 1
+}
+
 # A removal that was killed may have left its request behind.
 "$kubectl" -n "$namespace" delete configmap tailnet-operator-drain --ignore-not-found
 
@@ -18,7 +37,7 @@ probe='{"apiVersion": "proxy.tailscale.com/v1alpha1", "kind": "ProxyClass", "met
 for _ in $(seq 120); do
   if answer=$("$kubectl" create --dry-run=server --request-timeout=2s -f - <<<"$probe" 2>&1); then
     echo "The operator is ready."
-    if rival=$("$(dirname "$0")/rival.sh"); then
+    if rival=$(find_rival); then
       echo "It leaves alone what Tailscale's own operator, $rival, looks after. \`kubectl tailnet migrate\` takes over."
     fi
     exit 0

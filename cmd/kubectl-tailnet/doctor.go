@@ -17,7 +17,7 @@ func (p plugin) doctor() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the install, and exit with 1 on a problem",
-		Long: "Check the operator, its credentials, scopes and tags, its webhook, Pod Security, the DNS stub, and who can read the credentials.\n" +
+		Long: "Check the operator, any drain, its credentials, scopes and tags, its webhook, Pod Security, the DNS stub, and who can read the credentials.\n" +
 			"It calls the admin API from this machine with the operator's credentials. To check tags, it mints auth keys and revokes them at once.",
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 	}

@@ -7,6 +7,7 @@ package inspect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -28,7 +29,6 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
-	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -40,6 +40,8 @@ type Cluster struct {
 
 	client kube.Client
 	rival  *appsv1.Deployment
+	// unreviewed is set if a Deployment may be a rival, and its rights could not be checked.
+	unreviewed error
 
 	services   table[*corev1.Service]
 	ingresses  table[*networkingv1.Ingress]
@@ -110,7 +112,10 @@ func Read(ctx context.Context, c kube.Client, namespace string) (*Cluster, error
 	l := &loader{Cluster: &Cluster{client: c}}
 	var err error
 	if l.Operator, err = install.Find(ctx, c); !l.hides("Deployment", err) && err == nil {
-		l.rival, l.err = kube.Rival(ctx, c, client.MatchingFields{"metadata.name": upstream.DeploymentName})
+		l.rival, l.err = kube.Rival(ctx, c, l.proxyNamespace())
+		if errors.Is(l.err, kube.ErrUnreviewed) {
+			l.unreviewed, l.err = l.err, nil
+		}
 	}
 
 	users := client.InNamespace(namespace)

@@ -41,6 +41,7 @@ func (c *Cluster) Doctor(ctx context.Context) []Check {
 	checks := []Check{
 		{"Operator", c.operator()},
 		{"Rival operator", c.checkRival()},
+		{"Drain", c.checkDrain(ctx)},
 		{"Webhook", c.checkWebhook(ctx)},
 	}
 	checks = append(checks, c.checkTailnet(ctx, "", proxyv1alpha1.TailnetSpec{})...)
@@ -57,12 +58,28 @@ func (c *Cluster) checkRival() Finding {
 	switch held := kube.HeldBy(c.rival); {
 	case slices.Contains(c.Hidden, "Deployment"):
 		return hidden("Deployments")
+	case c.unreviewed != nil:
+		return unknown(c.unreviewed)
 	case held != nil:
 		return findingOf(verdict.Of(held))
 	case c.rival != nil:
 		return broken(meta.ReasonRivalOperator, "Tailscale's own operator is stopped, but %s is still there; run `kubectl tailnet migrate`", c.client.Describe(c.rival))
 	}
 	return fine("none")
+}
+
+func (c *Cluster) checkDrain(ctx context.Context) Finding {
+	request, err := kube.Find[corev1.ConfigMap](ctx, c.client, c.Operator.Namespace(), kube.DrainName)
+	switch {
+	case err != nil:
+		return unknown(err)
+	case request == nil:
+		return fine("none is requested")
+	case kube.InstallationOf(c.Operator.Deployment).Disowns(request):
+		return Finding{Health: Warning, Detail: c.client.Describe(request) + " is left from an earlier install, so the operator ignores it and will delete it"}
+	}
+	return broken(meta.ReasonWithdrawing, "a drain is in force, so the operator keeps everything off the tailnet and deletes every object of its kinds; "+
+		"call it off with `kubectl -n %s delete configmap %s`, or finish with `kubectl tailnet uninstall`", request.Namespace, request.Name)
 }
 
 // checkWebhook has the API server call it, by a dry run.

@@ -12,6 +12,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,10 +36,16 @@ type Operator struct {
 	Deployment *appsv1.Deployment
 }
 
-// Find returns the operator, in whichever namespace.
+// Find returns the operator, in whichever namespace. If the caller may read its ClusterRoleBinding, a Deployment of the
+// same name in another namespace is not taken for it.
 func Find(ctx context.Context, from client.Reader) (Operator, error) {
+	_, namespace, err := Binding(ctx, from)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return Operator{}, err
+	}
 	var found appsv1.DeploymentList
-	err := from.List(ctx, &found, client.MatchingLabels{"app.kubernetes.io/name": "tailnet-operator"}, client.MatchingFields{"metadata.name": Account})
+	err = from.List(ctx, &found, client.InNamespace(namespace),
+		client.MatchingLabels{"app.kubernetes.io/name": "tailnet-operator"}, client.MatchingFields{"metadata.name": Account})
 	if err != nil {
 		return Operator{}, fmt.Errorf("look for the operator: %w", err)
 	}

@@ -5,10 +5,12 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -22,19 +24,28 @@ import (
 
 const rivalRetry = 3 * time.Second
 
-// Rival returns the Deployment of Tailscale's own operator, or nil. Of several, it returns one that runs.
-func Rival(ctx context.Context, from client.Reader, opts ...client.ListOption) (*appsv1.Deployment, error) {
+// rivalManager is a manager whose controllers share what is known about other operators.
+type rivalManager struct {
+	manager.Manager
+	proxyNamespace string
+	reviews        *reviews
+}
+
+// WithRivals returns the manager to set controllers up with, so that they can use UnlessRival.
+func WithRivals(mgr manager.Manager, proxyNamespace string) manager.Manager {
+	return &rivalManager{Manager: mgr, proxyNamespace: proxyNamespace, reviews: newReviews(mgr.GetClient(), clock.RealClock{})}
+}
+
+// rival is Rival from the cache. The result must not be changed.
+func (m *rivalManager) rival(ctx context.Context) (*appsv1.Deployment, error) {
 	var deployments appsv1.DeploymentList
-	if err := from.List(ctx, &deployments, opts...); err != nil {
+	if err := m.GetClient().List(ctx, &deployments, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("look for another operator: %w", err)
 	}
-	var rival *appsv1.Deployment
-	for i := range deployments.Items {
-		if deployment := &deployments.Items[i]; upstream.Container(deployment) != nil && (rival == nil || upstream.Runs(deployment)) {
-			rival = deployment
-		}
-	}
-	return rival, nil
+	m.reviews.keepOnly(deployments.Items)
+	return pickRival(deployments.Items, m.proxyNamespace, func(deployment *appsv1.Deployment) bool {
+		return m.reviews.allows(ctx, accountOf(deployment))
+	}), nil
 }
 
 // HeldBy returns a verdict if rival, which may be nil, keeps the operator from changing anything.
@@ -57,12 +68,16 @@ func HeldBy(rival *appsv1.Deployment) error {
 // UnlessRival holds back a controller of a kind while Tailscale's own operator runs: both would act on the same
 // annotations. It says so by an Event, because the two would also fight over status; with a nil kind it says nothing.
 func UnlessRival(mgr manager.Manager, kind client.Object, events *Announcer, pass Pass) (Pass, error) {
+	rivals, ok := mgr.(*rivalManager)
+	if !ok {
+		return nil, errors.New("watch for another operator: the manager does not come from kube.WithRivals")
+	}
 	if _, err := mgr.GetCache().GetInformer(context.Background(), &appsv1.Deployment{}); err != nil {
 		return nil, fmt.Errorf("watch for another operator: %w", err)
 	}
 	c := NewClient(mgr)
 	return func(ctx context.Context, request reconcile.Request) error {
-		rival, err := Rival(ctx, c, client.UnsafeDisableDeepCopy)
+		rival, err := rivals.rival(ctx)
 		if err != nil {
 			return err
 		}

@@ -79,14 +79,15 @@ func (s *subject) deleting() bool { return !s.object.GetDeletionTimestamp().IsZe
 func (s *survey) namespace() string { return s.theirs.Namespace }
 
 func takeSurvey(ctx context.Context, c kube.Client) (*survey, error) {
-	theirs, err := kube.Rival(ctx, c, client.MatchingFields{"metadata.name": upstream.DeploymentName})
+	ours, err := install.Find(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	theirs, err := kube.Rival(ctx, c, ours.Get(install.ProxyNamespace))
 	if theirs == nil {
 		return nil, cmp.Or(err, ErrNothingToDo)
 	}
-	s := &survey{client: c, theirs: theirs}
-	if s.ours, err = install.Find(ctx, c); err != nil {
-		return nil, err
-	}
+	s := &survey{client: c, ours: ours, theirs: theirs}
 	s.tailnets = map[string]tailnet.Config{"": s.ours.Tailnet("", proxyv1alpha1.TailnetSpec{})}
 	for _, read := range []func(context.Context) error{s.readCustomResources, s.readServices, s.readIngresses, s.readChildren} {
 		if err := read(ctx); err != nil {
