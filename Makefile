@@ -173,7 +173,7 @@ deploy: ## Install the operator in the current cluster, and wait until it answer
 	hack/deploy.sh $(OVERLAY) $(GIVEN_IMG)
 
 .PHONY: undeploy
-undeploy: ## Take everything off the tailnet and remove the operator. KEEP_DEVICES=true leaves the proxies serving.
+undeploy: $(if $(shell command -v go),bin/kubectl-tailnet) ## Take everything off the tailnet and remove the operator. KEEP_DEVICES=true leaves the proxies serving.
 	hack/undeploy.sh $(OVERLAY)
 
 # Go knows best whether these are stale.

@@ -1,76 +1,22 @@
 #!/usr/bin/env bash
-# Removes the operator. It first has the operator take everything off the tailnet, unless KEEP_DEVICES is true.
+# Runs `kubectl tailnet uninstall`, and then deletes whatever else a kustomize directory adds to the install.
+# It uses the plugin in bin/, or else the one on the PATH. KEEP_DEVICES and DRAIN_TIMEOUT (in seconds) set its flags.
 # Usage: hack/undeploy.sh DIRECTORY
 set -euo pipefail
 
 kubectl=${KUBECTL:-kubectl}
-namespace=tailnet-operator-system
-deployment=tailnet-operator-controller-manager
-request=tailnet-operator-drain
-patience=${DRAIN_TIMEOUT:-600}
-manifests=$("$(dirname "$0")/render.sh" "$@")
+hack=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+"$hack/render.sh" "$@" >"$scratch/manifests.yaml"
 
-# held prints the kind, name, namespace and finalizers of each object that one of our finalizers holds.
-held() {
-  local kinds
-  kinds=$("$kubectl" get crd -l app.kubernetes.io/name=tailnet-operator -o jsonpath='{range .items[*]}{.metadata.name},{end}')
-  for kind in ${kinds//,/ } services ingresses.networking.k8s.io; do
-    "$kubectl" get "$kind" --all-namespaces \
-      -o jsonpath="{range .items[*]}$kind {.metadata.name} ns={.metadata.namespace} {.metadata.finalizers[*]}{'\n'}{end}"
-  done | { grep 'tailscale\.com/cleanup' || true; }
-}
-
-# remove deletes the manifests, other than those that the patches on standard input take out.
-remove() {
-  echo "$manifests" >"$scratch/manifests.yaml"
-  { echo 'resources: [manifests.yaml]' && echo 'patches:' && cat; } >"$scratch/kustomization.yaml"
-  "$kubectl" delete --ignore-not-found -k "$scratch"
-  "$kubectl" delete --ignore-not-found validatingadmissionpolicybinding,validatingadmissionpolicy tailnet-operator-tenancy
-}
-
-keep() {
-  echo "- {target: $1, patch: '{\"\$patch\": \"delete\", \"apiVersion\": \"v1\", \"kind\": \"Any\", \"metadata\": {\"name\": \"any\"}}'}"
-}
-
-drain() {
-  # Without the request, the operator puts Services and Ingresses back on the tailnet.
-  trap 'rm -rf "$scratch"; "$kubectl" -n "$namespace" delete configmap "$request" --ignore-not-found >/dev/null' EXIT
-  "$kubectl" -n "$namespace" create configmap "$request" --dry-run=client -o yaml | "$kubectl" apply -f - >/dev/null
-  local answer said='' deadline=$((SECONDS + patience))
-  while [ "$SECONDS" -lt "$deadline" ]; do
-    answer=$("$kubectl" -n "$namespace" get configmap "$request" -o jsonpath='{.data.state}:{.data.waitingFor}')
-    [ "$answer" = done: ] && return
-    [ "$answer" = "$said" ] || [ "$answer" = : ] || echo "Waiting for ${answer#*:}"
-    said=$answer
-    sleep 0.5
-  done
-  echo "The drain did not finish in $patience s, so the operator stays. \`kubectl describe\` on what is left says why." >&2
-  echo "Mend that and try again, or leave it on the tailnet with KEEP_DEVICES=true." >&2
-  exit 1
-}
-
-release_finalizers() {
-  held | while read -r kind name in finalizers; do
-    read -ra all <<<"$finalizers"
-    # From the last to the first, so that the positions stay true.
-    for ((i = ${#all[@]} - 1; i >= 0; i--)); do
-      [[ ${all[i]} == *tailscale.com/cleanup ]] || continue
-      at="/metadata/finalizers/$i"
-      "$kubectl" patch "$kind" "$name" --namespace="${in#ns=}" --type=json \
-        -p "[{\"op\": \"test\", \"path\": \"$at\", \"value\": \"${all[i]}\"}, {\"op\": \"remove\", \"path\": \"$at\"}]"
-    done
-  done
-}
-
+flags=(--yes "--timeout=${DRAIN_TIMEOUT:-600}s")
+# The plugin decides which namespace may go.
+kept=(Namespace)
 case $(tr '[:upper:]' '[:lower:]' <<<"${KEEP_DEVICES:-false}") in
 true | yes | 1)
-  "$kubectl" -n "$namespace" delete deployment "$deployment" --ignore-not-found --cascade=foreground
-  { keep '{kind: Namespace}' && keep '{kind: CustomResourceDefinition}' && keep '{kind: Secret}' && keep '{kind: IngressClass}'; } | remove
-  release_finalizers
-  echo "The operator is gone. Its proxies, devices, CRDs and credentials stay, and \`make deploy\` takes them over again."
-  exit
+  flags+=(--keep-devices)
+  kept+=(CustomResourceDefinition Secret IngressClass)
   ;;
 false | no | 0) ;;
 *)
@@ -79,26 +25,24 @@ false | no | 0) ;;
   ;;
 esac
 
-if rival=$("$(dirname "$0")/rival.sh"); then
-  echo "Tailscale's own operator, $rival, shares the CRDs, and removing them would delete its objects." >&2
-  echo "Finish \`kubectl tailnet migrate\` first, or remove only this operator with KEEP_DEVICES=true." >&2
+PATH=$hack/../bin:$PATH
+if ! command -v kubectl-tailnet >/dev/null; then
+  echo "kubectl-tailnet is needed: run \`make bin/kubectl-tailnet\`, which needs Go, or put a release of it on the PATH." >&2
   exit 1
 fi
-
-running=$("$kubectl" -n "$namespace" get deployment "$deployment" --ignore-not-found -o jsonpath='{.status.availableReplicas}')
-if [ "${running:-0}" -gt 0 ]; then
-  drain
+if "$kubectl" tailnet version >/dev/null 2>&1; then
+  "$kubectl" tailnet uninstall "${flags[@]}"
 else
-  left=$(held | awk '{sub(/^ns=/, "", $3); print "  " $1, ($3 == "" ? $2 : $3 "/" $2)}')
-  left+=$("$kubectl" get statefulsets --all-namespaces -l app.kubernetes.io/managed-by=tailnet-operator \
-    -o jsonpath='{range .items[*]}{"\n"}  statefulset {.metadata.namespace}/{.metadata.name}{end}')
-  if [ -n "$left" ]; then
-    printf 'The operator is not running, so it cannot take these off the tailnet:\n%s\n' "${left#$'\n'}" >&2
-    echo "Run \`make deploy\` first, or leave them there with KEEP_DEVICES=true." >&2
-    exit 1
-  fi
+  # KUBECTL is a wrapper that adds flags, such as --context, after which kubectl runs no plugin. Use the cluster that it selects.
+  "$kubectl" config view --minify --flatten >"$scratch/kubeconfig"
+  kubectl-tailnet uninstall --kubeconfig="$scratch/kubeconfig" "${flags[@]}"
 fi
 
-# The operator goes before its request does. The proxies' namespace stays: it may hold objects that are not ours.
-"$kubectl" -n "$namespace" delete deployment "$deployment" --ignore-not-found --cascade=foreground
-keep '{kind: Namespace, name: tailscale}' | remove
+{
+  echo 'resources: [manifests.yaml]'
+  echo 'patches:'
+  for kind in "${kept[@]}"; do
+    echo "- {target: {kind: $kind}, patch: '{\"\$patch\": \"delete\", \"apiVersion\": \"v1\", \"kind\": \"Any\", \"metadata\": {\"name\": \"any\"}}'}"
+  done
+} >"$scratch/kustomization.yaml"
+"$kubectl" delete --ignore-not-found -k "$scratch"

@@ -38,7 +38,7 @@ var _ = Describe("doctor", func() {
 
 	It("passes a sound install, and leaves no key behind", func() {
 		live := env.Tailnet.Keys(faketailnet.KeyLive)
-		Expect(printed("doctor")).To(MatchRegexp(`^(\[ok\] .*\n){9}$`))
+		Expect(printed("doctor")).To(MatchRegexp(`^(\[ok\] .*\n){10}$`))
 		Expect(env.Tailnet.Keys(faketailnet.KeyLive)).To(Equal(live))
 	})
 
@@ -67,6 +67,7 @@ var _ = Describe("doctor", func() {
 			env.KillManager()
 		}, "Webhook", "9443"),
 		Entry("for Tailscale's own operator", func() { env.Create(oldOperator()) }, "Rival operator", "kubectl tailnet migrate"),
+		Entry("for a drain", func() { env.Create(drainRequest()) }, "Drain", "delete configmap tailnet-operator-drain"),
 		Entry("for a nameserver that cluster DNS does not know", func() {
 			env.Create(&dnsv1alpha1.DNSConfig{ObjectMeta: metav1.ObjectMeta{Name: env.Namespace}}, &corev1.ConfigMap{
 				ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "coredns"}, Data: map[string]string{"Corefile": ".:53 {\n}\n"},

@@ -49,7 +49,7 @@ func (p plugin) migrate() *cobra.Command {
 			return errors.New("nothing was changed; deal with the blockers, and run this again")
 		case *dryRun:
 			return nil
-		case !*yes && !confirm(cmd):
+		case !*yes && !confirm(cmd, "Migrate?"):
 			return errors.New("nothing was changed; answer yes, or pass --yes")
 		}
 
@@ -64,8 +64,8 @@ func (p plugin) migrate() *cobra.Command {
 	return cmd
 }
 
-func confirm(cmd *cobra.Command) bool {
-	fmt.Fprint(cmd.ErrOrStderr(), "\nMigrate? [y/N] ")
+func confirm(cmd *cobra.Command, question string) bool {
+	fmt.Fprintf(cmd.ErrOrStderr(), "\n%s [y/N] ", question)
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // The end of input is no answer.

@@ -111,7 +111,7 @@ kubectl apply -k "file://$PWD/repository//config/default?ref=main"`, filepath.Jo
 			Not(ContainSubstring("name: proxygroups.tailscale.com"))))
 	})
 
-	It("works from the chart with the values of Tailscale's, in any namespace, and keeps the CRDs on uninstall", func(ctx context.Context) {
+	It("works from the chart with the values of Tailscale's, in any namespace, keeps the CRDs on `helm uninstall`, and goes with the plugin", func(ctx context.Context) {
 		Expect(os.WriteFile(filepath.Join(dir, "values.yaml"), fmt.Appendf(nil, `
 oauth: {clientId: %s, clientSecret: %s}
 loginServer: %s
@@ -127,7 +127,8 @@ proxyConfig:
   defaultTags: tag:k8s,tag:test-helm
   defaultProxyClass: %s`, sandbox.ClientID, sandbox.ClientSecret, sandbox.APIURL, ns.Name), 0o600)).To(Succeed())
 		const helm = "helm --namespace elsewhere "
-		must(sh(ctx, helm+"upgrade --install operator tailnet-operator-1.2.3.tgz --create-namespace --values values.yaml --wait"))
+		const installChart = helm + "upgrade --install operator tailnet-operator-1.2.3.tgz --create-namespace --values values.yaml --wait"
+		must(sh(ctx, installChart))
 		Eventually(ctx, ns.Apply).WithArguments(`{apiVersion: tailscale.com/v1alpha1, kind: ProxyClass, metadata: {name: $NS}, spec: {statefulSet: {pod: {labels: {class: applied}}}}}`).
 			ShouldNot(BeZero())
 		expectPage(ctx, "chart")
@@ -137,9 +138,18 @@ proxyConfig:
 		Expect(cluster.Device(ctx, ns.FQDN("chart"))).To(HaveField("Tags", ConsistOf("tag:k8s", "tag:test-helm")))
 		Expect(sh(ctx, "kubectl get ingressclass tailnet; kubectl -n elsewhere get pods -l team=network -o yaml")).To(And(ContainSubstring(image), ContainSubstring("cpu: 20m")))
 
-		must(sh(ctx, helm+"uninstall operator --wait; kubectl delete namespace elsewhere --wait=false"))
+		must(sh(ctx, helm+"uninstall operator --wait"))
 		Expect(sh(ctx, "kubectl get proxyclasses.tailscale.com")).To(ContainSubstring(ns.Name))
 		Expect(cluster.Fetch(ctx, "http://"+ns.FQDN("chart"))).To(beAnsweredBy("web"))
+		Expect(sh(ctx, "kubectl tailnet uninstall --yes")).Error().To(MatchError(ContainSubstring("The operator is not running")))
+
+		must(sh(ctx, installChart))
+		Expect(sh(ctx, "kubectl tailnet uninstall --yes")).To(ContainSubstring("helm uninstall operator --namespace elsewhere"))
+		Expect(added(ctx)).NotTo(ContainElement(MatchRegexp(`^(device|service|key|Secret|StatefulSet) `)))
+		must(sh(ctx, helm+"uninstall operator --wait"))
+		Expect(sh(ctx, "kubectl get -o name namespaces,crds,validatingwebhookconfigurations,clusterroles; kubectl -n elsewhere get -o name secrets,configmaps,leases")).To(And(
+			ContainSubstring("namespace/elsewhere\n"), ContainSubstring("namespace/tailscale\n"), Not(ContainSubstring("tailscale.com")), Not(ContainSubstring("tailnet-operator"))))
+		must(sh(ctx, "kubectl delete namespace elsewhere --wait=false"))
 	})
 })
 

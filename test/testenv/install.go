@@ -59,6 +59,22 @@ func (e *Env) install(ctx context.Context) error {
 	return e.writeManagerKubeconfig(ctx, OperatorNamespace, managerAccount)
 }
 
+// Reinstall applies the shipped manifests again after a test has removed them, and starts a new manager.
+func (e *Env) Reinstall() error {
+	e.KillManager()
+	ctx, cancel := context.WithTimeout(context.Background(), setUpTimeout)
+	defer cancel()
+	// The first install changed these two, so applying over them would conflict.
+	_, _, err := e.Kubectl("", "delete", "--ignore-not-found", "-n", OperatorNamespace, "service/"+webhookService, "validatingwebhookconfiguration/"+webhookConfiguration)
+	if err != nil {
+		return err
+	}
+	if err := e.install(ctx); err != nil {
+		return err
+	}
+	return e.StartManager()
+}
+
 // awaitCustomKinds waits on discovery, which lags behind a CRD's Established condition.
 // The garbage collector and the manager each consult it only once.
 func (e *Env) awaitCustomKinds(ctx context.Context) error {

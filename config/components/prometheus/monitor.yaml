@@ -24,6 +24,8 @@ kind: ServiceAccount
 metadata:
   name: tailnet-operator-metrics-reader
   namespace: tailnet-operator-system
+  labels:
+    app.kubernetes.io/name: tailnet-operator
 ---
 apiVersion: v1
 kind: Secret
@@ -31,6 +33,8 @@ type: kubernetes.io/service-account-token
 metadata:
   name: tailnet-operator-metrics-reader
   namespace: tailnet-operator-system
+  labels:
+    app.kubernetes.io/name: tailnet-operator
   annotations:
     kubernetes.io/service-account.name: tailnet-operator-metrics-reader
 ---
@@ -38,6 +42,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: tailnet-operator-metrics-reader
+  labels:
+    app.kubernetes.io/name: tailnet-operator
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tailnet-operator-metrics-reader}
 subjects:
 - {kind: ServiceAccount, namespace: tailnet-operator-system, name: tailnet-operator-metrics-reader}
