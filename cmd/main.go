@@ -119,7 +119,7 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 			CertificateRetention: s.certificateRetention, SweepInterval: s.sweepInterval, Drain: drain,
 		}).SetupWithManager(mgr),
 		(&dnscontroller.DNSConfigReconciler{
-			Client: c, Fleets: fleets, ClusterDomain: s.clusterDomain, OperatorImage: s.nameserverImage,
+			Client: c, Fleets: fleets, ClusterDomain: s.clusterDomain, OperatorImage: s.nameserverImage, Drain: drain,
 		}).SetupWithManager(mgr),
 		(&dnscontroller.RecordsWriter{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain}).SetupWithManager(mgr),
 		(&proxycontroller.Sweeper{

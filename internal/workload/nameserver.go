@@ -62,6 +62,8 @@ func (n Nameserver) ServiceAccount() *corev1.ServiceAccount {
 // Service returns the Service that cluster DNS forwards to.
 func (n Nameserver) Service() *corev1.Service {
 	svc := &corev1.Service{ObjectMeta: n.objectMeta(NameserverName), Spec: corev1.ServiceSpec{Selector: nameserverSelector()}}
+	// Velero would restore it with another ClusterIP. The DNSConfig records the right one.
+	svc.Labels["velero.io/exclude-from-backup"] = "true"
 	for _, protocol := range []corev1.Protocol{corev1.ProtocolUDP, corev1.ProtocolTCP} {
 		svc.Spec.Ports = append(svc.Spec.Ports, corev1.ServicePort{
 			Name: strings.ToLower(string(protocol)), Protocol: protocol, Port: 53, TargetPort: intstr.FromInt32(dnsrecords.DNSPort),

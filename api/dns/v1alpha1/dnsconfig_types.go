@@ -14,6 +14,12 @@ import (
 // Finalizer holds a DNSConfig until its nameserver and its stub zones are gone.
 const Finalizer = "dns.tailscale.com/cleanup"
 
+// AnnotationNameserverIP holds the nameserver's ClusterIP on a DNSConfig, so that a backup without status carries it.
+const AnnotationNameserverIP = "dns.tailscale.com/nameserver-ip"
+
+// ReasonNameserverIPChanged is the reason of an Event on a DNSConfig whose recorded address could not be allocated.
+const ReasonNameserverIPChanged meta.Reason = "NameserverIPChanged"
+
 // The condition that Tailscale's own operator sets on a DNSConfig, and its reasons. It follows Ready.
 const (
 	ConditionNameserverReady = "NameserverReady"

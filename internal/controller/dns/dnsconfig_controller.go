@@ -50,6 +50,7 @@ type DNSConfigReconciler struct {
 	ClusterDomain string
 	// OperatorImage holds our own nameserver.
 	OperatorImage string
+	Drain         kube.Drain
 
 	events *kube.Announcer
 }
@@ -77,7 +78,8 @@ func (r *DNSConfigReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	for _, kind := range []client.Object{&appsv1.Deployment{}, &corev1.Pod{}, &corev1.Service{}, &corev1.ServiceAccount{}, &corev1.ConfigMap{}} {
 		b = b.Watches(kind, r.Fleets.EnqueueOwner(workload.OwnerNameserver))
 	}
-	return b.Complete(pass)
+	return b.Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.serviceOwner),
+		builder.WithPredicates(predicate.NewPredicateFuncs(r.Drain.Is))).Complete(pass)
 }
 
 // allConfigs returns the DNSConfigs, of which only the first is in force.
@@ -107,7 +109,10 @@ func (r *DNSConfigReconciler) reconcile(ctx context.Context, req ctrl.Request) e
 	i := slices.IndexFunc(configs, func(config *dnsv1alpha1.DNSConfig) bool { return config.Name == req.Name })
 	if i < 0 {
 		r.events.Forget(req.NamespacedName)
-		return r.release(ctx, server, len(configs) == 0)
+		if err := r.stop(ctx, server, len(configs) == 0); err != nil {
+			return err
+		}
+		return r.keepService(ctx, server)
 	}
 	config := configs[i]
 	switch {
@@ -121,15 +126,11 @@ func (r *DNSConfigReconciler) reconcile(ctx context.Context, req ctrl.Request) e
 			"DNSConfig %q is in force, and a cluster has only one; delete one of the two", configs[0].Name), nil, nil)
 	}
 
-	ip, err := r.currentIP(ctx, server)
-	if err != nil {
-		return err
-	}
-	findings := intent.CheckDNSConfig(&config.Spec, ip, r.ClusterDomain)
+	findings := intent.CheckDNSConfig(&config.Spec, recordedIP(config), r.ClusterDomain)
 	if err := findings.Err(); err != nil {
 		return r.report(ctx, config, err, findings.Warnings, nil)
 	}
-	svc, err := r.deploy(ctx, config, server, ip)
+	svc, err := r.deploy(ctx, config, server, &findings.Warnings)
 	if err != nil {
 		return r.report(ctx, config, err, findings.Warnings, nil)
 	}
@@ -152,34 +153,22 @@ func (r *DNSConfigReconciler) reconcile(ctx context.Context, req ctrl.Request) e
 	})
 }
 
-// currentIP returns the address of the nameserver's Service, or "" if there is none.
-func (r *DNSConfigReconciler) currentIP(ctx context.Context, server workload.Nameserver) (string, error) {
-	svc, err := kube.Find[corev1.Service](ctx, r.Client, server.Namespace, workload.NameserverName)
-	if svc == nil || !server.Owner.Owns(svc) {
-		return "", err
-	}
-	return svc.Spec.ClusterIP, nil
-}
-
 // deploy applies the nameserver's objects, and returns its Service.
 func (r *DNSConfigReconciler) deploy(
-	ctx context.Context, config *dnsv1alpha1.DNSConfig, server workload.Nameserver, currentIP string,
+	ctx context.Context, config *dnsv1alpha1.DNSConfig, server workload.Nameserver, warnings *verdict.Warnings,
 ) (*corev1.Service, error) {
 	if err := r.Client.SetFinalizer(ctx, config, dnsv1alpha1.Finalizer, true); err != nil {
 		return nil, err
 	}
 	server.Spec, server.Zones, server.Image = config.Spec.Nameserver, intent.Zones(&config.Spec), intent.NameserverImage(&config.Spec)
-	// A Service that was deleted by hand comes back at the address that cluster DNS knows.
-	known, _ := netip.ParseAddr(cmp.Or(currentIP, ptr.Deref(config.Status.Nameserver, dnsv1alpha1.NameserverStatus{}).IP))
-	server.ClusterIP = cmp.Or(known, intent.NameserverIP(&config.Spec))
-
-	svc := server.Service()
-	for _, obj := range []client.Object{server.ServiceAccount(), svc, server.Deployment()} {
-		if err := r.Client.Converge(ctx, obj); err != nil {
-			return nil, err
-		}
+	if err := r.Client.Converge(ctx, server.ServiceAccount()); err != nil {
+		return nil, err
 	}
-	return svc, nil
+	svc, err := r.provideService(ctx, config, server, warnings)
+	if err != nil {
+		return nil, err
+	}
+	return svc, r.Client.Converge(ctx, server.Deployment())
 }
 
 // judge returns Ready once a nameserver Pod is.
@@ -199,8 +188,21 @@ func (r *DNSConfigReconciler) judge(ctx context.Context, config *dnsv1alpha1.DNS
 	return verdict.Wait(meta.ReasonProxyStarting, `waiting for a Pod of Deployment "%s/%s" to be ready`, r.Fleets.Namespace, workload.NameserverName), err
 }
 
-// release removes the nameserver. If it was in force, the stub zones go first, so that none leads nowhere.
+// release removes all of the nameserver.
 func (r *DNSConfigReconciler) release(ctx context.Context, server workload.Nameserver, inForce bool) error {
+	if err := r.stop(ctx, server, inForce); err != nil {
+		return err
+	}
+	// A Service that the cache does not show yet would be left for --orphan-grace.
+	svc, err := findService(ctx, r.Client.Live, server.Namespace)
+	if svc == nil || !server.Owner.Owns(svc) {
+		return err
+	}
+	return r.Client.Remove(ctx, svc)
+}
+
+// stop removes the nameserver, except for its Service. If it was in force, the stub zones go first, so that none leads nowhere.
+func (r *DNSConfigReconciler) stop(ctx context.Context, server workload.Nameserver, inForce bool) error {
 	if inForce {
 		if err := (stubs{r.Client}).remove(ctx); err != nil {
 			return err
@@ -210,7 +212,6 @@ func (r *DNSConfigReconciler) release(ctx context.Context, server workload.Names
 		r.Client.RemoveGenerated(ctx, server.Deployment()),
 		r.Client.RemoveGenerated(ctx, server.Records()),
 		r.Client.RemoveGenerated(ctx, server.ServiceAccount()),
-		r.Client.RemoveGenerated(ctx, server.Service()),
 	)
 }
 

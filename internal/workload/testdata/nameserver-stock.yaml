@@ -9,6 +9,7 @@ metadata:
     tailscale.com/managed: "true"
     tailscale.com/parent-resource: ts-dns
     tailscale.com/parent-resource-type: nameserver
+    velero.io/exclude-from-backup: "true"
   name: nameserver
   namespace: tailscale
 spec:
