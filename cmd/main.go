@@ -126,7 +126,7 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 			Client: c, Fleets: fleets, Tailnets: tailnets, Egress: egress, Drain: drain, Interval: s.sweepInterval, ReclaimAfter: s.reclaimAfter,
 		}).SetupWithManager(mgr),
 		(&draincontroller.Reconciler{Client: c, Drain: drain, Ledger: fleets.Ledger, ProxyNamespace: s.fleet.Namespace}).SetupWithManager(mgr),
-		compatcontroller.SetupWithManager(mgr),
+		compatcontroller.SetupWithManager(mgr, s.fleet.OrphanGrace),
 	)
 }
 

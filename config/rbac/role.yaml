@@ -184,6 +184,7 @@ rules:
   - proxygroups
   - tailnets
   verbs:
+  - create
   - delete
   - get
   - list

@@ -5,6 +5,7 @@ package compat
 
 import (
 	"errors"
+	"time"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -13,20 +14,21 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 )
 
-// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses;proxygroups;connectors;tailnets;proxygrouppolicies;dnsconfigs,verbs=get;list;watch;patch;delete
+// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses;proxygroups;connectors;tailnets;proxygrouppolicies;dnsconfigs,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses/status;proxygroups/status;connectors/status;tailnets/status;proxygrouppolicies/status;dnsconfigs/status,verbs=patch
 // +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses;proxygroups;connectors;tailnets;proxygrouppolicies,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=dns.tailscale.com,resources=dnsconfigs,verbs=get;list;watch;create;patch;delete
 
-// SetupWithManager registers a mirror for each kind of the tailscale.com group.
-func SetupWithManager(mgr ctrl.Manager) error {
+// SetupWithManager registers a mirror for each kind of the tailscale.com group. A twin whose original vanishes without
+// our finalizer is kept for orphanGrace.
+func SetupWithManager(mgr ctrl.Manager, orphanGrace time.Duration) error {
 	return errors.Join(
-		proxyClasses().setup(mgr),
-		proxyGroups().setup(mgr),
-		connectors().setup(mgr),
-		tailnets().setup(mgr),
-		policies().setup(mgr),
-		dnsConfigs().setup(mgr),
+		proxyClasses().setup(mgr, orphanGrace),
+		proxyGroups().setup(mgr, orphanGrace),
+		connectors().setup(mgr, orphanGrace),
+		tailnets().setup(mgr, orphanGrace),
+		policies().setup(mgr, orphanGrace),
+		dnsConfigs().setup(mgr, orphanGrace),
 	)
 }
 

@@ -6,16 +6,15 @@
 package compat
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -28,14 +27,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-const (
-	finalizer = compatv1alpha1.Finalizer
-	// annotationAgreed holds a digest of the spec that both sides last had, which shows who has changed since.
-	annotationAgreed = "tailscale.com/mirrored-spec"
-	// annotationPaired holds the twin's own UID once it has met its original. A restored twin has a new UID, and so
-	// waits for its original, where any other twin without one is deleted.
-	annotationPaired = "tailscale.com/mirrored-uid"
-)
+const finalizer = compatv1alpha1.Finalizer
 
 // side is one of the two objects, with pointers to its parts.
 type side[Spec, Status any] struct {
@@ -58,12 +50,14 @@ type mirror[Spec, Status any] struct {
 	client               kube.Client
 	newOriginal, newTwin func() *side[Spec, Status]
 	// readyAlias is the kind's own name for Ready, if it has one.
-	readyAlias string
+	readyAlias  string
+	orphanGrace time.Duration
+	deleted     deletedOriginals
 }
 
 // setup registers the controller, unless the install leaves the tailscale.com group out.
-func (m mirror[Spec, Status]) setup(mgr ctrl.Manager) error {
-	m.client = kube.NewClient(mgr)
+func (m mirror[Spec, Status]) setup(mgr ctrl.Manager, orphanGrace time.Duration) error {
+	m.client, m.orphanGrace, m.deleted = kube.NewClient(mgr), orphanGrace, newDeletedOriginals()
 	gvk, err := m.client.GroupVersionKindFor(m.newOriginal().Object)
 	if err != nil {
 		return err
@@ -96,16 +90,26 @@ func (m mirror[Spec, Status]) reconcile(ctx context.Context, req ctrl.Request) e
 	if err != nil {
 		return err
 	}
+	if last, found := m.deleted.recent(req.NamespacedName); found {
+		switch {
+		case original != nil:
+			m.deleted.forget(req.NamespacedName)
+		case twin != nil && !twin.deleting():
+			return m.recreateOriginal(ctx, last, twin)
+		}
+	}
 	taken := twin != nil && twin.GetLabels()[compatv1alpha1.LabelMirror] != "true"
 	if taken {
 		twin = nil
 	}
 
 	switch {
-	case original == nil && (twin == nil || (!twin.deleting() && twin.GetAnnotations()[annotationPaired] != string(twin.GetUID()))):
+	case original == nil && twin == nil:
 		return nil
-	case original == nil || original.deleting() || twin.deleting():
+	case original.deleting() || twin.deleting():
 		return m.deleteBoth(ctx, original, twin)
+	case original == nil:
+		return m.awaitOriginal(ctx, twin)
 	case taken:
 		return m.refuse(ctx, original, verdict.Stall(meta.ReasonNameTaken,
 			"%s already exists in this operator's own API group, and is left alone; delete one of the two", m.client.Describe(original.Object)))
@@ -139,23 +143,32 @@ func (m mirror[Spec, Status]) syncSpec(ctx context.Context, original, twin *side
 		twin.SetLabels(map[string]string{compatv1alpha1.LabelMirror: "true"})
 		twin.SetFinalizers([]string{finalizer})
 		*twin.spec = *original.spec
+		carryAnnotations(original, twin)
 		if err := m.client.Create(ctx, twin.Object); err != nil {
 			return nil, err
 		}
 	}
 
+	// This has a write of its own, so that the proxies run again even if the original's spec is refused.
+	if err := m.client.Change(ctx, twin.Object, func() { annotate(twin, meta.AnnotationOrphanedSince, "") }); err != nil {
+		return nil, err
+	}
+
 	agreed := twin.GetAnnotations()[annotationAgreed]
-	if original.digest() == agreed && twin.digest() != agreed {
-		if err := m.client.Change(ctx, original.Object, func() { *original.spec = *twin.spec }); err != nil {
-			return nil, err
+	err := m.client.Change(ctx, original.Object, func() {
+		if original.digest() == agreed && twin.digest() != agreed {
+			*original.spec = *twin.spec
 		}
+		carryAnnotations(twin, original)
+	})
+	if err != nil {
+		return nil, err
 	}
 	return twin, m.client.Change(ctx, twin.Object, func() {
 		*twin.spec = *original.spec
-		annotations := metav1.ObjectMeta{Annotations: twin.GetAnnotations()}
-		metav1.SetMetaDataAnnotation(&annotations, annotationAgreed, original.digest())
-		metav1.SetMetaDataAnnotation(&annotations, annotationPaired, string(twin.GetUID()))
-		twin.SetAnnotations(annotations.Annotations)
+		annotate(twin, annotationAgreed, original.digest())
+		annotate(twin, annotationPaired, string(twin.GetUID()))
+		annotate(twin, annotationDeleting, "")
 		controllerutil.AddFinalizer(twin.Object, finalizer)
 	})
 }
@@ -183,22 +196,4 @@ func (m mirror[Spec, Status]) refuse(ctx context.Context, original *side[Spec, S
 			v.SetCondition(&original.common.Conditions, m.readyAlias, original.GetGeneration())
 		}
 	})
-}
-
-// deleteBoth deletes the two, either of which may be nil. The original goes last, so that deleting it returns
-// only when the twin has been cleaned up.
-func (m mirror[Spec, Status]) deleteBoth(ctx context.Context, original, twin *side[Spec, Status]) error {
-	switch {
-	case twin == nil:
-		return m.client.SetFinalizer(ctx, original.Object, finalizer, false)
-	case original != nil && !original.deleting():
-		return m.client.Remove(ctx, original.Object)
-	case !twin.deleting():
-		return m.client.Remove(ctx, twin.Object)
-	}
-	var err error
-	if original != nil {
-		err = m.copyStatus(ctx, original, twin)
-	}
-	return cmp.Or(m.client.SetFinalizer(ctx, twin.Object, finalizer, false), err)
 }

@@ -101,15 +101,6 @@ var _ = Describe("A ProxyClass of tailscale.com", func() {
 		env.AwaitGone(twin)
 	})
 
-	It("takes its twin along even if it was deleted by force while the manager was down", func() {
-		pair()
-		env.WhileManagerIsDown(func() {
-			env.Edit(original, func() { original.Finalizers = nil })
-			env.Delete(original)
-		})
-		env.AwaitGone(twin)
-	})
-
 	It("never overwrites or deletes a native class of the same name, and takes the name once it is free", func() {
 		native := env.ProxyClass(release(2))
 		env.Create(native, original)

@@ -1,0 +1,90 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package compat
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// deleteBoth carries the deletion of one side to the other, which may be nil. The side where it began goes last, so
+// that whoever waits for that side and then creates it again never meets what is left of the other.
+func (m mirror[Spec, Status]) deleteBoth(ctx context.Context, original, twin *side[Spec, Status]) error {
+	switch {
+	case twin == nil:
+		return m.client.SetFinalizer(ctx, original.Object, finalizer, false)
+	case !twin.deleting():
+		return m.client.Remove(ctx, twin.Object)
+	case original == nil:
+		return m.releaseTwin(ctx, twin)
+	}
+
+	doomed := twin.GetAnnotations()[annotationDeleting]
+	_, orphaned := twin.GetAnnotations()[meta.AnnotationOrphanedSince]
+	switch {
+	case doomed == string(original.GetUID()):
+		return m.deleteOriginal(ctx, original, twin)
+	case original.deleting():
+		err := m.copyStatus(ctx, original, twin)
+		return cmp.Or(m.client.SetFinalizer(ctx, twin.Object, finalizer, false), err)
+	case doomed != "" || orphaned || !controllerutil.ContainsFinalizer(twin.Object, finalizer):
+		// The original is newer than this deletion. It gets a twin of its own once this one is gone.
+		return m.client.SetFinalizer(ctx, twin.Object, finalizer, false)
+	}
+	if err := m.client.Change(ctx, twin.Object, func() { annotate(twin, annotationDeleting, string(original.GetUID())) }); err != nil {
+		return err
+	}
+	return m.deleteOriginal(ctx, original, twin)
+}
+
+// deleteOriginal deletes the original of a deleted twin, and lets it go once the twin has been cleaned up.
+func (m mirror[Spec, Status]) deleteOriginal(ctx context.Context, original, twin *side[Spec, Status]) error {
+	m.deleted.remember(original, twin)
+	switch {
+	case !original.deleting():
+		return m.client.Remove(ctx, original.Object)
+	case slices.ContainsFunc(twin.GetFinalizers(), func(name string) bool { return name != finalizer }):
+		return m.copyStatus(ctx, original, twin)
+	}
+	return m.client.SetFinalizer(ctx, original.Object, finalizer, false)
+}
+
+// releaseTwin lets a deleted twin go, now that its original has.
+func (m mirror[Spec, Status]) releaseTwin(ctx context.Context, twin *side[Spec, Status]) error {
+	m.deleted.openWindow(twin)
+	return m.client.SetFinalizer(ctx, twin.Object, finalizer, false)
+}
+
+// awaitOriginal keeps a twin whose original is absent, and deletes it once that has lasted for the grace period.
+func (m mirror[Spec, Status]) awaitOriginal(ctx context.Context, twin *side[Spec, Status]) error {
+	since, err := time.Parse(time.RFC3339, twin.GetAnnotations()[meta.AnnotationOrphanedSince])
+	if err != nil {
+		if twin.GetAnnotations()[annotationPaired] != string(twin.GetUID()) {
+			return nil // It was restored or migrated, and has not met its original yet.
+		}
+		since = time.Now()
+		err := m.client.Change(ctx, twin.Object, func() { annotate(twin, meta.AnnotationOrphanedSince, since.UTC().Format(time.RFC3339)) })
+		if err != nil {
+			return err
+		}
+		log.FromContext(ctx).Info("Keeping a twin whose original vanished without our finalizer", "grace", m.orphanGrace.String())
+	}
+	// A twin that was restored with the annotation gets the whole grace period again.
+	if created := twin.GetCreationTimestamp().Time; created.After(since) {
+		since = created
+	}
+	if left := time.Until(since.Add(m.orphanGrace)); left > 0 {
+		return verdict.Wait(meta.ReasonWithdrawing, "waiting for the original to return").Retry(left)
+	}
+	log.FromContext(ctx).Info("Deleting a twin whose original has not returned", "absentSince", since, "grace", m.orphanGrace.String())
+	return m.client.Remove(ctx, twin.Object)
+}
