@@ -47,7 +47,7 @@ all: build
 
 .PHONY: help
 help: ## List the targets.
-	@awk 'BEGIN {FS = ":.*##"} /^[a-z0-9-]+:.*##/ {printf "  %-18s%s\n", $$1, $$2} /^##@/ {printf "\n%s\n", substr($$0, 5)}' $(MAKEFILE_LIST)
+	@awk 'BEGIN {FS = ":.*##"} /^[a-z0-9-]+:.*##/ {printf "  %-22s%s\n", $$1, $$2} /^##@/ {printf "\n%s\n", substr($$0, 5)}' $(MAKEFILE_LIST)
 
 .PHONY: demo
 demo: bin/sandbox bin/manager ## Put the samples on a local tailnet, fetch a page, and clean up.
@@ -72,6 +72,10 @@ verify-generated: ## Fail if a generated file or go.mod is out of date.
 	$(MAKE) --no-print-directory manifests generate; \
 	diff <(echo "$$before") <(sums) || { echo "The files above were out of date, and are now regenerated. Commit them."; exit 1; }
 	go mod tidy -diff
+
+.PHONY: verify-compatibility
+verify-compatibility: bin/manager bin/nameserver bin/kubectl-tailnet ## Fail if a Go type in api/, a CRD, a command or a flag is incompatible with the last release.
+	release=$$(hack/last-release.sh $(notdir $^)); go run ./hack/compatibility "$$release" .
 
 .PHONY: fmt
 fmt: $(GOLANGCI_LINT) ## Format the code.
