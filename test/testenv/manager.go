@@ -170,6 +170,9 @@ func (e *Env) ManagerLog() string { return e.log.String() }
 func (e *Env) ManagerBinary() (string, error) { return e.binary() }
 
 func (e *Env) findManager() (string, error) {
+	if e.options.Release != "" {
+		return filepath.Join(e.options.Release, "bin", "manager"), nil
+	}
 	if binary := os.Getenv("MANAGER_BIN"); filepath.IsAbs(binary) {
 		return binary, nil
 	} else if binary != "" {

@@ -64,6 +64,8 @@ type Options struct {
 	Peer string
 	// SharesTailnetOf, if set, is another cluster whose tailnet this one is on.
 	SharesTailnetOf *Env
+	// Release, if set, is another source tree, whose manifests and bin/manager are used until Upgrade.
+	Release string
 	// Logger gets the logs of envtest and the simulated proxies. The default discards them.
 	Logger logr.Logger
 }

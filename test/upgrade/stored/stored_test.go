@@ -1,0 +1,102 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package stored
+
+import (
+	"net/url"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"tailscale.com/client/tailscale/v2"
+
+	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
+	"github.com/tailnet-operator/tailnet-operator/test/testenv"
+	"github.com/tailnet-operator/tailnet-operator/test/upgrade/identity"
+)
+
+// enoughSweeps, a second or more apart, outlast the 5 s for which a sweep sees a device with no replica before it
+// deletes that.
+const enoughSweeps = 8
+
+// identityWrites are the calls to the admin API that make or destroy an identity.
+var identityWrites = []faketailnet.Route{
+	faketailnet.RouteCreateKey, faketailnet.RouteDeleteKey, faketailnet.RouteDeleteDevice, faketailnet.RouteDeleteService,
+}
+
+func adminAPI(baseURL string) *tailscale.Client {
+	GinkgoHelper()
+	return &tailscale.Client{
+		BaseURL: must(url.Parse(baseURL)),
+		Tailnet: "-",
+		Auth:    &tailscale.OAuth{ClientID: testenv.ClientID, ClientSecret: testenv.ClientSecret},
+	}
+}
+
+var _ = Describe("What the last release stored", func() {
+	It("keeps its devices, addresses, certificates and Pods through an upgrade, and can then be deleted", func(ctx SpecContext) {
+		laptop := env.Tailnet.PutDevice("laptop") // The egress samples lead to it.
+		second := env.OtherTailnet()
+		second.StoreCredentials()
+		tailnets := []*faketailnet.Tailnet{env.Tailnet, second.Tailnet}
+		adminAPIs := []*tailscale.Client{adminAPI(env.TailnetURL), adminAPI(second.Object.Spec.LoginURL)}
+		snapshot := func() (identity.Snapshot, error) { return identity.Take(ctx, env.Client, adminAPIs...) }
+
+		By("running the release")
+		all := releaseManifests(second)
+		for _, m := range all {
+			must(m.kubectl("apply"))
+			m.simulateEndpoints(ctx)
+		}
+		nameserver := simulateNameserver(ctx)
+		for _, m := range all {
+			m.awaitReady(ctx)
+		}
+		Eventually(objectCounts).Should(HaveEach(ContainSubstring(`state="Ready"`)))
+		env.AwaitQuiet()
+		before, readyBefore := must(snapshot()), must(objectCounts())
+		Expect(before.Proxies).To(HaveLen(len(env.Tailnet.Devices())+len(second.Devices())-1), "every device but the laptop is a proxy")
+		Expect(before.Tailnets).To(HaveEach(HaveField("Services", Not(BeEmpty()))))
+		Expect(before.Certificates).NotTo(BeEmpty())
+		Expect(before.Services).To(HaveKey(testenv.ProxyNamespace + "/nameserver"))
+
+		By("upgrading")
+		for _, tailnet := range tailnets {
+			tailnet.ResetCalls()
+		}
+		Expect(env.Upgrade()).To(Succeed())
+		Eventually(objectCounts).Should(ContainElements(readyBefore))
+		for _, m := range all {
+			must(m.kubectl("apply", "--dry-run=server"))
+			m.awaitReady(ctx)
+		}
+
+		By("watching the new manager sweep each tailnet")
+		sweeps := func(tailnet *faketailnet.Tailnet) int { return tailnet.Calls(faketailnet.RouteListKeys) }
+		enough := max(sweeps(env.Tailnet), sweeps(second.Tailnet)) + enoughSweeps
+		Eventually(func() int {
+			Expect(snapshot()).To(BeComparableTo(before))
+			return min(sweeps(env.Tailnet), sweeps(second.Tailnet))
+		}).WithPolling(250 * time.Millisecond).Should(BeNumerically(">=", enough))
+		for _, tailnet := range tailnets {
+			Expect(tailnet.Calls(identityWrites...)).To(BeZero(), "%s had these calls: %v", tailnet.Domain(), tailnet.CallsByRoute())
+		}
+
+		By("deleting the owners")
+		for _, m := range all {
+			must(m.kubectl("delete", "--wait=false"))
+		}
+		env.Delete(nameserver)
+		Eventually(remains).WithPolling(time.Second).Should(BeEmpty())
+		for _, m := range all {
+			Eventually(m.kubectl).WithArguments("get", "--ignore-not-found", "-o", "name").Should(BeEmpty())
+		}
+		Expect(env.Tailnet.Devices()).To(ConsistOf(laptop))
+		Expect(second.Devices()).To(BeEmpty())
+		for _, tailnet := range tailnets {
+			Expect(tailnet.Services()).To(BeEmpty())
+			Expect(tailnet.Keys(faketailnet.KeyLive)).To(BeEmpty())
+		}
+	})
+})
