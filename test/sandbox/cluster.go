@@ -71,6 +71,11 @@ func (c Cluster) KillContainer(ctx context.Context, id string) error {
 // Up boots the cluster, unless it is running, and installs the operator.
 func (c Cluster) Up(ctx context.Context) error { return c.change(ctx, "up") }
 
+// Deploy builds the operator of a source tree, such as Sandbox.Root, and installs it or upgrades to it.
+func (c Cluster) Deploy(ctx context.Context, source string) error {
+	return c.change(ctx, "deploy", "--from", source)
+}
+
 // UpWithPeer is Up with Tailscale's own operator, the program that $PEER names, in place of ours. It refuses a cluster
 // that has ours.
 func (c Cluster) UpWithPeer(ctx context.Context) error {

@@ -17,7 +17,7 @@ import (
 const usage = `Usage: sandbox [--cluster a|b] COMMAND
 
   up [--no-operator]   boot the tailnet and a cluster, and install the operator
-  deploy               rebuild the operator and roll it out
+  deploy [--from DIR]  rebuild the operator and roll it out; with --from, that of another source tree
   deploy-peer          install Tailscale's own operator, the binary $PEER, after up --no-operator
   down                 stop everything; with --cluster, stop that cluster
   kubectl ARGS         run kubectl as the cluster admin
@@ -43,6 +43,8 @@ type request struct {
 	cluster      layout.Cluster
 	clusterGiven bool
 	noOperator   bool
+	// from is the source tree to deploy. Empty means the checkout.
+	from string
 	// args are for the program that the command runs, and are never read as flags.
 	args []string
 }
@@ -61,6 +63,12 @@ func parse(args []string) (request, error) {
 	r.command, r.args = flags.Arg(0), flags.Args()[1:]
 
 	switch r.command {
+	case upCommand:
+		flags.BoolVar(&r.noOperator, "no-operator", false, "")
+	case deployCommand:
+		flags.StringVar(&r.from, "from", "", "")
+	}
+	switch r.command {
 	case kubectlCommand:
 	case nodeCommand, laptopCommand:
 		if len(r.args) > 0 && r.args[0] == "--" {
@@ -69,10 +77,7 @@ func parse(args []string) (request, error) {
 		if len(r.args) == 0 {
 			return r, fmt.Errorf("%s needs a command to run", r.command)
 		}
-	case upCommand:
-		flags.BoolVar(&r.noOperator, "no-operator", false, "")
-		fallthrough
-	case deployCommand, peerCommand, downCommand, checkCommand, machine.InitCommand:
+	case upCommand, deployCommand, peerCommand, downCommand, checkCommand, machine.InitCommand:
 		if err := flags.Parse(r.args); err != nil {
 			return r, err
 		}

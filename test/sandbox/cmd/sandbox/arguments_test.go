@@ -15,6 +15,7 @@ func TestParse(t *testing.T) {
 		"down":                        Satisfy(func(r request) bool { return r.cluster.Name == "a" && !r.clusterGiven }),
 		"--cluster a down":            Satisfy(func(r request) bool { return r.clusterGiven }),
 		"up --no-operator -cluster=b": Satisfy(func(r request) bool { return r.noOperator && r.cluster.Name == "b" }),
+		"deploy --from old":           Satisfy(func(r request) bool { return r.from == "old" }),
 		"kubectl --cluster x get":     passesOn("--cluster x get"),
 		"laptop -- curl -s":           passesOn("curl -s"),
 	} {
@@ -33,6 +34,7 @@ func TestParseRefuses(t *testing.T) {
 		"node":               "needs a command",
 		"down b":             `takes no argument "b"`,
 		"down --no-operator": "not defined",
+		"up --from old":      "not defined",
 		"--cluster c up":     `no cluster "c": choose from [a b]`,
 	} {
 		_, err := parse(strings.Fields(line))

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -90,5 +91,9 @@ func change(checkout layout.Checkout, r request) error {
 			return err
 		}
 	}
-	return session.Deploy(ctx, r.cluster)
+	source, err := layout.CheckoutAt(cmp.Or(r.from, checkout.Path()))
+	if err != nil {
+		return err
+	}
+	return session.Deploy(ctx, r.cluster, source)
 }

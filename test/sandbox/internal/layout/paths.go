@@ -37,6 +37,18 @@ func Find() (Checkout, error) {
 	return "", fmt.Errorf("not in a tailnet-operator checkout: change to one, or set %s", RootEnv)
 }
 
+// CheckoutAt returns the checkout whose top directory is dir.
+func CheckoutAt(dir string) (Checkout, error) {
+	path, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(Checkout(path).Overlay()); err != nil {
+		return "", fmt.Errorf("%s is not the top of a tailnet-operator source tree: %w", dir, err)
+	}
+	return Checkout(path), nil
+}
+
 func enclosing(path string) (Checkout, bool) {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil || !filepath.IsAbs(path) {

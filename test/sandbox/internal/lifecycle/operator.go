@@ -16,15 +16,15 @@ const (
 	operatorDeployment = "deployment/tailnet-operator-controller-manager"
 )
 
-// Deploy builds the operator and installs it in a running cluster, the way users do.
+// Deploy builds the operator of source and installs it in a running cluster, with the script and manifests of source.
 // Its Pods are replaced only if the program or the manifests have changed.
-func (s *Session) Deploy(ctx context.Context, c layout.Cluster) error {
+func (s *Session) Deploy(ctx context.Context, c layout.Cluster, source layout.Checkout) error {
 	target := s.cluster(c)
 	if _, err := target.Node().PID(); err != nil {
 		return err
 	}
 	s.announce("Building the operator")
-	programs, err := tools.BuildOperator(ctx, s.checkout)
+	programs, err := tools.BuildOperator(ctx, source)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (s *Session) Deploy(ctx context.Context, c layout.Cluster) error {
 		return err
 	}
 	s.announce("Installing " + image)
-	if _, err := target.Run(ctx, s.checkout.Path("hack", "deploy.sh"), s.checkout.Overlay(), image); err != nil {
+	if _, err := target.Run(ctx, source.Path("hack", "deploy.sh"), source.Overlay(), image); err != nil {
 		return fmt.Errorf("install the operator: %w%s", err, target.Diagnose(ctx, operatorNamespace, operatorDeployment))
 	}
 	s.announce("The operator is ready")
