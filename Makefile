@@ -108,6 +108,17 @@ test-e2e: bin/sandbox bin/kubectl-tailnet ## Test with real traffic in a fresh s
 	$(call in-fresh-sandbox,go test -tags=e2e -count=1 ./test/sandbox; \
 		go test -tags=e2e -count=1 -timeout=45m ./test/e2e -v -ginkgo.v $(TESTFLAGS))
 
+# bin/manager fills Go's build cache, so that the compiler does not compete with the request loops.
+.PHONY: test-upgrade
+test-upgrade: bin/sandbox bin/manager ## Upgrade from the last release under real traffic, in a fresh sandbox (Linux, root).
+	@hack/last-release.sh >/dev/null
+	$(call in-fresh-sandbox,go test -tags=e2e -count=1 -timeout=30m ./test/upgrade -v -ginkgo.v $(TESTFLAGS),--no-operator)
+
+.PHONY: test-long
+test-long: ## Run the suites that .ci/run leaves out: test-upgrade, then test-random (Linux, root).
+	$(MAKE) --no-print-directory test-upgrade
+	$(MAKE) --no-print-directory test-random
+
 .PHONY: bench
 bench: bin/manager ## Count what many objects cost, beside upstream's operator if PEER names its binary (Linux).
 	$(call with-envtest,go run ./test/bench/scale $(BENCHFLAGS))
@@ -219,9 +230,9 @@ assets=$$(hack/envtest-assets.sh); KUBEBUILDER_ASSETS="$$assets" MANAGER_BIN="$(
 endef
 
 # in-fresh-sandbox runs commands $1 beside a sandbox that lasts only as long as they do. They run on the host, where
-# Go can download modules; package test/sandbox enters the sandbox's networks by itself.
+# Go can download modules; package test/sandbox enters the sandbox's networks by itself. $2 is flags for `up`.
 define in-fresh-sandbox
-trap 'bin/sandbox down' EXIT; bin/sandbox down; bin/sandbox up; $1
+trap 'bin/sandbox down' EXIT; bin/sandbox down; bin/sandbox up $2; $1
 endef
 
 # in-any-sandbox is in-fresh-sandbox, except that a sandbox which is already up is used and left up.

@@ -1,0 +1,120 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+//go:build e2e
+
+package upgrade
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/tailnet-operator/tailnet-operator/test/e2e/rig"
+	"github.com/tailnet-operator/tailnet-operator/test/e2e/samples"
+	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
+	"github.com/tailnet-operator/tailnet-operator/test/upgrade/identity"
+	"github.com/tailnet-operator/tailnet-operator/test/upgrade/release"
+)
+
+// twoSweeps lasts until the new leader has swept the tailnet twice at the default --sweep-interval. The first sweep
+// deletes nothing.
+const twoSweeps = 75 * time.Second
+
+var _ = Describe("An upgrade from the last release", Ordered, ContinueOnFailure, func() {
+	var (
+		cluster  *rig.Rig
+		ns       *rig.Namespace
+		all      []samples.Sample
+		requests traffic
+		// manifests are the release's samples, and empty is the footprint from before them.
+		manifests string
+		empty     rig.Footprint
+		// These are from before the upgrade.
+		before                            identity.Snapshot
+		releaseImage, releaseNameserverIP string
+	)
+	snapshot := func(ctx context.Context) (identity.Snapshot, error) {
+		return identity.Take(ctx, cluster.Client, cluster.Sandbox.AdminAPI())
+	}
+	// deploy returns the operator's image, once no earlier one is running.
+	deploy := func(ctx context.Context, source string) string {
+		GinkgoHelper()
+		Expect(cluster.Cluster.Deploy(ctx, source)).To(Succeed())
+		Eventually(ctx, cluster.OperatorSettled).Should(Succeed())
+		return must(cluster.Leader(ctx)).Spec.Containers[0].Image
+	}
+	awaitReady := func(ctx context.Context) {
+		GinkgoHelper()
+		for _, sample := range all {
+			Eventually(ctx, sample.Ready).WithArguments(cluster.Client).Should(Succeed(), "%s", sample)
+		}
+	}
+	// nameserverIP returns the address that the DNSConfig reports, once that answers.
+	nameserverIP := func(ctx context.Context) string {
+		GinkgoHelper()
+		var config samples.Sample
+		Expect(all).To(ContainElement(HaveField("DNSConfig", Not(BeEmpty())), &config))
+		ip := must(cluster.NameserverIP(ctx, config.DNSConfig))
+		Eventually(ctx, cluster.Resolve).WithArguments(ip, sandbox.LaptopFQDN).ShouldNot(BeEmpty())
+		return ip
+	}
+
+	BeforeAll(func(ctx context.Context) {
+		cluster = must(rig.Open("a"))
+		Expect(cluster.OperatorPods(ctx)).To(BeEmpty(), "the sandbox already has an operator; use `make test-upgrade`")
+		source := must(release.Unpack(ctx))
+
+		By("installing the release")
+		releaseImage = deploy(ctx, source)
+		Eventually(ctx, cluster.Footprint).Should(And(HaveKey("ServiceAccount default"), HaveKey("ConfigMap kube-root-ca.crt")))
+		empty = must(cluster.Footprint(ctx))
+
+		By("applying its samples")
+		ns = must(cluster.NewNamespace(ctx, "upgrade"))
+		manifests = must(cluster.Kubectl(ctx, "", "kustomize", filepath.Join(source, samples.Directory))).Stdout
+		all = must(samples.Parse(manifests, ns.Name))
+		must(ns.Apply(ctx, manifests))
+		awaitReady(ctx)
+		requests = trafficOf(cluster, ns, all)
+		Expect(requests).To(And(HaveKey("ingress.networking.k8s.io/hello-ha"), HaveKey("service/laptop-ha")), "the samples on groups")
+		requests.await(ctx)
+
+		releaseNameserverIP, before = nameserverIP(ctx), must(snapshot(ctx))
+		Expect(before.Proxies).To(HaveLen(len(before.Tailnets[0].Devices)-1), "every device but the laptop is a proxy")
+		Expect(before.Tailnets[0].Services).NotTo(BeEmpty())
+		Expect(before.Certificates).NotTo(BeEmpty())
+	})
+
+	JustAfterEach(func(ctx context.Context) {
+		if CurrentSpecReport().Failed() && ns != nil {
+			ns.Diagnose(ctx, GinkgoWriter)
+		}
+	})
+
+	It("keeps every device, address and certificate, restarts no proxy, and loses no request", func(ctx context.Context) {
+		tallies := requests.during(ctx, func() {
+			Expect(deploy(ctx, cluster.Sandbox.Root())).NotTo(Equal(releaseImage))
+			Consistently(ctx, snapshot).WithTimeout(twoSweeps).WithPolling(time.Second).Should(BeComparableTo(before))
+		})
+		Expect(tallies).To(HaveEach(HaveField("Lost", BeEmpty())))
+	})
+
+	It("leaves the samples ready and serving, and the nameserver at its address", func(ctx context.Context) {
+		awaitReady(ctx)
+		requests.await(ctx)
+		Expect(nameserverIP(ctx)).To(Equal(releaseNameserverIP))
+	})
+
+	It("still accepts the release's samples, with no warning", func(ctx context.Context) {
+		Expect(cluster.Kubectl(ctx, manifests, "--namespace", ns.Name, "apply", "--dry-run=server", "-f", "-")).To(HaveField("Stderr", BeEmpty()))
+	})
+
+	It("leaves nothing behind once the samples are deleted", func(ctx context.Context) {
+		Expect(ns.Delete(ctx)).To(Succeed())
+		Eventually(ctx, cluster.AddedSince).WithArguments(empty).Should(BeEmpty())
+	})
+})
