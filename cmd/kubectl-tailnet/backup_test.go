@@ -73,17 +73,6 @@ func listAll(kind client.ObjectList, opts ...client.ListOption) []client.Object 
 	return all
 }
 
-// deleteByForce removes objects without their finalizers.
-func deleteByForce(objects ...client.Object) {
-	GinkgoHelper()
-	for _, obj := range objects {
-		Expect(client.IgnoreNotFound(env.Client.Patch(context.Background(), obj,
-			client.RawPatch("application/merge-patch+json", []byte(`{"metadata":{"finalizers":null}}`))))).To(Succeed())
-		env.Delete(obj)
-		env.AwaitGone(obj)
-	}
-}
-
 var _ = Describe("backup", func() {
 	It("writes a private file that kubectl takes, with nothing that the cluster chose", func() {
 		lb, pinned := env.LoadBalancer("lb", nil), env.LoadBalancer("pinned", fixture.Annotations{keyGroup: env.Namespace})
@@ -97,7 +86,7 @@ var _ = Describe("backup", func() {
 		env.Delete(leaving)
 		DeferCleanup(func() {
 			env.FleetOf(leaving).AwaitReleased()
-			deleteByForce(leaving)
+			env.ForceDelete(leaving)
 		})
 
 		file := filepath.Join(GinkgoT().TempDir(), "backup.yaml")
@@ -225,7 +214,7 @@ var _ = Describe("restore", func() {
 			class := env.ProxyClass(proxyv1alpha1.ProxyClassSpec{})
 			env.Create(class)
 			text = takeBackup()
-			deleteByForce(class)
+			env.ForceDelete(class)
 			env.Edit(state, func() { state.Labels, state.Data = nil, nil })
 			Expect(restoreFrom(text)).To(And(HaveField("Err", MatchError(ContainSubstring("were not created"))), HaveField("Stdout", ContainSubstring("left alone"))))
 			Expect(env.Object(state)()).To(HaveField("Data", BeEmpty()))
@@ -249,7 +238,7 @@ var _ = Describe("restore", func() {
 		})
 
 		It("waits for the webhook", func(ctx SpecContext) {
-			deleteByForce(class)
+			env.ForceDelete(class)
 			stderr, done := gbytes.NewBuffer(), make(chan error, 1)
 			env.WhileManagerIsDown(func() {
 				Expect(restoreFrom(text, "--retry-for=0s").Err).To(MatchError(fixture.Mention("gave up on ProxyClass", "webhook")))
@@ -266,7 +255,7 @@ var _ = Describe("restore", func() {
 		})
 
 		It("writes nothing if any of the file is wrong", func() {
-			deleteByForce(class)
+			env.ForceDelete(class)
 			for damaged, complaint := range map[string]string{
 				"":                  "it is empty",
 				"age-encryption\n":  "encrypted or compressed",
@@ -311,16 +300,16 @@ var _ = Describe("restore", func() {
 		before, text := identities(), takeBackup("--credentials")
 
 		env.WhileManagerIsDown(func() {
-			deleteByForce(listAll(&appsv1.StatefulSetList{}, inProxyNamespace...)...)
+			env.ForceDelete(listAll(&appsv1.StatefulSetList{}, inProxyNamespace...)...)
 			Eventually(listAll).WithArguments(&corev1.PodList{}, inProxyNamespace[0], inProxyNamespace[1]).Should(BeEmpty())
 			for _, obj := range slices.DeleteFunc(parsed(text).Objects, func(obj *unstructured.Unstructured) bool {
 				return obj.GetKind() == "Namespace" || obj.GetName() == testenv.Credentials().Name
 			}) {
-				deleteByForce(obj)
+				env.ForceDelete(obj)
 			}
-			deleteByForce(listAll(&haingressv1alpha1.TailscaleServiceList{})...)
+			env.ForceDelete(listAll(&haingressv1alpha1.TailscaleServiceList{})...)
 			for _, kind := range []client.ObjectList{&appsv1.DeploymentList{}, &corev1.ServiceList{}, &corev1.ConfigMapList{}, &corev1.SecretList{}} {
-				deleteByForce(listAll(kind, inProxyNamespace...)...)
+				env.ForceDelete(listAll(kind, inProxyNamespace...)...)
 			}
 		})
 

@@ -25,6 +25,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"tailscale.com/types/key"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
@@ -67,7 +68,13 @@ type oldInstall struct {
 }
 
 func startOldInstall() *oldInstall {
-	o := &oldInstall{operator: oldOperator(), device: env.Tailnet.PutDevice(env.Namespace+"-operator", "tag:k8s-operator")}
+	o, machine := &oldInstall{operator: oldOperator()}, key.NewMachine()
+	authKey, err := env.Tailnet.MintKey(faketailnet.KeySpec{Tags: []string{"tag:k8s-operator"}})
+	Expect(err).NotTo(HaveOccurred())
+	o.device, err = env.Tailnet.Register(authKey.Secret, env.Namespace+"-operator", machine.Public())
+	Expect(err).NotTo(HaveOccurred())
+	machineKey, err := machine.MarshalText()
+	Expect(err).NotTo(HaveOccurred())
 	o.operator.Annotations = map[string]string{"meta.helm.sh/release-name": "old", "meta.helm.sh/release-namespace": testenv.ProxyNamespace}
 	release := &corev1.Secret{ObjectMeta: fixture.InProxyNamespace("sh.helm.release.v1.old.v1")}
 	release.Labels = map[string]string{"owner": "helm", "name": "old"}
@@ -75,7 +82,7 @@ func startOldInstall() *oldInstall {
 	o.leave(o.operator, release,
 		&corev1.Secret{ObjectMeta: fixture.InProxyNamespace("operator-oauth"), Data: testenv.Credentials().Data},
 		&corev1.Secret{ObjectMeta: fixture.InProxyNamespace("operator"), StringData: map[string]string{
-			"_current-profile": "profile-1a2b", "profile-1a2b": fmt.Sprintf(`{"Config": {"NodeID": %q}}`, o.device.ID),
+			"_machinekey": string(machineKey), "_current-profile": "profile-1a2b", "profile-1a2b": fmt.Sprintf(`{"Config": {"NodeID": %q}}`, o.device.ID),
 		}},
 		&corev1.ServiceAccount{ObjectMeta: fixture.InProxyNamespace("proxies")},
 		&rbacv1.Role{ObjectMeta: fixture.InProxyNamespace("proxies"), Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"*"}}}},

@@ -45,11 +45,19 @@ var memberName = regexp.MustCompile(`^(.+)-(0|[1-9]\d{0,8})(` + workload.ConfigS
 
 func replicaName(fleet string, ordinal int32) string { return fmt.Sprint(fleet, "-", ordinal) }
 
-// placeOf returns the fleet and the ordinal that a Pod or Secret is named for. It returns "" for any other name.
+// placeOf is splitName for all but a copy.
 func placeOf(child client.Object) (fleet string, ordinal int32) {
+	if IsCopy(child) {
+		return "", 0
+	}
+	return splitName(child)
+}
+
+// splitName returns the fleet and the ordinal that a Pod or Secret is named for. It returns "" for any other name.
+func splitName(child client.Object) (fleet string, ordinal int32) {
 	parts := memberName.FindStringSubmatch(child.GetName())
 	isConfig := child.GetLabels()[workload.LabelSecretType] == string(workload.ConfigSecret)
-	if parts == nil || isConfig != (parts[3] != "") || IsCopy(child) {
+	if parts == nil || isConfig != (parts[3] != "") {
 		return "", 0
 	}
 	number, _ := strconv.ParseInt(parts[2], 10, 32) // Nine digits fit.
@@ -195,7 +203,7 @@ func (e *Engine) refresh(ctx context.Context, plan workload.Fleet, fleet *Fleet,
 		switch {
 		case secret == nil:
 			return nil, err
-		case IsCopy(secret):
+		case plan.Owner.Owns(secret) && IsCopy(secret):
 			return nil, verdict.Stall(meta.ReasonNameTaken, "%s is a copy of Secret %q, and has the name that a replica needs; save it under another",
 				e.client.Describe(secret), originOf(secret).Secret)
 		}

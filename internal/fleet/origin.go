@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 // annotationOrigin holds an origin on both Secrets of a replica.
@@ -48,9 +50,17 @@ func originOf(secret *corev1.Secret) (o origin) {
 
 // IsCopy reports whether an object is a replica's Secret that someone has saved under another name.
 func IsCopy(obj client.Object) bool {
-	secret, _ := obj.(*corev1.Secret)
-	original := originOf(secret).Secret
-	return original != "" && original != secret.Name
+	secret, isSecret := obj.(*corev1.Secret)
+	if secretType := workload.SecretType(obj.GetLabels()[workload.LabelSecretType]); !isSecret || (secretType != workload.StateSecret && secretType != workload.ConfigSecret) {
+		return false
+	}
+	if original := originOf(secret).Secret; original != "" && original != secret.Name {
+		return true
+	}
+	// A copy that is older than the annotation shows by a name that no replica has.
+	owner, _ := workload.OwnerOf(secret)
+	fleet, _ := splitName(secret)
+	return fleet == "" || strings.HasPrefix(fleet, owner.FleetName()+"-")
 }
 
 // markForeign notes which replicas were restored from another cluster.

@@ -29,6 +29,7 @@ type rivalManager struct {
 	manager.Manager
 	proxyNamespace string
 	reviews        *reviews
+	catchUp        catchUp
 }
 
 // WithRivals returns the manager to set controllers up with, so that they can use UnlessRival.
@@ -82,6 +83,11 @@ func UnlessRival(mgr manager.Manager, kind client.Object, events *Announcer, pas
 			return err
 		}
 		held := HeldBy(rival)
+		if held != nil {
+			rivals.catchUp.due.Store(true)
+		} else {
+			held = rivals.catchUp.await(ctx, c, rivals.proxyNamespace)
+		}
 		switch {
 		case kind == nil && held != nil:
 			return held

@@ -83,6 +83,9 @@ func (f *facts) addGenerated() {
 		&corev1.SecretList{}, &appsv1.StatefulSetList{}, &corev1.PodList{}, &corev1.ServiceList{}, &corev1.ServiceAccountList{},
 		&corev1.ConfigMapList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{}, &policyv1.PodDisruptionBudgetList{}, &discoveryv1.EndpointSliceList{},
 	) {
+		if strings.HasSuffix(obj.GetName(), copySuffix) {
+			continue
+		}
 		owner, generated := workload.OwnerOf(obj)
 		switch obj := obj.(type) {
 		case *corev1.Secret:

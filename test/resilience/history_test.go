@@ -5,8 +5,10 @@ package resilience
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
@@ -76,6 +78,15 @@ func (h *history) nextStep() step {
 		return step{text: fmt.Sprintf("inject %+v", fault), do: func(*stage) { env.Tailnet.Inject(fault) }}
 	case roll < 30:
 		return step{text: "lift the faults", do: func(*stage) { env.Tailnet.ClearFaults() }}
+	case roll < 36:
+		wrong := pick(h, true, false)
+		return step{text: either(wrong, "use the right credentials", "use another tailnet's credentials"), do: func(s *stage) { s.useCredentials(wrong) }}
+	case roll < 44 && len(h.world) > 0:
+		o, order := h.world[pick(h, slices.Sorted(maps.Keys(h.world))...)], h.random.Uint64()
+		if roll < 40 {
+			return step{text: "copy the Secrets of " + o.name, do: func(s *stage) { s.copySecrets(o) }}
+		}
+		return step{text: "lose and restore " + o.name, do: func(s *stage) { s.restore(o, order) }}
 	}
 
 	// Half of the changes overtake the one before.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
 )
 
 var (
@@ -36,6 +37,8 @@ var _ = Describe("A random history", func() {
 			AddReportEntry("history", ReportEntryVisibilityFailureOrVerbose,
 				fmt.Sprintf("make test-random SEED=%d HISTORIES=1 STEPS=%d\n%s", seed, *steps, lines(h.steps)))
 			s := newStage(either(h.sweeps, noSweep, quickSweep))
+			s.put(anchor)
+			s.catchUp()
 			for _, next := range h.steps {
 				GinkgoWriter.Println(time.Now().Format(time.StampMilli), next)
 				next.do(s)
@@ -43,7 +46,7 @@ var _ = Describe("A random history", func() {
 			}
 
 			By("lifting the faults")
-			env.Tailnet.ClearFaults()
+			s.catchUp()
 			s.settle(func(seen facts) error {
 				if wire.read().sinceWrite < restPeriod {
 					return cmp.Or(s.world.expect().check(seen), errors.New("the manager goes on writing"))
@@ -51,9 +54,14 @@ var _ = Describe("A random history", func() {
 				return s.world.expect().check(seen)
 			})
 
+			s.deviceWatch.check(s.world)
+			Expect(s.neighbour.Keys()).To(BeEmpty())
+			Expect(s.neighbour.Services()).To(BeEmpty())
+
 			By("deleting everything")
 			s.removeAll()
 			s.settle(s.world.expect().check)
+			s.expectCopiesUntouched()
 		})
 	}
 })

@@ -17,8 +17,10 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
+	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
 )
 
@@ -39,12 +41,19 @@ type stage struct {
 	unsaved  world
 	flags    []string
 	restarts int
+
+	deviceWatch deviceWatch
+	// copies are the Secrets that have been saved under another name.
+	copies sets.Set[string]
+	// putBack is set while the operator has the credentials of neighbour.
+	neighbour fixture.Neighbour
+	putBack   func()
 }
 
 // newStage starts a manager with flags, and sees to it that the spec leaves nothing behind.
 func newStage(flags ...string) *stage {
 	GinkgoHelper()
-	s := &stage{world: world{}, unsaved: world{}, flags: flags}
+	s := &stage{world: world{}, unsaved: world{}, flags: flags, deviceWatch: newDeviceWatch(), copies: sets.New[string](), neighbour: env.NeighbourTailnet()}
 	logStart := len(env.ManagerLog())
 	env.Create(env.Service(backend, nil))
 	s.restart()
@@ -86,6 +95,7 @@ func (s *stage) restart() {
 
 // put creates or edits an object, now if it can and otherwise during a later wait.
 func (s *stage) put(o object) {
+	s.deviceWatch.note(s.world[o.name], o)
 	s.world[o.name], s.unsaved[o.name] = o, o
 	_ = s.save() // settle reports what is never saved
 }
@@ -93,6 +103,7 @@ func (s *stage) put(o object) {
 func (s *stage) remove(name string) {
 	GinkgoHelper()
 	env.Delete(s.world[name].blank())
+	s.deviceWatch.note(s.world[name], object{})
 	delete(s.world, name)
 	delete(s.unsaved, name)
 	wire.touch()

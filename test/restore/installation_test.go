@@ -79,7 +79,7 @@ func (in *installation) expectBack(restored []client.Object, certificateOrders i
 	env.AwaitServing(restored...)
 	awaitSweeps(env.Tailnet)
 	Expect(identities()).To(Equal(in.identities))
-	for _, name := range []string{"shop", "blog-ingress"} {
+	for _, name := range []string{"shop-ingress", "blog-ingress"} {
 		Expect(env.Proxies.Issuance(hostname(name)+"."+faketailnet.DefaultDomain).Orders).To(Equal(certificateOrders), name)
 	}
 }

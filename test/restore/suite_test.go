@@ -57,6 +57,9 @@ func containDevice(device faketailnet.Device) OmegaMatcher {
 // expectReported checks that a removal has its log line and its Event, which is about obj.
 func expectReported(obj client.Object, subject, evidence string) {
 	GinkgoHelper()
+	if obj.GetUID() == "" {
+		Expect(env.Refresh(obj)).To(Succeed())
+	}
 	env.AwaitEvent(obj, "Removed", subject, evidence)
 	Expect(env.ManagerLog()).To(MatchRegexp(`Removing.*%s.*%s`, subject, evidence))
 }

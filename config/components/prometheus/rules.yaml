@@ -23,6 +23,13 @@ spec:
       annotations:
         summary: '{{ $value }} of kind {{ $labels.kind }} need someone to act: {{ $labels.reason }}.'
         description: The object's Ready condition, or its latest Event, names the cause and the fix.
+    - alert: TailnetDevicesInDoubt
+      expr: sum by (reason) (tailnet_operator_objects{reason=~"WrongTailnet|DevicesMissing"}) > 0
+      for: 1m
+      labels: {severity: critical}
+      annotations:
+        summary: 'The operator cannot find the devices of {{ $value }} objects, and changes nothing: {{ $labels.reason }}.'
+        description: Its credentials lead to another tailnet, or many devices vanished at once. An object's Ready condition has both ways out.
     - alert: TailnetObjectsNotReady
       expr: sum by (kind, reason) (tailnet_operator_objects{state=~"Progressing|Failing"}) > 0
       for: 15m

@@ -8,14 +8,12 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
-	"github.com/tailnet-operator/tailnet-operator/test/testenv"
 )
 
 var _ = Describe("A ProxyClass of tailscale.com", func() {
@@ -68,7 +66,7 @@ var _ = Describe("A ProxyClass of tailscale.com", func() {
 	It("wins if both sides were edited", func() {
 		pair()
 		// A manager that is not the leader serves the webhooks, and mirrors nothing.
-		lease := heldLease()
+		lease := fixture.HeldLease()
 		env.Create(lease)
 		env.RestartManagerWith("--leader-elect")
 		env.Edit(twin, func() { twin.Spec = release(2) })
@@ -135,13 +133,3 @@ var _ = Describe("A ProxyClass of tailscale.com", func() {
 		env.AwaitGone(twin)
 	})
 })
-
-// heldLease returns the lease of a leader that is elsewhere.
-func heldLease() *coordinationv1.Lease {
-	return &coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: testenv.OperatorNamespace, Name: "tailnet-operator.tailscale.com"},
-		Spec: coordinationv1.LeaseSpec{
-			HolderIdentity: new("elsewhere"), LeaseDurationSeconds: new(int32(3600)), RenewTime: new(metav1.NowMicro()),
-		},
-	}
-}

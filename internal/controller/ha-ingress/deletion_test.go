@@ -81,13 +81,14 @@ var _ = Describe("Deleting a TailscaleService", func() {
 		Expect(onTailnet("shop")()).To(BeZero())
 	})
 
-	It("by force, while the operator is down, is made good at its next start", func() {
+	It("by force, while the operator is down, is withdrawn at its next start, and deleted once the grace is over", func() {
 		env.WhileManagerIsDown(func() {
-			env.Edit(ts, func() { ts.Finalizers = nil })
-			env.Delete(ts)
+			env.ForceDelete(ts)
 		})
-		Eventually(onTailnet("shop")).Should(BeZero())
 		Eventually(applied(group.Replica(0), "shop")).Should(BeZero())
 		Expect(advertised(group.Replica(0))()).To(BeEmpty())
+		Expect(onTailnet("shop")()).NotTo(BeZero())
+		env.RestartManagerWith("--orphan-grace=1s")
+		Eventually(onTailnet("shop")).Should(BeZero())
 	})
 })

@@ -7,7 +7,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy"
@@ -22,12 +21,6 @@ var _ = Describe("Deleting a Service", func() {
 		env.Delete(svc)
 		env.AwaitGone(svc)
 		Expect(env.FleetOf(svc).Remains()).To(BeEmpty())
-	}
-	forceDelete := func(obj client.Object) {
-		GinkgoHelper()
-		env.Edit(obj, func() { obj.SetFinalizers(nil) })
-		env.Delete(obj)
-		env.AwaitGone(obj)
 	}
 
 	It("removes its device only once the Pod has ended, and then everything else", func() {
@@ -98,26 +91,24 @@ var _ = Describe("Deleting a Service", func() {
 		}
 	})
 
-	It("by force while the manager is down is made up for at the next start", func() {
+	It("by force while the manager is down is made up for once the grace is over", func() {
 		svc, fleet := exposed(nil)
 		ing, ingressFleet := served(nil, fixture.Prefix("/", "web"))
-		env.WhileManagerIsDown(func() {
-			forceDelete(svc)
-			forceDelete(ing)
-		})
+		env.WhileManagerIsDown(func() { env.ForceDelete(svc, ing) })
+		env.RestartManagerWith("--orphan-grace=1s")
 		fleet.AwaitReleased()
 		ingressFleet.AwaitReleased()
 	})
 
-	It("and creating another of the same name unseen gives it a new device under the old name", func() {
+	It("by force, and creating another of the same name unseen, gives that its device", func() {
 		old, fleet := exposed(nil)
 		device, svc := fleet.Devices()[0], env.LoadBalancer("web", nil)
 		env.WhileManagerIsDown(func() {
-			forceDelete(old)
+			env.ForceDelete(old)
 			env.Create(svc)
 		})
+		Eventually(fleet.Replica(0).Loaded).Should(HaveField("Env", HaveKeyWithValue("TS_DEST_IP", svc.Spec.ClusterIP)))
 		env.AwaitReady(svc, fqdn("web"))
-		Expect(fleet.Devices()).To(ConsistOf(HaveField("ID", Not(Equal(device.ID)))))
-		Expect(fleet.Replica(0).Loaded().Env).To(HaveKeyWithValue("TS_DEST_IP", svc.Spec.ClusterIP))
+		Expect(fleet.Devices()).To(ConsistOf(HaveField("ID", device.ID)))
 	})
 })

@@ -30,13 +30,6 @@ func router(name string) *proxyv1alpha1.Connector {
 	return connector
 }
 
-func deleteByForce(obj client.Object) {
-	GinkgoHelper()
-	env.Edit(obj, func() { obj.SetFinalizers(nil) })
-	env.Delete(obj)
-	env.AwaitGone(obj)
-}
-
 var _ = Describe("Every kind of proxy", Label("faults"), func() {
 	It("gets a new key, no sooner than ten seconds after one that expired", func() {
 		in, out, connector := env.IngressGroup(hostname("in"), 1), env.EgressGroup(hostname("out"), 1), router("c")
@@ -108,7 +101,7 @@ var _ = Describe("Every kind of proxy", Label("faults"), func() {
 		env.AwaitReady(incumbent, "as "+fqdn("web"))
 	})
 
-	It("is cleared away or rebuilt at the next start, if its owner was deleted by force or replaced by another type", func() {
+	It("is cleared away after the grace, or rebuilt with its device, if its owner was deleted by force or replaced by another type", func() {
 		group, connector := env.EgressGroup(env.Namespace, 1), router("c")
 		env.Create(group.Object, connector)
 		grouped, route := carry(egressVia(group, "out"))
@@ -116,17 +109,16 @@ var _ = Describe("Every kind of proxy", Label("faults"), func() {
 		env.AwaitReady(connector)
 		device, svc := fleet.Devices()[0], env.ExternalName("web", fixture.Annotations{keyTailnetIP: "100.64.9.9"})
 		env.WhileManagerIsDown(func() {
-			for _, obj := range []client.Object{connector, grouped, old} {
-				deleteByForce(obj)
-			}
+			env.ForceDelete(connector, grouped, old)
 			env.Create(svc)
 		})
+		env.RestartManagerWith("--orphan-grace=1s")
 		env.FleetOf(connector).AwaitReleased()
 		route.AwaitRemoved()
 		Eventually(group.Table).Should(BeEmpty())
+		Eventually(fleet.Replica(0).Loaded).Should(HaveField("Env", And(HaveKeyWithValue("TS_TAILNET_TARGET_IP", "100.64.9.9"), Not(HaveKey("TS_DEST_IP")))))
 		env.AwaitReady(svc, "as "+fqdn("web"))
-		Expect(fleet.Devices()).To(ConsistOf(HaveField("ID", Not(Equal(device.ID)))))
-		Expect(fleet.Replica(0).Loaded().Env).To(And(HaveKeyWithValue("TS_TAILNET_TARGET_IP", "100.64.9.9"), Not(HaveKey("TS_DEST_IP"))))
+		Expect(fleet.Devices()).To(ConsistOf(HaveField("ID", device.ID)))
 	})
 
 	It("runs, with metrics and static endpoints, under the longest names there are", func() {

@@ -92,12 +92,14 @@ var _ = Describe("A proxy's identity", func() {
 		Expect(fleet.Keys()).To(HaveLen(2))
 	})
 
-	It("is replaced, with no device left over, if its state Secret is lost", func() {
+	It("is replaced under the same name if its state Secret is lost, and the old device is set aside", func() {
 		svc, fleet := exposed(nil)
 		lost := fleet.Devices()[0]
 		env.Delete(fleet.Replica(0).State())
-		Eventually(fleet.Devices).Should(ConsistOf(And(HaveField("ID", Not(Equal(lost.ID))), HaveField("FQDN", fqdn("web")))))
-		env.AwaitReady(svc, fleet.Devices()[0].Addresses[0].String())
+		Eventually(fleet.Devices).Should(HaveExactElements(
+			And(HaveField("ID", lost.ID), HaveField("Name", HavePrefix(lost.Name+"-lost-"))), HaveField("FQDN", fqdn("web"))))
+		env.AwaitReady(svc, fleet.Devices()[1].Addresses[0].String())
+		Expect(env.Tailnet.DeleteDevice(lost.ID)).To(Succeed())
 	})
 
 	It("is kept if its config Secret is lost", func() {

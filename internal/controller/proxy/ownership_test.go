@@ -58,7 +58,7 @@ var _ = Describe("While Tailscale's own operator runs", func() {
 	It("nothing changes but an Event on what is ours, until it is scaled to zero", func() {
 		labels := map[string]string{"app": "operator"}
 		rival := &appsv1.Deployment{
-			ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: "operator"},
+			ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ProxyNamespace, Name: "operator"},
 			Spec: appsv1.DeploymentSpec{
 				Selector: &metav1.LabelSelector{MatchLabels: labels},
 				Template: corev1.PodTemplateSpec{
@@ -72,7 +72,7 @@ var _ = Describe("While Tailscale's own operator runs", func() {
 		cloud.Spec.LoadBalancerClass = nil
 		writes := env.WritesDuring(func() {
 			env.Create(cloud, svc)
-			env.AwaitEvent(svc, meta.ReasonRivalOperator, env.Namespace+"/operator")
+			env.AwaitEvent(svc, meta.ReasonRivalOperator, testenv.ProxyNamespace+"/operator")
 		})
 		Expect(writes).To(ConsistOf(HaveField("Resource", "events")))
 

@@ -181,12 +181,10 @@ var _ = Describe("A ProxyGroup", func() {
 		))
 	})
 
-	It("is swept up if its finalizer is removed by force while the operator is down", func() {
+	It("is swept up after the grace if its finalizer is removed by force while the operator is down", func() {
 		group.Start()
-		env.WhileManagerIsDown(func() {
-			env.Edit(group.Object, func() { group.Object.Finalizers = nil })
-			env.Delete(group.Object)
-		})
+		env.WhileManagerIsDown(func() { env.ForceDelete(group.Object) })
+		env.RestartManagerWith("--orphan-grace=1s")
 		group.AwaitReleased()
 	})
 })

@@ -133,7 +133,7 @@ var _ = Describe("The sweep", Ordered, ContinueOnFailure, Label("sweep"), func()
 		restartSweeping(func() {
 			env.Delete(fleet.Replica(0).State())
 			env.Delete(fleet.Replica(0).Config())
-		})
+		}, "--orphan-grace=1s")
 		stray := mintKey("gone-0 " + mark)
 		Eventually(liveKeys).ShouldNot(containID(stray.ID))
 		Eventually(fleet.Devices).Should(ConsistOf(And(HaveField("ID", Not(Equal(lost.ID))), HaveField("Name", lost.Name))))

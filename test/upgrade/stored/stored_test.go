@@ -5,13 +5,17 @@ package stored
 
 import (
 	"net/url"
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"tailscale.com/client/tailscale/v2"
 
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
+	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
 	"github.com/tailnet-operator/tailnet-operator/test/upgrade/identity"
 )
@@ -81,6 +85,17 @@ var _ = Describe("What the last release stored", func() {
 		}).WithPolling(250 * time.Millisecond).Should(BeNumerically(">=", enough))
 		for _, tailnet := range tailnets {
 			Expect(tailnet.Calls(identityWrites...)).To(BeZero(), "%s had these calls: %v", tailnet.Domain(), tailnet.CallsByRoute())
+		}
+
+		By("finding the tailnet and the machine key of each device on record")
+		var configs corev1.SecretList
+		Expect(env.Client.List(ctx, &configs, client.MatchingLabels{"tailscale.com/secret-type": "config"})).To(Succeed())
+		for _, tailnet := range tailnets {
+			for _, device := range slices.DeleteFunc(tailnet.Devices(), func(d faketailnet.Device) bool { return d.ID == laptop.ID }) {
+				Expect(configs.Items).To(ContainElement(HaveField("Annotations", And(
+					HaveKeyWithValue("proxy.tailscale.com/record", fixture.Mention(device.ID, device.MachineKey.String(), `"tailnet":"`+tailnet.Domain())),
+					HaveKey("proxy.tailscale.com/origin")))))
+			}
 		}
 
 		By("deleting the owners")

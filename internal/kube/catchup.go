@@ -1,0 +1,73 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package kube
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+const catchUpRetry = 200 * time.Millisecond
+
+// catchUp keeps the operator held back after a migration until its cache shows all that was adopted. Each kind has a
+// watch of its own, so the end of the migration can be seen first, and a group would withdraw what seems to have no owner.
+type catchUp struct {
+	// due is set while the operator is held back, and until the cache has caught up.
+	due atomic.Bool
+	mu  sync.Mutex
+}
+
+// await returns a verdict while the cache is behind.
+func (u *catchUp) await(ctx context.Context, c Client, proxyNamespace string) error {
+	if !u.due.Load() {
+		return nil
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !u.due.Load() {
+		return nil
+	}
+	generated := []client.ListOption{client.InNamespace(proxyNamespace), client.MatchingLabels{workload.LabelManagedBy: workload.ManagedBy}}
+	for kind, opts := range map[client.ObjectList][]client.ListOption{
+		&proxyv1alpha1.ProxyGroupList{}: nil, &proxyv1alpha1.ConnectorList{}: nil, &haingressv1alpha1.TailscaleServiceList{}: nil,
+		&appsv1.StatefulSetList{}: generated, &corev1.PodList{}: generated, &corev1.SecretList{}: generated,
+		&corev1.ConfigMapList{}: generated, &corev1.ServiceList{}: generated, &discoveryv1.EndpointSliceList{}: generated,
+	} {
+		if err := c.showsAll(ctx, kind, opts); err != nil {
+			return err
+		}
+	}
+	u.due.Store(false)
+	return nil
+}
+
+// showsAll returns a verdict unless the cache is at least as new as the API server's objects of a kind are now.
+func (c Client) showsAll(ctx context.Context, kind client.ObjectList, opts []client.ListOption) error {
+	current, err := Items(ctx, c.Live, kind, opts...)
+	for _, obj := range current {
+		cached := blank(obj)
+		if err := c.Get(ctx, client.ObjectKeyFromObject(obj), cached, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		// An object that is not cached has no version to compare.
+		if order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), obj.GetResourceVersion()); err != nil || order < 0 {
+			return verdict.Wait(meta.ReasonConfigPending, "waiting for the cache to show %s", c.Describe(obj)).Retry(catchUpRetry)
+		}
+	}
+	return err
+}
