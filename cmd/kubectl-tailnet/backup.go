@@ -88,11 +88,12 @@ func (p plugin) restore() *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Put a backup into this cluster, so that the proxies come back as the same devices",
 		Long: "Restore what `kubectl tailnet backup` wrote to FILE, or with - read it from standard input. Install tailnet-operator first.\n" +
-			"Only the proxies' Secrets are ever overwritten. If this is interrupted, run it again.",
+			"No object that exists is changed, and no proxy's device without --overwrite. If this is interrupted, run it again.",
 	}
 	fileName, output := addFileFlags(cmd), addOutputFlag(cmd)
 	options := backup.Options{Note: func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), printable(note)) }}
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "Only show what would be done")
+	cmd.Flags().BoolVar(&options.Overwrite, "overwrite", false, "Give up a proxy's present device for the one in the backup")
 	cmd.Flags().DurationVar(&options.RetryFor, "retry-for", 2*time.Minute, "How long to retry a write while the API server or the webhook is unavailable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name, err := fileName(args)

@@ -141,7 +141,6 @@ var _ = Describe("restore", func() {
 			operator := operatorDeployment()
 			env.Edit(operator, func() { operator.Spec.Template.Spec.Containers[0].Args = []string{"--proxy-namespace", name} })
 		}
-		fromAnotherCluster := func() string { return strings.ReplaceAll(text, string(parsed(text).Origin.Cluster), "another") }
 		replaceDevice := func() {
 			env.Edit(state, func() { state.Data, state.Labels["newer"] = identity("nNEW"), "true" })
 			env.Edit(config, func() { config.Data, config.Annotations["newer"] = map[string][]byte{"newer": {1}}, "true" })
@@ -165,34 +164,17 @@ var _ = Describe("restore", func() {
 			Expect(env.Object(state)()).To(HaveField("Data", HaveKey("later")))
 		})
 
-		It("overwrites a newer identity wholly, but not in a dry run", func() {
+		It("overwrites a newer identity wholly, but only on request, and not in a dry run", func() {
 			older := state.Data
 			replaceDevice()
-			Expect(restoreFrom(fromAnotherCluster(), "--dry-run")).To(printLine("restored-0", "overwritten", "nNEW is given up"))
+			Expect(restoreFrom(text)).To(And(HaveField("Err", HaveOccurred()), HaveField("Stdout", fixture.Mention("nNEW", "pass --overwrite"))))
+			Expect(restoreFrom(text, "--overwrite", "--dry-run")).To(printLine("restored-0", "overwritten", "nNEW is given up"))
 			Expect(env.Object(state)()).To(HaveField("Labels", HaveKey("newer")))
 
-			Expect(restoreFrom(fromAnotherCluster())).To(printLine("restored-0", "overwritten", "nNEW is given up"))
+			Expect(restoreFrom(text, "--overwrite")).To(printLine("restored-0", "overwritten", "nNEW is given up"))
 			Expect(env.Object(state)()).To(And(HaveField("Data", older), HaveField("Labels", Not(HaveKey("newer")))))
 			Expect(env.Object(config)()).To(And(HaveField("Data", map[string][]byte{"older": {1}}), HaveField("Annotations", Not(HaveKey("newer")))))
-			Expect(restoreFrom(fromAnotherCluster()).Stdout).NotTo(MatchRegexp("overwritten|created"))
-		})
-
-		It("overwrites it from this cluster's own backup only while the older device is listed", func(ctx SpecContext) {
-			replaceDevice()
-			env.WhileManagerIsDown(func() {
-				Expect(restoreFrom(text)).To(printLine("restored-0", "unchanged", "nOLD of the backup is gone"))
-				Expect(env.Object(config)()).To(HaveField("Data", HaveKey("newer")))
-
-				ledger := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
-					Namespace: testenv.OperatorNamespace, Name: "tailnet-operator-devices", Labels: map[string]string{workload.LabelManagedBy: workload.ManagedBy},
-				}}
-				Expect(client.IgnoreAlreadyExists(env.Client.Create(ctx, ledger))).To(Succeed())
-				defer env.Delete(ledger)
-				env.Edit(ledger, func() { ledger.Data = map[string]string{"_own": "nNEW\nnOLDER"} })
-				Expect(restoreFrom(text)).To(printLine("restored-0", "unchanged", "nOLD of the backup is gone"))
-				env.Edit(ledger, func() { ledger.Data = map[string]string{"_own": "nNEW\nnOLD"} })
-				Expect(restoreFrom(text)).To(printLine("restored-0", "overwritten", "nNEW is given up"))
-			})
+			Expect(restoreFrom(text).Stdout).NotTo(MatchRegexp("overwritten|created"))
 		})
 
 		It("overwrites a certificate only if it is empty", func() {

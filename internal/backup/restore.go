@@ -47,6 +47,8 @@ type Outcome struct {
 type Options struct {
 	// DryRun reports the outcomes, and writes nothing.
 	DryRun bool
+	// Overwrite replaces the identity of a replica that has another than the backup's.
+	Overwrite bool
 	// RetryFor is how long to retry a write while the API server or a webhook is unavailable.
 	RetryFor time.Duration
 	// Note receives what the user should know while the restore runs.
@@ -58,9 +60,7 @@ type restorer struct {
 	Options
 	client   client.Client
 	operator install.Operator
-	// sameCluster is set if the backup was taken from this cluster.
-	sameCluster bool
-	outcomes    []Outcome
+	outcomes []Outcome
 }
 
 // Restore puts b into a cluster, and returns what it did, also if it fails. It can be repeated.
@@ -83,7 +83,7 @@ func Restore(ctx context.Context, c client.Client, b Backup, options Options) ([
 	case here.ProxyNamespace != b.Origin.ProxyNamespace:
 		options.Note(fmt.Sprintf("The Secrets from namespace %q go to %q, where this cluster's proxies run.", b.Origin.ProxyNamespace, here.ProxyNamespace))
 	}
-	r := &restorer{Options: options, client: c, operator: operator, sameCluster: here.Cluster == b.Origin.Cluster}
+	r := &restorer{Options: options, client: c, operator: operator}
 	err = r.run(ctx, relocate(b, here))
 	return r.outcomes, err
 }

@@ -8,20 +8,14 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
-
-// ledgerName is the ConfigMap in which the operator lists its devices.
-const ledgerName = "tailnet-operator-devices"
 
 // replica is the Secrets of one proxy. Either may be nil.
 type replica struct{ config, state *unstructured.Unstructured }
@@ -113,14 +107,10 @@ func (r *restorer) restoreReplica(ctx context.Context, saved replica) error {
 		return keep("it holds the same identity")
 	case current.leader() != nil && was.MachineKey() == "":
 		return keep("the backup has no device for this replica")
+	case is.MachineKey() != "" && !r.Overwrite:
+		return fmt.Errorf("%s holds %s, and the backup has %s; to give up the first for the second, pass --overwrite",
+			describe(current.state), deviceName(is), deviceName(was))
 	case is.MachineKey() != "":
-		gone, err := r.deviceGone(ctx, was.DeviceID)
-		if err != nil {
-			return err
-		}
-		if gone {
-			return keep(fmt.Sprintf("%s of the backup is gone, so %s is kept", deviceName(was), deviceName(is)))
-		}
 		detail = fmt.Sprintf("%s comes back, and the newer %s is given up", deviceName(was), deviceName(is))
 	}
 
@@ -138,25 +128,6 @@ func (r *restorer) restoreReplica(ctx context.Context, saved replica) error {
 
 func deviceName(report proxyconfig.Report) string {
 	return strings.TrimSpace("device " + report.DeviceID)
-}
-
-var deviceIDs = regexp.MustCompile(`[\w-]+`)
-
-// deviceGone reports whether this cluster had a device and no longer lists it. Of another cluster's devices it knows nothing.
-func (r *restorer) deviceGone(ctx context.Context, id string) (bool, error) {
-	if !r.sameCluster {
-		return false, nil
-	}
-	ledger, err := kube.Find[corev1.ConfigMap](ctx, r.client, r.operator.Namespace(), ledgerName)
-	if ledger == nil {
-		return err == nil, err
-	}
-	for _, listed := range ledger.Data {
-		if slices.Contains(deviceIDs.FindAllString(listed, -1), id) {
-			return false, nil
-		}
-	}
-	return true, nil
 }
 
 func issued(certificate *unstructured.Unstructured) bool {

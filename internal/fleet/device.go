@@ -44,12 +44,12 @@ func (e *Engine) lookUp(ctx context.Context, r *Replica) (*tailnet.Client, *tail
 	return api, device, matchOf(device, own.machineKey), err
 }
 
-// heldByAnother reports whether a replica other than r has a device on record.
-func (e *Engine) heldByAnother(ctx context.Context, r *Replica, id string) (bool, error) {
+// heldByAnother reports whether a replica other than r has a device on record. Another control plane may use the same IDs.
+func (e *Engine) heldByAnother(ctx context.Context, r *Replica, id, machineKey string) (bool, error) {
 	configs, err := kube.Items(ctx, e.client, &corev1.SecretList{}, client.MatchingFields{deviceIndex: id}, client.UnsafeDisableDeepCopy)
 	return slices.ContainsFunc(configs, func(config client.Object) bool {
 		other, ordinal := placeOf(config)
-		return other != "" && replicaName(other, ordinal) != r.Name
+		return other != "" && replicaName(other, ordinal) != r.Name && removal.Compare(recordOf(config).MachineKey, machineKey) != removal.Different
 	}), err
 }
 
@@ -75,12 +75,12 @@ func (e *Engine) retire(ctx context.Context, r *Replica, why removal.Case) error
 
 func (e *Engine) deleteDevice(ctx context.Context, api *tailnet.Client, r *Replica, device *tailnet.Device, why removal.Case) (err error) {
 	why.Online = device.Online()
-	if why.Held, err = e.heldByAnother(ctx, r, device.ID); err != nil {
+	if why.Held, err = e.heldByAnother(ctx, r, device.ID, device.MachineKey); err != nil {
 		return err
 	}
 	return e.remove(ctx, r, removal.Device, device.Describe(), why, func() error {
 		if why.Cause != removal.DeviceExpired {
-			e.deleted.Set(device.ID, nil, deletionMemory)
+			e.deleted.Set(device.MachineKey, nil, deletionMemory)
 		}
 		return api.DeleteDevice(ctx, device.ID)
 	})

@@ -103,7 +103,7 @@ type Engine struct {
 	refusals *cache.Expiring
 	// lags holds when each proxy fell behind its config.
 	lags *cache.Expiring
-	// deleted holds the devices that we have lately deleted, and listings the latest list of each client.
+	// deleted holds the machine keys of the devices that we have lately deleted, and listings the latest list of each client.
 	deleted, listings *cache.Expiring
 	vetting           vetting
 	findings          sweepResults

@@ -63,7 +63,7 @@ func (e *Engine) identify(ctx context.Context, p plan, r *Replica) (time.Duratio
 		return 0, e.client.Change(ctx, r.state, func() { r.state.Data = proxyconfig.WithoutIdentity(r.state.Data) })
 	case r.loggedIn():
 		if r.record.Adopted {
-			r.record.Tags, r.record.Adopted = p.tags, false
+			r.record.Tags, r.record.Adopted, r.record.OwnerDeleted = p.tags, false, false
 		}
 		retry, err := e.reloadState(ctx, r)
 		return retry, cmp.Or(err, e.retag(ctx, p, r))
@@ -84,7 +84,7 @@ func (e *Engine) recordDevice(ctx context.Context, r *Replica) error {
 		return nil
 	}
 	if reported != r.record.DeviceID {
-		if held, err := e.heldByAnother(ctx, r, reported); held || err != nil {
+		if held, err := e.heldByAnother(ctx, r, reported, r.Report.MachineKey()); held || err != nil {
 			return cmp.Or(err, error(verdict.Stall(meta.ReasonNameTaken,
 				"Secret %q holds the identity of device %s, which another proxy has; delete the Secret to get a new device", r.Name, reported)))
 		}

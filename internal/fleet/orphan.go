@@ -31,6 +31,9 @@ func (e *Engine) Orphan(ctx context.Context, owner workload.Owner) error {
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(fleet.Replicas, func(r *Replica) bool { return r.record.OwnerDeleted }) {
+		return e.release(ctx, fleet, removal.Case{Cause: removal.OwnerDeleted})
+	}
 	absence := removal.Case{Kind: removal.StateSecret, Owner: owner.Describe(), Cause: removal.OwnerMissing, Grace: e.OrphanGrace}
 	for _, secret := range fleet.secrets() {
 		since, err := e.orphanedSince(ctx, secret, absence)
@@ -67,6 +70,13 @@ func (e *Engine) orphanedSince(ctx context.Context, secret *corev1.Secret, absen
 		e.Remover.Postpone(ctx, secret, absence)
 	}
 	return absence.Since, err
+}
+
+// EndGrace notes that a fleet's owner is back, so that its next absence gets a whole grace.
+func (e *Engine) EndGrace(ctx context.Context, fleet *Fleet) error {
+	return kube.All(fleet.secrets(), func(secret *corev1.Secret) error {
+		return e.annotate(ctx, secret, func() { delete(secret.Annotations, meta.AnnotationOrphanedSince) })
+	})
 }
 
 // Stop ends an owner's proxies, and keeps their Secrets.

@@ -35,6 +35,8 @@ type record struct {
 	StalePod types.UID `json:"stalePod,omitempty"`
 	// Adopted is set until we first see a device that another operator made. Whatever its tags, they stand for today's.
 	Adopted bool `json:"adopted,omitempty"`
+	// OwnerDeleted is set if the owner was deleted under that operator's finalizer, which is as good as ours.
+	OwnerDeleted bool `json:"ownerDeleted,omitempty"`
 	// SecretUID is the config Secret's own. A Secret with another UID has just been restored, and Restored remembers that.
 	SecretUID types.UID `json:"secretUID,omitempty"`
 	Restored  bool      `json:"restored,omitempty"`
@@ -52,9 +54,9 @@ func (r record) encode() string {
 	return string(encoded)
 }
 
-// MarkAdopted records on a config Secret that its replica's device is to be taken as it is.
-func MarkAdopted(config *metav1.ObjectMeta) {
-	metav1.SetMetaDataAnnotation(config, annotationRecord, record{Adopted: true}.encode())
+// MarkAdopted records on a config Secret that its replica's device is to be taken as it is, or removed if its owner is being deleted.
+func MarkAdopted(config *metav1.ObjectMeta, ownerDeleted bool) {
+	metav1.SetMetaDataAnnotation(config, annotationRecord, record{Adopted: true, OwnerDeleted: ownerDeleted}.encode())
 }
 
 func recordOf(config client.Object) (r record) {

@@ -129,7 +129,7 @@ func (e *Engine) awaitSecrets(ctx context.Context, p plan, r *Replica) error {
 		devices, err := e.recentDevices(ctx, p.Tailnet)
 		if i := slices.IndexFunc(devices, func(d tailnet.Device) bool { return d.AskedHostname == p.hostname(r.Ordinal) }); i >= 0 {
 			return verdict.Stall(meta.ReasonAwaitingRestore, awaiting, timestamp(p.restoredAt.Add(e.OrphanGrace)), r.Name, devices[i].ID,
-				"remove this object's annotation "+meta.AnnotationProvisionedUID).Retry(kube.ObstacleRetry)
+				"run `"+p.Owner.Kubectl("annotate")+" "+meta.AnnotationProvisionedUID+"-`").Retry(kube.ObstacleRetry)
 		}
 		return err
 	}

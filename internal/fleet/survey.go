@@ -44,7 +44,7 @@ func (e *Engine) Survey(ctx context.Context, tailnetName string, api *tailnet.Cl
 		return nil, err
 	}
 	for _, held := range everywhere {
-		_, deletedByUs := e.deleted.Get(held.DeviceID)
+		_, deletedByUs := e.deleted.Get(held.MachineKey)
 		if s.Held.Insert(held.DeviceID); held.Tailnet == tailnetName && !deletedByUs {
 			s.Holdings = append(s.Holdings, held)
 		}

@@ -83,14 +83,19 @@ type Entries struct {
 	Devices  map[string]Device                   `json:"devices,omitempty"`
 	Services map[proxyconfig.ServiceName]Service `json:"services,omitempty"`
 	Restores map[string]Restore                  `json:"restores,omitempty"`
+	// HasServed is set once this cluster has had a Tailscale Service on the tailnet. Until then, one that names its ID as
+	// an owner is that of another cluster with the same ID.
+	HasServed bool `json:"hasServed,omitempty"`
 }
 
 func (e Entries) clone() Entries {
-	return Entries{Devices: maps.Clone(e.Devices), Services: maps.Clone(e.Services), Restores: maps.Clone(e.Restores)}
+	e.Devices, e.Services, e.Restores = maps.Clone(e.Devices), maps.Clone(e.Services), maps.Clone(e.Restores)
+	return e
 }
 
 func (e Entries) equal(other Entries) bool {
-	return maps.Equal(e.Devices, other.Devices) && maps.Equal(e.Services, other.Services) && maps.Equal(e.Restores, other.Restores)
+	return e.HasServed == other.HasServed &&
+		maps.Equal(e.Devices, other.Devices) && maps.Equal(e.Services, other.Services) && maps.Equal(e.Restores, other.Restores)
 }
 
 // SharesClusterID reports whether a cluster that may still run has the same --cluster-id as this one. What that ID owns
@@ -164,6 +169,7 @@ func read(stored *corev1.ConfigMap, tailnet string) Entries {
 	}
 	maps.Copy(e.Services, notes.Services)
 	maps.Copy(e.Restores, notes.Restores)
+	e.HasServed = notes.HasServed
 	return e
 }
 

@@ -118,7 +118,7 @@ func (s *survey) adoptSecret(ctx context.Context, one *subject, secret *corev1.S
 		proxies.OwnerUID = one.object.GetUID()
 	}
 	state, config := proxies.Secret(0, workload.StateSecret), proxies.Secret(0, workload.ConfigSecret)
-	fleet.MarkAdopted(&config.ObjectMeta)
+	fleet.MarkAdopted(&config.ObjectMeta, one.deleting())
 
 	switch workload.SecretType(secret.Labels[workload.LabelSecretType]) {
 	case workload.CertificateSecret:

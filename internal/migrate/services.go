@@ -15,7 +15,9 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -70,6 +72,9 @@ func (s *survey) adoptTailscaleServices(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := s.noteDeletions(ctx, name, subjects); err != nil {
+			return err
+		}
 		heir := tailnet.OwnerID(cluster, name)
 		err = kube.All(subjects, func(one *subject) error {
 			service := services[proxyconfig.ServiceNamed(one.service.Hostname)]
@@ -86,6 +91,20 @@ func (s *survey) adoptTailscaleServices(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// noteDeletions tells our operator, through its ledger, which Tailscale Services belong to objects that are being deleted.
+func (s *survey) noteDeletions(ctx context.Context, tailnetName string, subjects []*subject) error {
+	page, err := ledger.Ledger{Client: s.client, Namespace: s.ours.Namespace()}.Open(ctx, tailnetName)
+	if err != nil {
+		return err
+	}
+	for _, one := range subjects {
+		if one.deleting() {
+			page.Services[proxyconfig.ServiceNamed(one.service.Hostname)] = ledger.Service{Cause: removal.OwnerDeleted, Owner: one.owner.Describe()}
+		}
+	}
+	return page.Save(ctx)
 }
 
 // createTailscaleService does the front door's work in advance, claim included: the operator withdraws whatever a

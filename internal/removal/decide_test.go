@@ -128,6 +128,8 @@ func TestTakeover(t *testing.T) {
 		"a Pod may be being replaced":          {time.Minute, time.Minute, []*tailnet.Device{offline(10 * time.Second)}, false, false, 20 * time.Second},
 		"the control plane noticed a bit late": {2 * time.Minute, time.Minute, []*tailnet.Device{offline(time.Minute)}, false, true, 0},
 		"an outage during a drill":             {time.Hour, time.Hour, []*tailnet.Device{offline(10 * time.Minute)}, false, false, 50 * time.Minute},
+		"its devices have all been replaced":   {time.Hour, time.Hour, []*tailnet.Device{nil}, false, false, 0},
+		"the same, on an admin's word":         {time.Hour, time.Hour, []*tailnet.Device{nil}, true, true, 0},
 		"a planned move":                       {time.Hour, time.Hour, []*tailnet.Device{offline(10 * time.Minute)}, true, true, 0},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -24,6 +24,8 @@ const (
 type Takeover struct {
 	// Noticed is when the first of the Secrets was seen here, and LastArrival when the newest was created.
 	Noticed, LastArrival time.Time
+	// Found is set if the admin API has any of their devices. Without one, nothing shows whether the cluster runs.
+	Found bool
 	// Online is set if any of their devices is. Otherwise LastSeen is when the last one was.
 	Online   bool
 	LastSeen time.Time
@@ -40,6 +42,7 @@ func (t *Takeover) Note(arrived time.Time, device *tailnet.Device) {
 	if device == nil {
 		return
 	}
+	t.Found = true
 	if t.Online = t.Online || device.Online(); device.OfflineSince.After(t.LastSeen) {
 		t.LastSeen = device.OfflineSince
 	}
@@ -53,7 +56,7 @@ func (t Takeover) RanAlongside() bool { return !t.IsRecent(t.LastSeen) }
 
 // Ready reports whether this cluster may start the proxies. If only time is lacking, it also returns how much.
 func (t Takeover) Ready(now time.Time) (ready bool, left time.Duration) {
-	if t.Online {
+	if t.Online || (!t.Found && !t.Confirmed) {
 		return false, 0
 	}
 	quiet := min(quietAfterLoss, t.Grace)

@@ -96,6 +96,14 @@ func (o Owner) Describe() string {
 	return fmt.Sprintf("%s %q", kind, path.Join(o.Namespace, o.Name))
 }
 
+// Kubectl returns the start of a command with a verb on the owner of a fleet.
+func (o Owner) Kubectl(verb string) string {
+	if o.Namespace == "" {
+		return fmt.Sprintf("kubectl %s %s.proxy.tailscale.com %s", verb, o.Type, o.Name)
+	}
+	return fmt.Sprintf("kubectl -n %s %s %s %s", o.Namespace, verb, o.Type, o.Name)
+}
+
 // Labels returns the labels of the owner's objects.
 func (o Owner) Labels() map[string]string {
 	labels := map[string]string{

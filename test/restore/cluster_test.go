@@ -60,15 +60,22 @@ var _ = Describe("A restore into another cluster", func() {
 			Expect(untouched()).To(Equal(before))
 		}
 
-		By("holding a drill, and deleting it")
-		tearDown(drill())
-
-		By("holding one that has the same --cluster-id, and an impatient grace")
+		By("installing the operator with production's --cluster-id, long before any restore")
 		restart := func(flags ...string) {
 			Expect(env.StopManager()).To(Succeed())
 			Expect(env.StartManager(flags...)).To(Succeed())
 		}
-		env.RestartManagerWith("--cluster-id=production")
+		env.WhileManagerIsDown(func() { env.Delete(ledger()) })
+		env.RestartManagerWith("--cluster-id=production", "--orphan-grace=0")
+		awaitSweeps(env.Tailnet)
+		Expect(untouched()).To(Equal(before))
+
+		By("holding a drill, and deleting it")
+		restart()
+		tearDown(drill())
+
+		By("holding one that has the same --cluster-id, and an impatient grace")
+		restart("--cluster-id=production")
 		tearDown(drill())
 		restart("--cluster-id=production", "--orphan-grace=0")
 		awaitSweeps(env.Tailnet)

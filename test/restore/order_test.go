@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
@@ -67,6 +68,35 @@ var _ = Describe("A restore into the same cluster keeps every identity", func() 
 		env.AwaitGone(ingress)
 		Expect(env.Tailnet.Services()).NotTo(ContainElement(HaveField("Name", "svc:"+hostname("shop-ingress"))))
 		expectReported(ledger(), "svc:"+hostname("shop-ingress"), "its owner was deleted")
+	})
+})
+
+var _ = Describe("A restored object", func() {
+	It("keeps its Tailscale Service if its TailscaleService came first, and is still being deleted for having no owner", func() {
+		in := install(env)
+		ingress := in.owners[len(in.owners)-1]
+		env.WhileManagerIsDown(func() { env.ForceDelete(ingress, in.generated) })
+		in.generated.SetFinalizers([]string{"example.com/hold"})
+		generated := env.Restore(in.generated)[0]
+		Eventually(env.Object(generated)).Should(HaveField("DeletionTimestamp", Not(BeNil())))
+		restored := env.Restore(ingress)
+		env.AwaitEvent(restored[0], meta.ReasonWithdrawing, "earlier")
+		env.Edit(generated, func() { controllerutil.RemoveFinalizer(generated, "example.com/hold") })
+		in.expectBack(restored, 1)
+	})
+
+	It("keeps its device, with a fresh grace, while a mistake in it holds up its proxy", func() {
+		svc, fleet, device := exposed("web")
+		env.Annotate(svc, "tailscale.com/proxy-group", "misspelt")
+		env.AwaitNotReady(svc, meta.ReasonProxyGroupNotFound)
+		saved, state := env.Saved(svc), fleet.Replica(0).State()
+		env.WhileManagerIsDown(func() { env.ForceDelete(svc) })
+		Eventually(env.Object(state)).Should(HaveField("Annotations", HaveKey(meta.AnnotationOrphanedSince)))
+
+		restored := env.Restore(saved...)[0]
+		Eventually(env.Object(state)).ShouldNot(HaveField("Annotations", HaveKey(meta.AnnotationOrphanedSince)))
+		env.Annotate(restored, "tailscale.com/proxy-group", "")
+		env.AwaitReady(restored, device.Addresses[0].String())
 	})
 })
 

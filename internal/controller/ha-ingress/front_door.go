@@ -19,6 +19,7 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
@@ -129,7 +130,7 @@ func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error
 	switch invalid := want.findings.Err(); {
 	case deleting(obj), d.drain.Begun(ctx), want.spec == nil && (invalid == nil || !want.onTailnet || !entered(obj)):
 		return d.close(ctx, obj, ts)
-	case controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer):
+	case controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer), fleet.IsRestored(obj) && !entered(obj):
 		return nil
 	case invalid != nil:
 		return d.report(ctx, obj, ts, invalid, want.findings.Warnings)
@@ -157,21 +158,31 @@ func (d *frontDoor[T, P]) open(
 	}
 
 	var err error
-	kind, _ := d.client.GroupVersionKindFor(obj) // The controller could not watch a kind that the scheme lacks.
-	if desired := workload.TailscaleService(obj, kind, spec); ts != nil {
+	if ts != nil {
 		err = d.client.Change(ctx, ts, func() {
-			if ts.Spec = spec; !metav1.IsControlledBy(ts, obj) {
-				ts.OwnerReferences = desired.OwnerReferences // It was restored, or made for an earlier object of this name.
-			}
+			ts.Spec = spec
+			d.adopt(obj, ts)
 		})
 	} else {
-		ts = desired
+		ts = d.generate(obj, spec)
 		err = d.client.Create(ctx, ts)
 	}
 	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
 		err = d.client.WriteFailed(ts, err)
 	}
 	return ts, err
+}
+
+func (d *frontDoor[T, P]) generate(obj P, spec haingressv1alpha1.TailscaleServiceSpec) *haingressv1alpha1.TailscaleService {
+	kind, _ := d.client.GroupVersionKindFor(obj) // The controller could not watch a kind that the scheme lacks.
+	return workload.TailscaleService(obj, kind, spec)
+}
+
+// adopt makes obj the owner of a TailscaleService that was restored, or made for an earlier object of its name.
+func (d *frontDoor[T, P]) adopt(obj P, ts *haingressv1alpha1.TailscaleService) {
+	if !metav1.IsControlledBy(ts, obj) {
+		ts.OwnerReferences = d.generate(obj, ts.Spec).OwnerReferences
+	}
 }
 
 // report shows on the object how ts stands, unless obstacle is what the user needs to hear.
@@ -202,6 +213,12 @@ func (d *frontDoor[T, P]) report(
 func (d *frontDoor[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService) error {
 	if d.madeFor(ts, obj.GetName()) {
 		if !deleting(ts) {
+			// The owner reference is what shows that the deletion is this object's doing.
+			if entered(obj) {
+				if err := d.client.Change(ctx, ts, func() { d.adopt(obj, ts) }); err != nil {
+					return err
+				}
+			}
 			return d.client.Remove(ctx, ts)
 		}
 		if entered(obj) && ts.Status.ObservedGeneration == ts.Generation {

@@ -39,8 +39,9 @@ func parentOf(ts metav1.Object) parent {
 	return parent{}
 }
 
-// parentVanished reports whether a TailscaleService was generated for an object that is not there. That object did not go
-// through our finalizer, so the deletion of the TailscaleService is no evidence that its name was meant to go.
+// parentVanished reports whether a TailscaleService was generated for an object that is not there, even if another has its
+// name now. That object did not go through our finalizer, so the deletion of the TailscaleService is no evidence that
+// its name was meant to go.
 func (c *Controllers) parentVanished(ctx context.Context, ts client.Object) bool {
 	var obj client.Object
 	from := parentOf(ts)
@@ -53,5 +54,5 @@ func (c *Controllers) parentVanished(ctx context.Context, ts client.Object) bool
 		return false
 	}
 	err := c.Client.Get(ctx, client.ObjectKey{Namespace: ts.GetNamespace(), Name: from.name}, obj, client.UnsafeDisableDeepCopy)
-	return err != nil || (from.uid != "" && from.uid != obj.GetUID())
+	return err != nil || from.uid != obj.GetUID()
 }

@@ -47,6 +47,7 @@ func (r *registrar) noteUnwanted(ctx context.Context, wanted demand, outage erro
 		return 0, wanted.page.Save(ctx)
 	}
 
+	wanted.page.HasServed = wanted.page.HasServed || len(wanted.claims) > 0
 	var retry time.Duration
 	var begun []removal.Case
 	for name, service := range r.services {
@@ -55,6 +56,9 @@ func (r *registrar) noteUnwanted(ctx context.Context, wanted demand, outage erro
 		}
 		c := wanted.unwanted(name)
 		if c.Cause == removal.OwnerMissing && c.Since.IsZero() {
+			if !wanted.page.HasServed {
+				continue
+			}
 			c.Since = time.Now().UTC().Truncate(time.Second)
 			entries[name], begun = ledger.Service{Cause: c.Cause, Since: c.Since}, append(begun, c)
 		}

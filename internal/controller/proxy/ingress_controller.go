@@ -56,7 +56,7 @@ func (r *IngressReconciler) SetupWithManager(mgr ctrl.Manager) error {
 
 func (r *IngressReconciler) concerns(ing *networkingv1.Ingress) bool {
 	want, findings := intent.ParseIngress(ing, r.Intent)
-	return provisioned(ing) || (want.Group == "" && (want.Ours || len(findings.Warnings) > 0))
+	return hadFleet(ing) || (want.Group == "" && (want.Ours || len(findings.Warnings) > 0))
 }
 
 func (r *IngressReconciler) dependencies(ing *networkingv1.Ingress) []kube.Ref {
@@ -86,11 +86,11 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	hold := findings.Err()
 	switch {
 	case onIngressGroup(ing):
-		return nil
+		return r.releaseLeftovers(ctx, owner, ing, want.Proxy, findings)
 	case !want.Ours || !ing.DeletionTimestamp.IsZero() || r.Drain.Begun(ctx):
 		return r.withdraw(ctx, owner, ing, findings.Warnings, false)
 	case want.Group != "":
-		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !provisioned(ing) {
+		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !hadFleet(ing) {
 			return r.withdraw(ctx, owner, ing, nil, hold == nil)
 		}
 	}

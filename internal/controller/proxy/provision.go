@@ -30,14 +30,16 @@ type outcome struct {
 // provision runs an object's fleet. If hold is not nil, it only looks at the fleet, and hold is the outcome.
 func provision(ctx context.Context, c kube.Client, fleets *fleet.Engine, obj client.Object, spec fleet.Spec, hold error) outcome {
 	restored := fleet.IsRestored(obj)
-	if hold == nil {
-		hold = c.Change(ctx, obj, func() {
-			if controllerutil.AddFinalizer(obj, proxyv1alpha1.Finalizer); !restored {
+	if hold == nil || (restored && obj.GetDeletionTimestamp().IsZero()) {
+		hold = cmp.Or(c.Change(ctx, obj, func() {
+			controllerutil.AddFinalizer(obj, proxyv1alpha1.Finalizer)
+			if !restored {
 				markProvisioned(obj)
 			}
-		})
+		}), hold)
 	}
-	if spec.OwnerUID = obj.GetUID(); restored {
+	spec.OwnerUID = obj.GetUID()
+	if restored {
 		spec.RestoredAt = obj.GetCreationTimestamp().Time
 	}
 	var out outcome
@@ -48,6 +50,9 @@ func provision(ctx context.Context, c kube.Client, fleets *fleet.Engine, obj cli
 	}
 	if restored && out.fleet.Provisioned() {
 		hold = c.Change(ctx, obj, func() { markProvisioned(obj) })
+	}
+	if !isOrphaned(cmp.Or(hold, out.err)) {
+		hold = cmp.Or(hold, fleets.EndGrace(ctx, out.fleet))
 	}
 	out.err, out.warnings = cmp.Or(hold, out.err), fleets.Warnings(ctx, out.fleet, spec.Role)
 
@@ -71,11 +76,11 @@ func provisioned(obj client.Object) bool {
 	return controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer)
 }
 
+// hadFleet reports whether an object has had a fleet, here or before it was restored.
+func hadFleet(obj client.Object) bool { return provisioned(obj) || fleet.IsRestored(obj) }
+
 // letGo removes from an object what provision added.
 func letGo(ctx context.Context, c kube.Client, obj client.Object) error {
-	if !provisioned(obj) {
-		return nil
-	}
 	return client.IgnoreNotFound(c.Change(ctx, obj, func() {
 		controllerutil.RemoveFinalizer(obj, proxyv1alpha1.Finalizer)
 		delete(obj.GetAnnotations(), meta.AnnotationProvisionedUID)

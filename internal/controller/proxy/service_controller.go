@@ -73,7 +73,7 @@ func (r *ServiceReconciler) concerns(svc *corev1.Service) bool {
 }
 
 func hadProxy(svc *corev1.Service) bool {
-	return provisioned(svc) || hasCondition(svc, singleConditions) || hasCondition(svc, egressConditions)
+	return hadFleet(svc) || hasCondition(svc, singleConditions) || hasCondition(svc, egressConditions)
 }
 
 func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
@@ -93,7 +93,7 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	hold := findings.Err()
 	switch {
 	case onIngressGroup(svc):
-		return nil
+		return r.releaseLeftovers(ctx, owner, svc, want.Proxy, findings)
 	case want.Direction == intent.Neither || !svc.DeletionTimestamp.IsZero() || r.Drain.Begun(ctx):
 		return r.withdraw(ctx, owner, svc, want, findings.Warnings, false)
 	case want.Direction == intent.Egress && want.Group != "":
@@ -101,7 +101,7 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	case want.Direction == intent.Egress:
 		return r.egressBySingle(ctx, svc, want, findings)
 	case want.Group != "":
-		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !provisioned(svc) {
+		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !hadFleet(svc) {
 			return r.withdraw(ctx, owner, svc, want, nil, hold == nil)
 		}
 	case hold == nil:

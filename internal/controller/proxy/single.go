@@ -56,6 +56,14 @@ func onIngressGroup(obj client.Object) bool {
 	return controllerutil.ContainsFinalizer(obj, haingressv1alpha1.Finalizer)
 }
 
+// releaseLeftovers deals with the proxy, if any, that an earlier object has left under the name of one that is on an ingress group.
+func (s Singles) releaseLeftovers(ctx context.Context, owner workload.Owner, obj client.Object, want intent.Proxy, findings intent.Findings) error {
+	if want.Group == "" || provisioned(obj) {
+		return nil // It is about to leave the group, and takes the proxy over then.
+	}
+	return release(ctx, s.Fleets, owner, obj, s.checkMove(ctx, want, findings, proxyv1alpha1.ProxyGroupIngress) == nil)
+}
+
 // checkMove returns why an object that asks for a group cannot move there. Its proxy is then left running, so that
 // a slip of the pen does not cost it its device.
 func (s Singles) checkMove(ctx context.Context, want intent.Proxy, findings intent.Findings, to proxyv1alpha1.ProxyGroupType) error {

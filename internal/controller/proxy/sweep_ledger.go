@@ -56,6 +56,7 @@ func (s *Sweeper) forgetDevices(ctx context.Context, tailnetName string) error {
 	}
 	clear(page.Devices)
 	clear(page.Services)
+	page.HasServed = false
 	return page.Save(ctx)
 }
 
@@ -108,8 +109,10 @@ func (s *sweep) deleteOrphan(ctx context.Context, device *tailnet.Device) error 
 	if s.again(d.RetryAfter); d.Action != removal.Wait && err == nil {
 		delete(s.page.Devices, device.ID)
 	}
-	if d.Action == removal.Remove {
-		s.again(followUp) // A successor may be waiting for its name, or the call has failed.
+	if d.Action == removal.Remove && err == nil {
+		s.again(followUp) // A successor may be waiting for its name.
+	} else if d.Action == removal.Remove {
+		s.again(kube.ObstacleRetry)
 	}
 	return err
 }

@@ -4,7 +4,6 @@
 package proxy
 
 import (
-	"cmp"
 	"maps"
 	"time"
 
@@ -53,7 +52,7 @@ func (s *sweep) judgeRestore(from fleet.Cluster, holdings []fleet.Holding) verdi
 	if !known {
 		restore = ledger.Restore{Noticed: s.began.UTC().Truncate(time.Second), ClusterID: from.ID}
 	}
-	takeover := removal.Takeover{Noticed: restore.Noticed, Grace: s.Fleets.OrphanGrace, Confirmed: restore.Confirmed}
+	takeover := removal.Takeover{Noticed: restore.Noticed, Grace: s.Fleets.OrphanGrace, Confirmed: restore.Confirmed, Found: restore.Ended}
 	for _, held := range holdings {
 		takeover.Note(held.Arrived, held.Device)
 		// Nothing is known of a device that the credentials may not lead to.
@@ -66,9 +65,9 @@ func (s *sweep) judgeRestore(from fleet.Cluster, holdings []fleet.Holding) verdi
 		s.again(restorePoll)
 	}
 
-	cluster := cmp.Or(from.ID, "another cluster")
+	cluster, command := "another cluster", s.Fleets.Ledger.Command(ledger.TakeOverFrom, from.UID, s.tailnet)
 	if from.ID != "" {
-		cluster = "cluster " + cluster
+		cluster = "cluster " + from.ID
 	}
 	switch {
 	case ready:
@@ -76,10 +75,13 @@ func (s *sweep) judgeRestore(from fleet.Cluster, holdings []fleet.Holding) verdi
 	case takeover.Online:
 		return verdict.Stall(meta.ReasonInUseElsewhere, "the proxies were restored from %s, whose devices are online, so they are not started here; "+
 			"they start once that cluster has stopped. Deleting this object does that cluster no harm", cluster)
+	case !takeover.Found && !takeover.Confirmed:
+		return verdict.Stall(meta.ReasonInUseElsewhere, "the proxies were restored from %s, and none of their devices exists any more, "+
+			"so nothing shows whether that cluster still runs; if it is gone for good, run `%s`", cluster, command)
 	case takeover.RanAlongside() && !takeover.Confirmed:
 		return verdict.Stall(meta.ReasonInUseElsewhere, "the proxies were restored from %s, which ran on until %s and may come back, so they start here at %s; "+
 			"if it is gone for good, run `%s`", cluster, takeover.LastSeen.UTC().Format(time.RFC3339),
-			takeover.LastSeen.Add(takeover.Grace).UTC().Format(time.RFC3339), s.Fleets.Ledger.Command(ledger.TakeOverFrom, from.UID, s.tailnet))
+			takeover.LastSeen.Add(takeover.Grace).UTC().Format(time.RFC3339), command)
 	}
 	return verdict.Wait(meta.ReasonInUseElsewhere, "the proxies were restored from %s, and start here in a moment if its devices stay offline", cluster)
 }
