@@ -34,7 +34,7 @@ const (
 
 // install applies the shipped manifests. Nothing runs their Deployment: a child process stands in for it.
 func (e *Env) install(ctx context.Context) error {
-	if _, _, err := e.Kubectl("", "apply", "--server-side", "-k", filepath.Join(e.options.Release, "config", "default")); err != nil {
+	if _, _, err := e.Kubectl("", "apply", "--server-side", "--force-conflicts", "-k", filepath.Join(e.options.Release, "config", "default")); err != nil {
 		return err
 	}
 	if err := e.awaitCustomKinds(ctx); err != nil {

@@ -32,8 +32,9 @@ func (r *registrar) noteUnwanted(ctx context.Context, wanted demand, outage erro
 	entries := wanted.page.Services
 	maps.DeleteFunc(entries, func(name proxyconfig.ServiceName, entry ledger.Service) bool {
 		if wanted.kept[name] {
-			// The entry about a change of hostname is made just before the old one is given up.
-			return entry.Cause == removal.OwnerMissing || (wanted.holders[name] != nil && actionable(wanted.holders[name]))
+			// The entry about a change of hostname or tailnet is made just before the old claim is given up.
+			holder := wanted.holders[name]
+			return entry.Cause == removal.OwnerMissing || (holder != nil && actionable(holder) && r.tailnetOf(ctx, holder) == r.tailnet)
 		}
 		return outage == nil && !r.services[name].OwnedBy(wanted.cluster)
 	})
