@@ -50,5 +50,14 @@ func (h Host) HTTPClient() *http.Client {
 	transport := h.dialer.Transport()
 	transport.TLSClientConfig = &tls.Config{RootCAs: h.sandbox.roots}
 	transport.DisableKeepAlives = true
+	// Tailscale's userspace stack ignores a connection from a port that it still has in TIME_WAIT, and a request loop
+	// comes round to its ports within that minute. A connection that ends with a reset leaves no such state.
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := h.DialContext(ctx, network, address)
+		if tcp, ok := conn.(*net.TCPConn); ok {
+			err = tcp.SetLinger(0)
+		}
+		return conn, err
+	}
 	return &http.Client{Transport: transport, Timeout: requestTimeout}
 }

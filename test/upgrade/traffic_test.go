@@ -21,9 +21,6 @@ const (
 	patience = 3 * time.Second
 	// freshAnswers is how many requests show that a loop is running.
 	freshAnswers = 10
-	// userspaceSample is left out of the loops. With no upgrade too, its proxy does not answer some connections that
-	// reuse a recent source port, which a loop soon does.
-	userspaceSample = "service/hello-userspace"
 )
 
 // traffic is a request through each sample that carries any, by the sample's name.
@@ -55,9 +52,6 @@ func (t traffic) during(ctx context.Context, do func()) map[string]rig.Tally {
 	GinkgoHelper()
 	loops := map[string]*rig.Loop{}
 	for name, request := range t {
-		if name == userspaceSample {
-			continue
-		}
 		loops[name] = rig.StartLoop(ctx, patience, request)
 		defer func() { AddReportEntry(name, loops[name].Stop()) }()
 	}
