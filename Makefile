@@ -11,7 +11,12 @@ DIST ?= dist
 OVERLAY ?= config/default
 # Extra arguments for `go test`, such as -ginkgo.focus=Ingress.
 TESTFLAGS ?=
-PACKAGES ?= ./...
+# The slowest suites come first, so that the others run beside them.
+PACKAGES ?= ./test/resilience ./internal/controller/proxy ./internal/controller/ha-ingress ./test/restore ./cmd/... ./...
+# How many suites run at once. They mostly wait, so this is more than a small machine has cores.
+JOBS ?= 4
+# The packages of test-race-quick. The drain suite has the manager run every kind of proxy.
+CONCURRENT_PACKAGES = ./internal/controller/drain ./internal/kube/... ./internal/nameserver ./internal/tailnet
 # Extra arguments for a benchmark, such as -applies=5.
 BENCHFLAGS ?=
 # The first seed of test-random, how many histories it plays, and the length of each.
@@ -34,6 +39,8 @@ SHELL = /usr/bin/env bash -o pipefail
 CONTROLLER_GEN_VERSION = v0.22.0
 GOLANGCI_LINT_VERSION = v2.13.1
 CONTROLLER_GEN = bin/controller-gen-$(CONTROLLER_GEN_VERSION)
+GINKGO = bin/ginkgo
+MANAGER = bin/manager
 GOLANGCI_LINT = bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 PEER_NAMESERVER_VERSION = v1.102.5
 COREDNS_VERSION = 1.8.4
@@ -96,7 +103,20 @@ lint-fix: $(GOLANGCI_LINT) ## Lint, and fix what can be fixed.
 # The suites run bin/manager as a process, which Go's test cache cannot see; hence -count=1.
 .PHONY: test
 test: bin/manager ## Run the unit and envtest suites.
-	$(call with-envtest,go test -count=1 -timeout=35m $(PACKAGES) $(TESTFLAGS))
+	$(call with-envtest,go test -count=1 -timeout=35m -p=$(JOBS) $(PACKAGES) $(TESTFLAGS))
+
+# A manager that finds a race exits, which fails its suite.
+.PHONY: test-race
+test-race: export CGO_ENABLED = 1
+test-race: export GORACE = halt_on_error=1
+test-race: MANAGER = bin/manager-race
+test-race: ## Run the same suites, manager included, under the race detector. Needs a C compiler.
+	go build -race -o $(MANAGER) ./cmd
+	$(call with-envtest,go test -race -count=1 -timeout=90m $(PACKAGES) $(TESTFLAGS))
+
+.PHONY: test-race-quick
+test-race-quick: ## Run test-race on the packages with the most concurrency.
+	$(MAKE) --no-print-directory test-race PACKAGES="$(CONCURRENT_PACKAGES)"
 
 .PHONY: test-random
 test-random: bin/manager ## Play HISTORIES (50) random histories of STEPS (60) steps each, from SEED (the time) upwards.
@@ -104,9 +124,9 @@ test-random: bin/manager ## Play HISTORIES (50) random histories of STEPS (60) s
 		-seed=$(SEED) -histories=$(HISTORIES) -steps=$(STEPS) $(TESTFLAGS))
 
 .PHONY: test-e2e
-test-e2e: bin/sandbox bin/kubectl-tailnet ## Test with real traffic in a fresh sandbox; with PEER, also a migration from it (Linux, root).
+test-e2e: bin/sandbox bin/kubectl-tailnet $(GINKGO) ## Test with real traffic in a fresh sandbox; with PEER, also a migration from it (Linux, root).
 	$(call in-fresh-sandbox,go test -tags=e2e -count=1 ./test/sandbox; \
-		go test -tags=e2e -count=1 -timeout=45m ./test/e2e -v -ginkgo.v $(TESTFLAGS))
+		$(GINKGO) --tags=e2e --procs=3 --timeout=45m -v --json-report=e2e-report.json --output-dir=bin ./test/e2e -- $(TESTFLAGS))
 
 # bin/manager fills Go's build cache, so that the compiler does not compete with the request loops.
 .PHONY: test-upgrade
@@ -115,9 +135,10 @@ test-upgrade: bin/sandbox bin/manager ## Upgrade from the last release under rea
 	$(call in-fresh-sandbox,go test -tags=e2e -count=1 -timeout=30m ./test/upgrade -v -ginkgo.v $(TESTFLAGS),--no-operator)
 
 .PHONY: test-long
-test-long: ## Run the suites that .ci/run leaves out: test-upgrade, then test-random (Linux, root).
+test-long: ## Run the suites that .ci/run leaves out: test-upgrade, test-random and test-race (Linux, root).
 	$(MAKE) --no-print-directory test-upgrade
 	$(MAKE) --no-print-directory test-random
+	$(MAKE) --no-print-directory test-race
 
 .PHONY: bench
 bench: bin/manager ## Count what many objects cost, beside upstream's operator if PEER names its binary (Linux).
@@ -192,7 +213,9 @@ undeploy: $(if $(shell command -v go),bin/kubectl-tailnet) ## Take everything of
 	hack/undeploy.sh $(OVERLAY)
 
 # Go knows best whether these are stale.
-.PHONY: bin/manager bin/kubectl-tailnet bin/nameserver bin/sandbox
+.PHONY: bin/manager bin/kubectl-tailnet bin/nameserver bin/sandbox $(GINKGO)
+$(GINKGO):
+	go build -o $@ github.com/onsi/ginkgo/v2/ginkgo
 bin/manager:
 	go build -ldflags="$(LDFLAGS)" -o $@ ./cmd
 bin/kubectl-tailnet:
@@ -226,7 +249,7 @@ endef
 
 # with-envtest runs command $1 with the programs that test/testenv starts.
 define with-envtest
-assets=$$(hack/envtest-assets.sh); KUBEBUILDER_ASSETS="$$assets" MANAGER_BIN="$(CURDIR)/bin/manager" $1
+assets=$$(hack/envtest-assets.sh); KUBEBUILDER_ASSETS="$$assets" MANAGER_BIN="$(CURDIR)/$(MANAGER)" $1
 endef
 
 # in-fresh-sandbox runs commands $1 beside a sandbox that lasts only as long as they do. They run on the host, where

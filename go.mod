@@ -228,6 +228,7 @@ require (
 
 tool (
 	github.com/letsencrypt/pebble/v2/cmd/pebble
+	github.com/onsi/ginkgo/v2/ginkgo
 	tailscale.com/cmd/containerboot
 	tailscale.com/cmd/tailscale
 	tailscale.com/cmd/tailscaled

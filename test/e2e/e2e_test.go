@@ -4,6 +4,9 @@
 //go:build e2e
 
 // Package e2e shows the operator at work with real traffic. It needs a running sandbox: see docs/sandbox.md.
+//
+// Containers run side by side. One is Serial if it replaces the operator or the cluster, uses fixed names, or counts lost
+// requests, which a busy host would add to.
 package e2e
 
 import (
@@ -24,8 +27,9 @@ import (
 
 var (
 	cluster *rig.Rig
-	// ns is the namespace of the running container of specs, and baseline is the footprint from before it.
-	ns       *rig.Namespace
+	// ns is the namespace of the running container of specs.
+	ns *rig.Namespace
+	// baseline is the footprint from before the suite. Only the first process has it, and that runs the Serial specs.
 	baseline rig.Footprint
 )
 
@@ -38,11 +42,19 @@ func TestE2E(t *testing.T) {
 	RunSpecs(t, "End to end")
 }
 
-var _ = BeforeSuite(func() {
-	config, _ := GinkgoConfiguration()
-	Expect(config.ParallelTotal).To(Equal(1), "each container checks the whole tailnet for leftovers")
+var _ = SynchronizedBeforeSuite(func(ctx context.Context) {
+	baseline = must(must(rig.Open("a")).Footprint(ctx))
+}, func() {
 	cluster = must(rig.Open("a"))
 })
+
+var _ = SynchronizedAfterSuite(func() {}, expectNoLeftovers)
+
+// expectNoLeftovers checks the whole tailnet and the whole of the proxies' namespace, so no other spec may be running.
+func expectNoLeftovers(ctx context.Context) {
+	GinkgoHelper()
+	Eventually(ctx, cluster.AddedSince).WithArguments(baseline).Should(BeEmpty(), "left by the specs that ran before")
+}
 
 var _ = JustAfterEach(func(ctx context.Context) {
 	if CurrentSpecReport().Failed() && ns != nil {
@@ -54,7 +66,9 @@ var _ = JustAfterEach(func(ctx context.Context) {
 // deleted, and must leave nothing on the tailnet or in the proxies' namespace.
 func useNamespace(ctx context.Context, prefix string) {
 	GinkgoHelper()
-	baseline = must(cluster.Footprint(ctx))
+	if CurrentSpecReport().IsSerial {
+		expectNoLeftovers(ctx)
+	}
 	ns = must(cluster.NewNamespace(ctx, prefix))
 	DeferCleanup(func(ctx context.Context) {
 		defer func() { ns = nil }()
@@ -64,7 +78,12 @@ func useNamespace(ctx context.Context, prefix string) {
 }
 
 // added returns what the running container has added to the tailnet and the proxies' namespace.
-func added(ctx context.Context) ([]string, error) { return cluster.AddedSince(ctx, baseline) }
+func added(ctx context.Context) ([]string, error) {
+	if CurrentSpecReport().IsSerial {
+		return cluster.AddedSince(ctx, baseline)
+	}
+	return ns.Footprint(ctx)
+}
 
 func must[T any](value T, err error) T {
 	GinkgoHelper()

@@ -62,7 +62,7 @@ func runOnLaptop(ctx context.Context, name string, args ...string) {
 	Expect(err).NotTo(HaveOccurred(), "%s", output)
 }
 
-var _ = Describe("An egress ProxyGroup", Ordered, ContinueOnFailure, func() {
+var _ = Describe("An egress ProxyGroup", Ordered, Serial, ContinueOnFailure, func() {
 	// routed is an address to which only a subnet route leads.
 	const routed = "10.201.0.1"
 	var mover egressLoop

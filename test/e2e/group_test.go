@@ -27,7 +27,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/echo"
 )
 
-var _ = Describe("An ingress ProxyGroup", Ordered, ContinueOnFailure, func() {
+var _ = Describe("An ingress ProxyGroup", Ordered, Serial, ContinueOnFailure, func() {
 	BeforeAll(func(ctx context.Context) {
 		useNamespace(ctx, "group")
 		// On a small host, a Pod that starts would starve a replica with the default request, and its requests time out.

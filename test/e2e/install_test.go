@@ -23,7 +23,7 @@ import (
 )
 
 // Each spec installs on a bare cluster from files outside the checkout, and takes the install away again.
-var _ = Describe("An install", Ordered, func() {
+var _ = Describe("An install", Ordered, Serial, func() {
 	const image = "ghcr.io/tailnet-operator/tailnet-operator:v1.2.3"
 	var dir string
 

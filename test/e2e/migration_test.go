@@ -24,7 +24,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
 )
 
-var _ = Describe("A migration from Tailscale's own operator", Ordered, func() {
+var _ = Describe("A migration from Tailscale's own operator", Ordered, Serial, func() {
 	var b *rig.Rig
 	var old *rig.Namespace
 	var groups, singles map[string]rig.Request

@@ -23,7 +23,7 @@ import (
 )
 
 // The specs share one proxy of each sort, and take the operator from running to removed.
-var _ = Describe("The operator", Ordered, func() {
+var _ = Describe("The operator", Ordered, Serial, func() {
 	var requests map[string]rig.Request
 	var egressGroup client.ObjectKey
 

@@ -92,7 +92,7 @@ func serviceOwners(service tailscale.Service) []string {
 	return owners
 }
 
-var _ = Describe("A backup that is restored into another cluster", Ordered, func() {
+var _ = Describe("A backup that is restored into another cluster", Ordered, Serial, func() {
 	var b *rig.Rig
 	var name, file string
 	var pages []string
@@ -172,6 +172,7 @@ var _ = Describe("A backup that is restored into another cluster", Ordered, func
 		other := must(cluster.Sandbox.Cluster("b"))
 		routedA, routedB = routedIn(cluster.Cluster), routedIn(other)
 		// Not useNamespace, whose clean-up needs the cluster that these specs destroy.
+		expectNoLeftovers(ctx)
 		ns = must(cluster.NewNamespace(ctx, "restore"))
 		name, file = ns.Name, filepath.Join(GinkgoT().TempDir(), "backup.yaml")
 		DeferCleanup(func(ctx context.Context) {

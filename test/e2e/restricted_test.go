@@ -18,7 +18,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
 )
 
-var _ = Describe("The restricted install", Ordered, ContinueOnFailure, func() {
+var _ = Describe("The restricted install", Ordered, Serial, ContinueOnFailure, func() {
 	BeforeAll(func(ctx context.Context) {
 		DeferCleanup(cluster.Reinstall, rig.SandboxOverlay)
 		Expect(cluster.Reinstall(ctx, "test/e2e/testdata/restricted")).To(Succeed())

@@ -16,7 +16,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox"
 )
 
-var _ = Describe("The samples", Ordered, func() {
+var _ = Describe("The samples", Ordered, Serial, func() {
 	var all []samples.Sample
 	var applied rig.Output
 

@@ -38,27 +38,30 @@ type Footprint = sets.Set[string]
 
 // Footprint returns what there is now.
 func (r *Rig) Footprint(ctx context.Context) (Footprint, error) {
-	footprint, api := Footprint{}, r.Sandbox.AdminAPI()
+	entries, err := r.footprint(ctx)
+	return sets.KeySet(entries), err
+}
+
+// footprint gives for each entry the names that show whom it is for: its own, and those of its owner.
+func (r *Rig) footprint(ctx context.Context) (map[string]string, error) {
+	footprint, api := map[string]string{}, r.Sandbox.AdminAPI()
 	devices, err := api.Devices().List(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list devices: %w", err)
 	}
 	for _, device := range devices {
-		footprint.Insert("device " + device.Name)
+		footprint["device "+device.Name] = device.Name
 	}
 	services, err := api.Services().List(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list Tailscale Services: %w", err)
 	}
 	for _, service := range services {
-		footprint.Insert("service " + strings.TrimPrefix(service.Name, "svc:") + "." + sandbox.Domain)
+		footprint["service "+strings.TrimPrefix(service.Name, "svc:")+"."+sandbox.Domain] = service.Name
 	}
 	keys, err := api.Keys().List(ctx, true)
 	if err != nil {
 		return nil, fmt.Errorf("list auth keys: %w", err)
-	}
-	for _, key := range keys {
-		footprint.Insert("key " + key.ID)
 	}
 	for _, kind := range childKinds {
 		list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: kind.APIVersion, Kind: kind.Kind + "List"}}
@@ -67,9 +70,15 @@ func (r *Rig) Footprint(ctx context.Context) (Footprint, error) {
 		}
 		for _, item := range list.Items {
 			if kind.Kind != "Secret" || !Retired(item.ObjectMeta) {
-				footprint.Insert(kind.Kind + " " + item.Name)
+				footprint[kind.Kind+" "+item.Name] = strings.Join(
+					[]string{item.Name, item.Labels["tailscale.com/parent-resource"], item.Labels["tailscale.com/parent-resource-ns"]}, " ")
 			}
 		}
+	}
+	for _, key := range keys {
+		// A key's description starts with the name of its replica, and then a digest.
+		replica := key.Description[:max(strings.LastIndex(key.Description, "-"), 0)]
+		footprint["key "+key.ID] = footprint["Secret "+replica]
 	}
 	return footprint, nil
 }
@@ -83,4 +92,17 @@ func Retired(secret metav1.ObjectMeta) bool {
 func (r *Rig) AddedSince(ctx context.Context, before Footprint) ([]string, error) {
 	now, err := r.Footprint(ctx)
 	return sets.List(now.Difference(before)), err
+}
+
+// Footprint returns, in order, the entries of the cluster's footprint that are for the namespace's objects, or for
+// cluster-scoped ones that are named after it. Other specs may run meanwhile.
+func (n *Namespace) Footprint(ctx context.Context) ([]string, error) {
+	entries, err := n.rig.footprint(ctx)
+	for entry, names := range entries {
+		// Nothing ties a key to the namespace once its Secret has gone, so it is remembered.
+		if strings.Contains(names, n.Name) {
+			n.seen.Insert(entry)
+		}
+	}
+	return sets.List(n.seen.Intersection(sets.KeySet(entries))), err
 }

@@ -22,6 +22,7 @@ type Namespace struct {
 
 	rig     *Rig
 	applied []string
+	seen    Footprint
 }
 
 // NewNamespace creates a namespace whose name starts with prefix.
@@ -31,7 +32,7 @@ func (r *Rig) NewNamespace(ctx context.Context, prefix string) (*Namespace, erro
 		return nil, err
 	}
 	// Pods are refused until the controller manager has made this.
-	return &Namespace{Name: namespace.Name, rig: r}, Await(ctx, func(ctx context.Context) error {
+	return &Namespace{Name: namespace.Name, rig: r, seen: Footprint{}}, Await(ctx, func(ctx context.Context) error {
 		return r.Client.Get(ctx, client.ObjectKey{Namespace: namespace.Name, Name: "default"}, &corev1.ServiceAccount{})
 	})
 }
