@@ -37,10 +37,12 @@ SHELL = /usr/bin/env bash -o pipefail
 .SHELLFLAGS = -ec
 
 CONTROLLER_GEN_VERSION = v0.22.0
+CRD_REF_DOCS_VERSION = v0.3.0
 GOLANGCI_LINT_VERSION = v2.13.1
 CONTROLLER_GEN = bin/controller-gen-$(CONTROLLER_GEN_VERSION)
 GINKGO = bin/ginkgo
 MANAGER = bin/manager
+CRD_REF_DOCS = bin/crd-ref-docs-$(CRD_REF_DOCS_VERSION)
 GOLANGCI_LINT = bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 PEER_NAMESERVER_VERSION = v1.102.5
 COREDNS_VERSION = 1.8.4
@@ -63,11 +65,12 @@ demo: bin/sandbox bin/manager ## Put the samples on a local tailnet, fetch a pag
 ##@ Development
 
 .PHONY: manifests
-manifests: $(CONTROLLER_GEN) ## Generate the CRDs, RBAC, webhook configuration and API reference.
+manifests: $(CONTROLLER_GEN) $(CRD_REF_DOCS) ## Generate the CRDs, RBAC, webhook configuration and API reference.
 	$(CONTROLLER_GEN) crd paths=./api/... output:crd:artifacts:config=config/crd/bases
 	mv config/crd/bases/tailscale.com_*.yaml config/components/upstream-api/crd/
 	$(CONTROLLER_GEN) rbac:roleName=tailnet-operator-manager-role webhook paths='{./cmd/...,./internal/...}'
-	go run ./hack/apidocs docs/api.md config/crd/bases/*.yaml
+	$(CRD_REF_DOCS) --source-path=api --config=hack/api-reference/config.yaml --templates-dir=hack/api-reference \
+		--renderer=markdown --max-depth=30 --log-level=WARN --output-path=docs/api.md
 
 .PHONY: generate
 generate: $(CONTROLLER_GEN) ## Generate the DeepCopy methods.
@@ -227,6 +230,8 @@ bin/sandbox:
 
 $(CONTROLLER_GEN):
 	$(call go-install,sigs.k8s.io/controller-tools/cmd/controller-gen,$(CONTROLLER_GEN_VERSION))
+$(CRD_REF_DOCS):
+	$(call go-install,github.com/elastic/crd-ref-docs,$(CRD_REF_DOCS_VERSION))
 $(GOLANGCI_LINT):
 	$(call go-install,github.com/golangci/golangci-lint/v2/cmd/golangci-lint,$(GOLANGCI_LINT_VERSION))
 $(PEER_NAMESERVER):
