@@ -8,7 +8,7 @@ const (
 	// AnnotationProvisionedUID holds the UID of the object that proxies were started for. An object that was restored
 	// from a backup has another UID, and waits for its proxies' Secrets instead of getting new devices.
 	AnnotationProvisionedUID = "proxy.tailscale.com/provisioned-uid"
-	// AnnotationOrphanedSince is on what is kept for an owner that vanished without its finalizer. It holds the time,
-	// in RFC 3339, from which --orphan-grace counts.
+	// AnnotationOrphanedSince is on resources that the operator keeps after their owner disappeared without its
+	// finalizer running. It holds the time, in RFC 3339, from which --orphan-grace counts.
 	AnnotationOrphanedSince = "proxy.tailscale.com/orphaned-since"
 )

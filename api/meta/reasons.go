@@ -42,15 +42,15 @@ const (
 	ReasonStaticEndpointsUnavailable Reason = "StaticEndpointsUnavailable"
 	// ReasonBackendUnavailable means that a backend Service or port cannot be used.
 	ReasonBackendUnavailable Reason = "BackendUnavailable"
-	// ReasonNameTaken means that an object which we did not make has a name that we need.
+	// ReasonNameTaken means that the operator needs a name that is taken by an object which it did not create.
 	ReasonNameTaken Reason = "NameTaken"
-	// ReasonRejected means that the Kubernetes API server refused an object that we generated.
+	// ReasonRejected means that the Kubernetes API server refused an object that the operator generated.
 	ReasonRejected Reason = "Rejected"
 )
 
 // Reasons found in a proxy.
 const (
-	// ReasonProxyStarting means that the proxy is on its way up.
+	// ReasonProxyStarting means that the proxy is starting or logging in.
 	ReasonProxyStarting Reason = "ProxyStarting"
 	// ReasonProxyStopping means that clean-up is waiting for the proxy's Pod to end.
 	ReasonProxyStopping Reason = "ProxyStopping"
@@ -64,9 +64,9 @@ const (
 	ReasonWithdrawing Reason = "Withdrawing"
 	// ReasonPodFailing means that the proxy's Pod cannot be created, scheduled, pulled or kept running.
 	ReasonPodFailing Reason = "PodFailing"
-	// ReasonProxyTooOld means that the proxy's image is older than we support.
+	// ReasonProxyTooOld means that the proxy's image is older than the operator supports.
 	ReasonProxyTooOld Reason = "ProxyTooOld"
-	// ReasonLoginFailed means that the control plane turned the proxy away.
+	// ReasonLoginFailed means that the control plane rejected the proxy's login.
 	ReasonLoginFailed Reason = "LoginFailed"
 	// ReasonTargetUnresolved means that the proxy cannot see the tailnet host that it should forward to.
 	ReasonTargetUnresolved Reason = "TargetUnresolved"
@@ -74,7 +74,7 @@ const (
 
 // Reasons that concern the identity of devices.
 const (
-	// ReasonWrongTailnet means that the credentials do not lead to the tailnet that the proxies joined.
+	// ReasonWrongTailnet means that the credentials belong to another tailnet than the one that the proxies joined.
 	ReasonWrongTailnet Reason = "WrongTailnet"
 	// ReasonDevicesMissing means that so many devices have vanished at once that none is replaced without an admin's consent.
 	ReasonDevicesMissing Reason = "DevicesMissing"
@@ -84,11 +84,12 @@ const (
 	ReasonAwaitingRestore Reason = "AwaitingRestore"
 	// ReasonOrphaned means that the proxies are stopped, because the object that they were made for has vanished.
 	ReasonOrphaned Reason = "Orphaned"
-	// ReasonSecretIgnored means that a Secret has the labels of a proxy's, and is only a copy of one.
+	// ReasonSecretIgnored means that a Secret has the labels of a proxy's Secret, but is only a copy.
 	ReasonSecretIgnored Reason = "SecretIgnored"
 	// ReasonRemoved means that the operator has destroyed a device, key, identity, certificate or Tailscale Service.
 	ReasonRemoved Reason = "Removed"
-	// ReasonKept means that the operator has not, for lack of evidence.
+	// ReasonKept means that the operator has not destroyed one of those, because it cannot be sure that it is no longer
+	// needed.
 	ReasonKept Reason = "Kept"
 )
 
@@ -100,17 +101,17 @@ const (
 	ReasonTailnetRefused Reason = "TailnetRefused"
 	// ReasonTailnetUnavailable means that the admin API failed or did not answer.
 	ReasonTailnetUnavailable Reason = "TailnetUnavailable"
-	// ReasonRateLimited means that the admin API asked us to wait.
+	// ReasonRateLimited means that the admin API is rate-limiting the operator.
 	ReasonRateLimited Reason = "RateLimited"
 	// ReasonHTTPSNotEnabled means that the tailnet issues no certificates.
 	ReasonHTTPSNotEnabled Reason = "HTTPSNotEnabled"
-	// ReasonServicesUnsupported means that the control plane has no Tailscale Services.
+	// ReasonServicesUnsupported means that the control plane does not support Tailscale Services.
 	ReasonServicesUnsupported Reason = "ServicesUnsupported"
 	// ReasonHostnameTaken means that something else on the tailnet has the hostname.
 	ReasonHostnameTaken Reason = "HostnameTaken"
-	// ReasonCRDMissing means that a kind which we were asked to create is not installed.
+	// ReasonCRDMissing means that a kind which the operator was asked to create is not installed.
 	ReasonCRDMissing Reason = "CRDMissing"
-	// ReasonRivalOperator means that Tailscale's own operator runs in this cluster, so we change nothing.
+	// ReasonRivalOperator means that Tailscale's own operator runs in this cluster, so this operator changes nothing.
 	ReasonRivalOperator Reason = "RivalOperator"
 	// ReasonRetrying means that a call to Kubernetes failed and will be tried again.
 	ReasonRetrying Reason = "Retrying"

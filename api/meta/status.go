@@ -23,7 +23,7 @@ type Status struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions say whether the object works. Ready sums up, and its message names what is at fault.
+	// Conditions say whether the object works. Ready is the summary. When Ready is false, its message names the cause.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

@@ -20,7 +20,8 @@ import (
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="ConnectorReady")].reason`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// Connector is a second name for the Connector of proxy.tailscale.com.
+// Connector has the same fields as the Connector of proxy.tailscale.com. The operator creates one of those with the
+// same name, and keeps the two in sync.
 type Connector struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

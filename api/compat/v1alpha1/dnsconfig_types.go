@@ -16,7 +16,8 @@ import (
 // +kubebuilder:printcolumn:name="NameserverIP",type=string,JSONPath=`.status.nameserver.ip`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// DNSConfig is a second name for the DNSConfig of dns.tailscale.com.
+// DNSConfig has the same fields as the DNSConfig of dns.tailscale.com. The operator creates one of those with the
+// same name, and keeps the two in sync.
 type DNSConfig struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 // Package v1alpha1 holds the kinds of the tailscale.com group, for manifests written for Tailscale's own operator.
-// Each is a second name for a native kind, and shares its spec and status.
+// Each has the same spec and status as a native kind, and the operator keeps each object in sync with a native twin.
 // +kubebuilder:object:generate=true
 // +groupName=tailscale.com
 package v1alpha1

@@ -4,7 +4,7 @@
 package v1alpha1
 
 const (
-	// Finalizer is on an object and on its native twin, so that deleting either reaches the other.
+	// Finalizer is on an object and on its native twin, so that deleting either one deletes the other.
 	Finalizer = "tailscale.com/cleanup"
 	// LabelMirror is "true" on a twin. An owner reference would not survive a restore from backup.
 	LabelMirror = "tailscale.com/mirror"

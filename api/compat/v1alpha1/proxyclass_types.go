@@ -16,7 +16,8 @@ import (
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="ProxyClassReady")].reason`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// ProxyClass is a second name for the ProxyClass of proxy.tailscale.com.
+// ProxyClass has the same fields as the ProxyClass of proxy.tailscale.com. The operator creates one of those with
+// the same name, and keeps the two in sync.
 type ProxyClass struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

@@ -18,7 +18,8 @@ import (
 // +kubebuilder:printcolumn:name="Type",type=string,JSONPath=`.spec.type`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// ProxyGroup is a second name for the ProxyGroup of proxy.tailscale.com.
+// ProxyGroup has the same fields as the ProxyGroup of proxy.tailscale.com. The operator creates one of those with
+// the same name, and keeps the two in sync.
 type ProxyGroup struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

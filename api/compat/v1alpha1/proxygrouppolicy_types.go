@@ -15,7 +15,8 @@ import (
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// ProxyGroupPolicy is a second name for the ProxyGroupPolicy of proxy.tailscale.com.
+// ProxyGroupPolicy has the same fields as the ProxyGroupPolicy of proxy.tailscale.com. The operator creates one of
+// those with the same name, and keeps the two in sync.
 type ProxyGroupPolicy struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

@@ -16,7 +16,8 @@ import (
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="TailnetReady")].reason`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// Tailnet is a second name for the Tailnet of proxy.tailscale.com.
+// Tailnet has the same fields as the Tailnet of proxy.tailscale.com. The operator creates one of those with the same
+// name, and keeps the two in sync.
 type Tailnet struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

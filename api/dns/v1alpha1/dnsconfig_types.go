@@ -11,7 +11,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 )
 
-// Finalizer holds a DNSConfig until its nameserver and its stub zones are gone.
+// Finalizer blocks the deletion of a DNSConfig until its nameserver and its forwarding rules in cluster DNS are
+// gone.
 const Finalizer = "dns.tailscale.com/cleanup"
 
 // AnnotationNameserverIP holds the nameserver's ClusterIP on a DNSConfig, so that a backup without status carries it.
@@ -35,9 +36,9 @@ const ConditionClusterDNSConfigured = "ClusterDNSConfigured"
 
 // The reasons of ConditionClusterDNSConfigured.
 const (
-	// ReasonStubsInPlace means that the cluster's DNS config has our stub zones.
+	// ReasonStubsInPlace means that the cluster's DNS config forwards the zones to the nameserver.
 	ReasonStubsInPlace meta.Reason = "StubsInPlace"
-	// ReasonManual means that adding them is left to the user. The message has the lines to add.
+	// ReasonManual means that the user has to add the forwarding rules. The message has the lines to add.
 	ReasonManual meta.Reason = "Manual"
 	// ReasonClusterDNSForbidden means that the operator has not been given the right to edit the config.
 	ReasonClusterDNSForbidden meta.Reason = "ClusterDNSForbidden"
@@ -49,11 +50,11 @@ const (
 
 // The reasons of Events on a Service or an Ingress whose name does not resolve as its user may expect.
 const (
-	// ReasonRecordTaken means that the name leads to another object's proxy.
+	// ReasonRecordTaken means that the name resolves to another object's proxy.
 	ReasonRecordTaken meta.Reason = "DNSRecordTaken"
 	// ReasonNoRecord means that the name is outside the zones, or that there is no room for it.
 	ReasonNoRecord meta.Reason = "NoDNSRecord"
-	// ReasonClusterTrafficOff means that the name leads to a proxy that does not take connections from Pods.
+	// ReasonClusterTrafficOff means that the name resolves to a proxy that does not accept connections from Pods.
 	ReasonClusterTrafficOff meta.Reason = "ClusterTrafficOff"
 )
 
@@ -65,7 +66,7 @@ const DefaultZone = "ts.net"
 type ClusterDNSMode string
 
 const (
-	// ClusterDNSManual leaves it to the user.
+	// ClusterDNSManual leaves the cluster's DNS config to the user.
 	ClusterDNSManual ClusterDNSMode = "Manual"
 	// ClusterDNSAuto has the operator keep stub zones in the ConfigMap of CoreDNS or kube-dns.
 	ClusterDNSAuto ClusterDNSMode = "Auto"
@@ -73,15 +74,16 @@ const (
 
 // DNSConfigSpec describes the nameserver.
 type DNSConfigSpec struct {
-	// Nameserver customises the nameserver. An empty object takes the defaults.
+	// Nameserver customises the nameserver. Set it to {} to use the defaults.
 	// +required
 	Nameserver Nameserver `json:"nameserver"`
 
-	// ClusterDNS is Manual, the default, or Auto, which needs the cluster-dns component of the install.
+	// ClusterDNS says who configures the cluster's DNS to forward the zones to the nameserver. With Manual, the default,
+	// you do. With Auto the operator does, which needs the cluster-dns component of the install.
 	// +optional
 	ClusterDNS ClusterDNSMode `json:"clusterDNS,omitempty"`
 
-	// Zones are the only domains that get records. They default to ts.net.
+	// Zones lists the DNS domains that the nameserver has records for. It defaults to ts.net.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
@@ -90,38 +92,40 @@ type DNSConfigSpec struct {
 
 // Nameserver customises the nameserver's Deployment and Service.
 type Nameserver struct {
-	// Image replaces the operator's own nameserver. The image's entrypoint is run with no arguments.
+	// Image selects another nameserver image, in place of the nameserver in the operator's image. The image's entrypoint
+	// is run with no arguments.
 	// +optional
 	Image *NameserverImage `json:"image,omitempty"`
 
-	// Replicas defaults to 1.
+	// Replicas is the number of nameserver Pods. It defaults to 1.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
 
-	// Service customises the Service.
+	// Service customises the nameserver's Service.
 	// +optional
 	Service *NameserverService `json:"service,omitempty"`
 
-	// Pod says where the Pods run.
+	// Pod customises the nameserver's Pods.
 	// +optional
 	Pod *NameserverPod `json:"pod,omitempty"`
 }
 
 // NameserverImage is an image that reads /config/records.json and answers on port 1053.
 type NameserverImage struct {
-	// Repo defaults to tailscale/k8s-nameserver.
+	// Repo is the image's repository. It defaults to tailscale/k8s-nameserver.
 	// +optional
 	Repo string `json:"repo,omitempty"`
 
-	// Tag defaults to stable.
+	// Tag is the image's tag. It defaults to stable.
 	// +optional
 	Tag string `json:"tag,omitempty"`
 }
 
 // NameserverService customises the nameserver's Service.
 type NameserverService struct {
-	// ClusterIP is the address to ask for when the Service is created. After that it never changes.
+	// ClusterIP is the address to request when the Service is first created. The operator then records the Service's
+	// address and keeps it, so changing this field later has no effect.
 	// +optional
 	ClusterIP string `json:"clusterIP,omitempty"`
 }
@@ -132,12 +136,12 @@ type NameserverPod struct {
 	// +optional
 	Affinity *corev1.Affinity `json:"affinity,omitempty"`
 
-	// Tolerations let them run on tainted nodes.
+	// Tolerations let the Pods run on tainted nodes.
 	// +listType=atomic
 	// +optional
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
 
-	// NodeSelector limits them to nodes with these labels.
+	// NodeSelector limits the Pods to nodes with these labels.
 	// +optional
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
 
@@ -151,7 +155,7 @@ type NameserverPod struct {
 type DNSConfigStatus struct {
 	meta.Status `json:",inline"`
 
-	// Nameserver is set once its Service exists.
+	// Nameserver holds the nameserver's address. It is set once the nameserver's Service exists.
 	// +optional
 	Nameserver *NameserverStatus `json:"nameserver,omitempty"`
 }
@@ -171,8 +175,8 @@ type NameserverStatus struct {
 // +kubebuilder:printcolumn:name="ClusterDNS",type=string,JSONPath=`.status.conditions[?(@.type=="ClusterDNSConfigured")].reason`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// DNSConfig runs a nameserver that resolves MagicDNS names, for Pods, to the proxies that lead to them.
-// A cluster has at most one.
+// DNSConfig runs a nameserver that lets Pods use MagicDNS names. Each name resolves to the proxy that forwards to
+// that tailnet host. A cluster can have at most one DNSConfig.
 type DNSConfig struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

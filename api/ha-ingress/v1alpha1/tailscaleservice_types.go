@@ -12,8 +12,8 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 )
 
-// Finalizer holds a TailscaleService, and the Ingress or Service that it was made for, until its name is released.
-// It also holds a Tailnet on which this cluster may own a Tailscale Service.
+// Finalizer blocks the deletion of a TailscaleService, and of the Ingress or Service that it was generated for,
+// until this cluster has given up the Tailscale Service. It is also on a Tailnet on which this cluster may own one.
 const Finalizer = "ha-ingress.tailscale.com/cleanup"
 
 // The conditions that Tailscale's own operator sets on a Service that an ingress group exposes, and their reasons.
@@ -29,28 +29,29 @@ const (
 
 // TailscaleServiceSpec says what to serve under a name. It has either listeners or a passthrough.
 type TailscaleServiceSpec struct {
-	// ProxyGroup names the ingress group that serves it.
+	// ProxyGroup is the name of the ProxyGroup, of type ingress, that serves the Tailscale Service.
 	// +kubebuilder:validation:MinLength=1
 	// +required
 	ProxyGroup string `json:"proxyGroup"`
 
-	// Hostname is the first label of its MagicDNS name. It defaults to <namespace>-<name>.
+	// Hostname is the first label of the Tailscale Service's MagicDNS name. It defaults to <namespace>-<name>.
 	// +optional
 	Hostname string `json:"hostname,omitempty"`
 
-	// Tags are those of the Tailscale Service. They default to the operator's --proxy-tags.
+	// Tags are the tailnet tags of the Tailscale Service. They default to the operator's --proxy-tags.
 	// +listType=atomic
 	// +optional
 	Tags []proxyv1alpha1.Tag `json:"tags,omitempty"`
 
-	// Listeners are the TCP ports to serve.
+	// Listeners are the TCP ports to serve. Set either listeners or passthrough.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=map
 	// +listMapKey=port
 	// +optional
 	Listeners []Listener `json:"listeners,omitempty"`
 
-	// Passthrough forwards every port and protocol, UDP included, to one Service.
+	// Passthrough forwards every port and protocol, including UDP, to one Kubernetes Service. Set either listeners or
+	// passthrough.
 	// +optional
 	Passthrough *Passthrough `json:"passthrough,omitempty"`
 }
@@ -72,13 +73,13 @@ const (
 
 // Listener serves one port. It has exactly one of routes, backend and redirectToHTTPS.
 type Listener struct {
-	// Port is the port on the tailnet.
+	// Port is the port that tailnet clients connect to.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65535
 	// +required
 	Port int32 `json:"port"`
 
-	// Protocol is HTTP, HTTPS, TCP, or TLS, which is terminated and then forwarded as TCP.
+	// Protocol is HTTP, HTTPS, TCP or TLS. With TLS, the proxy terminates TLS and forwards plain TCP.
 	// +required
 	Protocol Protocol `json:"protocol"`
 
@@ -88,7 +89,7 @@ type Listener struct {
 	// +optional
 	Routes []Route `json:"routes,omitempty"`
 
-	// Backend takes all that the listener receives.
+	// Backend receives all of the listener's traffic. Set exactly one of routes, backend and redirectToHTTPS.
 	// +optional
 	Backend *Backend `json:"backend,omitempty"`
 
@@ -115,31 +116,32 @@ const (
 
 // Route sends a path to a backend, which sees the whole path.
 type Route struct {
-	// Path defaults to /.
+	// Path is the URL path to match. It defaults to /.
 	// +optional
 	Path string `json:"path,omitempty"`
 
-	// PathType defaults to Prefix.
+	// PathType is Prefix, the default, which also matches every path below this one, or Exact.
 	// +optional
 	PathType PathType `json:"pathType,omitempty"`
 
-	// Backend takes the requests. While it is missing, they get 502 and other routes are not affected.
+	// Backend receives the matching requests. While the backend is missing, those requests get 502, and other routes are
+	// not affected.
 	// +required
 	Backend Backend `json:"backend"`
 }
 
 // Backend is a port of a Service in the same namespace.
 type Backend struct {
-	// Service is the Service's name.
+	// Service is the name of a Service in the same namespace.
 	// +required
 	Service string `json:"service"`
 
-	// Port is the number or the name of one of its ports.
+	// Port is the number or the name of one of the Service's ports.
 	// +required
 	Port intstr.IntOrString `json:"port"`
 
-	// Protocol is what an HTTP or HTTPS listener speaks to the backend. HTTPS is encrypted but not verified.
-	// It defaults to HTTPS for port 443, a port named https or https-*, and appProtocol https.
+	// Protocol is what an HTTP or HTTPS listener speaks to the backend. With HTTPS, the backend's certificate is not
+	// verified. The protocol defaults to HTTPS for port 443, a port named https or https-*, and appProtocol https.
 	// +kubebuilder:validation:XValidation:rule="self in ['HTTP', 'HTTPS']",message="must be HTTP or HTTPS"
 	// +optional
 	Protocol Protocol `json:"protocol,omitempty"`
@@ -147,7 +149,8 @@ type Backend struct {
 
 // Passthrough forwards packets at layer 3.
 type Passthrough struct {
-	// Service names a Service with a ClusterIP in the same namespace. It is advertised while it has a ready endpoint.
+	// Service names a Service with a ClusterIP in the same namespace. The replicas advertise the Tailscale Service only
+	// while this Service has a ready endpoint.
 	// +required
 	Service string `json:"service"`
 }
@@ -157,33 +160,35 @@ type Passthrough struct {
 type TailscaleServiceStatus struct {
 	meta.Status `json:",inline"`
 
-	// Hostname is the name that this object holds. No other object in the cluster can take it on the same tailnet.
+	// Hostname is the hostname that is reserved for this object. No other object in the cluster can take it on the same
+	// tailnet.
 	// +optional
 	Hostname string `json:"hostname,omitempty"`
 
-	// Tailnet is that of its ProxyGroup. It is empty for the operator's own.
+	// Tailnet is the name of the Tailnet that the ProxyGroup is on. It is empty for the operator's default tailnet.
 	// +optional
 	Tailnet string `json:"tailnet,omitempty"`
 
-	// Clusters is the number of clusters that own the Tailscale Service, or zero until this one does.
+	// Clusters is the number of clusters that share the Tailscale Service. It is zero until this cluster is one of them.
 	// +optional
 	Clusters int32 `json:"clusters,omitempty"`
 
-	// FQDN is its MagicDNS name.
+	// FQDN is the Tailscale Service's MagicDNS name. It is set only while a replica serves the Tailscale Service.
 	// +optional
 	FQDN string `json:"fqdn,omitempty"`
 
-	// Addresses are its tailnet addresses, IPv4 first.
+	// Addresses are the Tailscale Service's tailnet addresses, IPv4 first.
 	// +listType=atomic
 	// +optional
 	Addresses []string `json:"addresses,omitempty"`
 
-	// Ports are the listeners that are served. One that terminates TLS is listed once the certificate exists.
+	// Ports are the ports of the listeners that are being served. A listener that terminates TLS is listed once the
+	// certificate exists.
 	// +listType=atomic
 	// +optional
 	Ports []int32 `json:"ports,omitempty"`
 
-	// ServingReplicas is the number of replicas that have applied its config and advertise it.
+	// ServingReplicas is the number of replicas that have loaded the Tailscale Service's config and advertise it.
 	// +optional
 	ServingReplicas int32 `json:"servingReplicas"`
 }
@@ -198,7 +203,8 @@ type TailscaleServiceStatus struct {
 // +kubebuilder:printcolumn:name="Serving",type=integer,JSONPath=`.status.servingReplicas`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// TailscaleService is a name on the tailnet, with addresses of its own, that an ingress ProxyGroup serves.
+// TailscaleService creates a Tailscale Service: a name on the tailnet, with addresses of its own, that an ingress
+// ProxyGroup serves.
 type TailscaleService struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

@@ -31,7 +31,7 @@ type Route string
 // +kubebuilder:validation:XValidation:rule="!has(self.hostname) || !has(self.hostnamePrefix)",message="hostname and hostnamePrefix cannot be combined; remove one of them"
 // +kubebuilder:validation:XValidation:rule="has(self.tailnet) && has(oldSelf.tailnet) ? self.tailnet == oldSelf.tailnet : (!has(self.tailnet) || size(self.tailnet) == 0) && (!has(oldSelf.tailnet) || size(oldSelf.tailnet) == 0)",fieldPath=".tailnet",message="the tailnet cannot be changed; create another Connector"
 type ConnectorSpec struct {
-	// SubnetRouter lets the tailnet reach networks that the Pods can reach.
+	// SubnetRouter lets tailnet devices reach networks that the Connector's Pods can reach.
 	// +optional
 	SubnetRouter *SubnetRouter `json:"subnetRouter,omitempty"`
 
@@ -39,19 +39,21 @@ type ConnectorSpec struct {
 	// +optional
 	ExitNode bool `json:"exitNode,omitempty"`
 
-	// AppConnector routes the domains that the tailnet policy assigns to the Connector's tags. An empty object turns it on.
+	// AppConnector routes the domains that the tailnet policy assigns to the Connector's tags. Set it to {} to turn it
+	// on.
 	// +optional
 	AppConnector *AppConnector `json:"appConnector,omitempty"`
 
-	// Replicas is the number of devices, which stand in for each other. Changing it restarts none, unless it passes
-	// a multiple of eight for the first time.
+	// Replicas is the number of proxies. Each is a device that advertises the same routes. Scaling restarts no existing
+	// Pod, unless the number exceeds a multiple of eight for the first time.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=256
 	// +kubebuilder:default=1
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
 
-	// Hostname names the one device. It defaults to <name>-connector, to which later replicas add -1, -2 and so on.
+	// Hostname is the device's name, for a Connector with one replica. It defaults to <name>-connector, to which later
+	// replicas add -1, -2 and so on.
 	// +kubebuilder:validation:Pattern=`^[a-z0-9][a-z0-9-]{0,61}[a-z0-9]$`
 	// +optional
 	Hostname string `json:"hostname,omitempty"`
@@ -61,16 +63,19 @@ type ConnectorSpec struct {
 	// +optional
 	HostnamePrefix string `json:"hostnamePrefix,omitempty"`
 
-	// Tags are those of the devices, which are retagged in place. They default to the operator's --proxy-tags.
+	// Tags are the tailnet tags of the devices. A change is applied to the existing devices. The tags default to the
+	// operator's --proxy-tags.
 	// +listType=atomic
 	// +optional
 	Tags []Tag `json:"tags,omitempty"`
 
-	// ProxyClass names the class of the proxies. It defaults to the operator's --proxy-default-class.
+	// ProxyClass is the name of the ProxyClass that the proxies use. It defaults to the operator's
+	// --proxy-default-class.
 	// +optional
 	ProxyClass string `json:"proxyClass,omitempty"`
 
-	// Tailnet names a Tailnet other than the operator's own. It cannot be changed.
+	// Tailnet is the name of the Tailnet to join. Leave it empty for the operator's default tailnet. It cannot be
+	// changed.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Tailnet string `json:"tailnet,omitempty"`
@@ -78,7 +83,8 @@ type ConnectorSpec struct {
 
 // SubnetRouter configures a subnet router.
 type SubnetRouter struct {
-	// AdvertiseRoutes take effect once they are approved, in the admin console or by the policy's autoApprovers.
+	// AdvertiseRoutes are the networks to route. They take effect once they are approved, in the admin console or by the
+	// tailnet policy's autoApprovers.
 	// +kubebuilder:validation:MinItems=1
 	// +listType=atomic
 	// +required
@@ -87,7 +93,7 @@ type SubnetRouter struct {
 
 // AppConnector configures an app connector.
 type AppConnector struct {
-	// Routes are advertised from the start, besides those that it learns from DNS answers.
+	// Routes are networks to advertise from the start, besides those that the app connector learns from DNS answers.
 	// +kubebuilder:validation:MinItems=1
 	// +listType=atomic
 	// +optional
@@ -103,11 +109,11 @@ type ConnectorStatus struct {
 	// +optional
 	SubnetRoutes string `json:"subnetRoutes,omitempty"`
 
-	// IsExitNode is set if the devices offer to be exit nodes.
+	// IsExitNode is true if the devices offer to be exit nodes.
 	// +optional
 	IsExitNode bool `json:"isExitNode"`
 
-	// IsAppConnector is set if the devices are app connectors.
+	// IsAppConnector is true if the devices are app connectors.
 	// +optional
 	IsAppConnector bool `json:"isAppConnector"`
 
@@ -115,7 +121,7 @@ type ConnectorStatus struct {
 	// +optional
 	Hostname string `json:"hostname,omitempty"`
 
-	// TailnetIPs are the addresses of the first device.
+	// TailnetIPs are the tailnet addresses of the first device.
 	// +listType=atomic
 	// +optional
 	TailnetIPs []string `json:"tailnetIPs,omitempty"`

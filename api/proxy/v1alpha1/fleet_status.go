@@ -13,7 +13,7 @@ type FleetStatus struct {
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas"`
 
-	// Selector selects the Pods, for autoscalers.
+	// Selector is the label selector of the Pods, for autoscalers.
 	// +optional
 	Selector string `json:"selector,omitempty"`
 
@@ -25,16 +25,17 @@ type FleetStatus struct {
 
 // Device is a proxy as the tailnet sees it.
 type Device struct {
-	// Hostname is the device's name: in full for a Connector, and its first label for a ProxyGroup.
+	// Hostname is the device's MagicDNS name: in full for a Connector, and only the first label for a ProxyGroup.
 	// +required
 	Hostname string `json:"hostname"`
 
-	// TailnetIPs are its addresses.
+	// TailnetIPs are the device's tailnet addresses.
 	// +listType=atomic
 	// +optional
 	TailnetIPs []string `json:"tailnetIPs,omitempty"`
 
-	// StaticEndpoints are the fixed addresses that it is told to offer its peers.
+	// StaticEndpoints are the fixed addresses that the device is configured to advertise to other devices, for direct
+	// connections.
 	// +listType=atomic
 	// +optional
 	StaticEndpoints []string `json:"staticEndpoints,omitempty"`

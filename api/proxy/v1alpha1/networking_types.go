@@ -31,8 +31,8 @@ const (
 
 // Networking says how proxies move packets.
 type Networking struct {
-	// Mode is Privileged, Capabilities or Userspace. It defaults to the operator's --proxy-networking, and without that
-	// to Userspace for a single Ingress and Privileged for all else.
+	// Mode is Privileged, Capabilities or Userspace. It defaults to the operator's --proxy-networking. Without that
+	// flag, the default is Userspace for a proxy that serves a single Ingress, and Privileged for every other proxy.
 	// +optional
 	Mode NetworkingMode `json:"mode,omitempty"`
 
@@ -41,7 +41,8 @@ type Networking struct {
 	// +optional
 	TunResource corev1.ResourceName `json:"tunResource,omitempty"`
 
-	// Forwarding is InitContainer, the default, or PodSysctl, for which the kubelet has to allow the unsafe sysctls
+	// Forwarding says how IP forwarding is turned on in the Pod. InitContainer, the default, uses a privileged init
+	// container. PodSysctl uses the Pod's sysctls, and the kubelet then has to allow the unsafe sysctls
 	// net.ipv4.ip_forward and net.ipv6.conf.all.forwarding.
 	// +optional
 	Forwarding Forwarding `json:"forwarding,omitempty"`

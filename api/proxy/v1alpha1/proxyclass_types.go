@@ -22,17 +22,17 @@ const (
 // ConditionServiceMonitorAvailable is on a class that asks for ServiceMonitors. It is false while their CRD is missing.
 const ConditionServiceMonitorAvailable = "ServiceMonitorAvailable"
 
-// ProxyClassSpec customises the proxies that use the class. What it leaves unset keeps the operator's default.
+// ProxyClassSpec customises the proxies that use the class. A field that is not set keeps the operator's default.
 type ProxyClassSpec struct {
-	// StatefulSet customises the proxies' StatefulSets and Pods. A change here restarts them.
+	// StatefulSet customises the proxies' StatefulSets and Pods. Changing the Pod settings restarts the proxies.
 	// +optional
 	StatefulSet *StatefulSet `json:"statefulSet,omitempty"`
 
-	// Networking says how the proxies move packets, and so what privileges they need. A change here restarts them.
+	// Networking says how the proxies move packets, and so what privileges they need. Changing it restarts the proxies.
 	// +optional
 	Networking *Networking `json:"networking,omitempty"`
 
-	// Tailscale holds settings of the Tailscale client. They change without a restart.
+	// Tailscale holds settings of the Tailscale client. Changing them does not restart the proxies.
 	// +optional
 	Tailscale *TailscaleConfig `json:"tailscale,omitempty"`
 
@@ -45,14 +45,15 @@ type ProxyClassSpec struct {
 	// +optional
 	Metrics *Metrics `json:"metrics,omitempty"`
 
-	// StaticEndpoints gives the replicas of ProxyGroups and Connectors fixed addresses at which peers can reach them directly.
+	// StaticEndpoints gives the replicas of ProxyGroups and Connectors fixed addresses at which other tailnet devices
+	// can reach them directly.
 	// +optional
 	StaticEndpoints *StaticEndpoints `json:"staticEndpoints,omitempty"`
 }
 
 // StatefulSet customises a proxy's StatefulSet.
 type StatefulSet struct {
-	// Labels are added to the StatefulSet. They cannot replace the operator's own.
+	// Labels are added to the StatefulSet. They cannot override the labels that the operator sets.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 
@@ -64,7 +65,8 @@ type StatefulSet struct {
 	// +optional
 	Pod *Pod `json:"pod,omitempty"`
 
-	// PodDisruptionBudget replaces a ProxyGroup's default, which lets one replica be evicted at a time.
+	// PodDisruptionBudget replaces the default budget of a ProxyGroup or a Connector, which lets one replica be evicted
+	// at a time.
 	// +optional
 	PodDisruptionBudget *PodDisruptionBudget `json:"podDisruptionBudget,omitempty"`
 }
@@ -72,18 +74,18 @@ type StatefulSet struct {
 // PodDisruptionBudget limits the eviction of a group's replicas.
 // +kubebuilder:validation:ExactlyOneOf=minAvailable;maxUnavailable
 type PodDisruptionBudget struct {
-	// MinAvailable is the number or percentage of replicas that must stay.
+	// MinAvailable is the number or percentage of replicas that must stay available.
 	// +optional
 	MinAvailable *intstr.IntOrString `json:"minAvailable,omitempty"`
 
-	// MaxUnavailable is the number or percentage of replicas that may be away. 100% lifts the limit.
+	// MaxUnavailable is the number or percentage of replicas that may be unavailable. 100% lifts the limit.
 	// +optional
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 }
 
 // Pod customises a proxy's Pod. Fields that a Pod's spec also has mean the same here.
 type Pod struct {
-	// Labels are added to the Pod. They cannot replace the operator's own.
+	// Labels are added to the Pod. They cannot override the labels that the operator sets.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 
@@ -108,7 +110,7 @@ type Pod struct {
 	// +optional
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
 
-	// TopologySpreadConstraints replace the operator's own.
+	// TopologySpreadConstraints replace the operator's default constraints.
 	// +listType=atomic
 	// +optional
 	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
@@ -159,7 +161,7 @@ type Container struct {
 	// +optional
 	ImagePullPolicy corev1.PullPolicy `json:"imagePullPolicy,omitempty"`
 
-	// Env adds variables, and replaces the operator's where the names are equal.
+	// Env adds environment variables. A variable overrides one of the same name that the operator sets.
 	// +listType=atomic
 	// +optional
 	Env []EnvVar `json:"env,omitempty"`
@@ -168,12 +170,12 @@ type Container struct {
 	// +optional
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 
-	// SecurityContext replaces the operator's as a whole; nothing is merged. A proxy that forwards packets
-	// still needs NET_ADMIN and /dev/net/tun.
+	// SecurityContext replaces the operator's default security context entirely; nothing is merged. A proxy that
+	// forwards packets still needs NET_ADMIN and /dev/net/tun.
 	// +optional
 	SecurityContext *corev1.SecurityContext `json:"securityContext,omitempty"`
 
-	// ReadinessProbe replaces the operator's probes. It is not valid on the init container.
+	// ReadinessProbe replaces the operator's default probes. It is not valid on the init container.
 	// +optional
 	ReadinessProbe *corev1.Probe `json:"readinessProbe,omitempty"`
 
@@ -195,8 +197,8 @@ type EnvVar struct {
 
 // Debug configures the debug endpoints.
 type Debug struct {
-	// Enable serves profiles and internal metrics on port 9001 of the Pod, without authentication.
-	// Where debug is left out, it follows spec.metrics.enable.
+	// Enable serves profiles and internal metrics on port 9001 of the Pod, without authentication. If debug is left out,
+	// the endpoints are on whenever spec.metrics.enable is true.
 	// +optional
 	Enable bool `json:"enable,omitempty"`
 }
@@ -215,7 +217,7 @@ type Metrics struct {
 	// +required
 	Enable bool `json:"enable"`
 
-	// ServiceMonitor has the Prometheus operator scrape that Service.
+	// ServiceMonitor configures a ServiceMonitor, with which the Prometheus operator scrapes the metrics Service.
 	// +optional
 	ServiceMonitor *ServiceMonitor `json:"serviceMonitor,omitempty"`
 }
@@ -226,14 +228,15 @@ type ServiceMonitor struct {
 	// +required
 	Enable bool `json:"enable"`
 
-	// Labels are added to it, so that a Prometheus can select it.
+	// Labels are added to the ServiceMonitor, so that a Prometheus can select it.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // StaticEndpoints configures fixed addresses for proxies.
 type StaticEndpoints struct {
-	// NodePort gives each replica a NodePort, which it advertises with the external addresses of nodes.
+	// NodePort gives each replica a NodePort, which the replica advertises together with the external addresses of
+	// nodes.
 	// +required
 	NodePort NodePortEndpoints `json:"nodePort"`
 }
@@ -246,18 +249,18 @@ type NodePortEndpoints struct {
 	// +required
 	Ports []PortRange `json:"ports"`
 
-	// Selector limits the nodes, by their labels.
+	// Selector selects, by label, the nodes whose addresses are advertised. It defaults to all nodes.
 	// +optional
 	Selector map[string]string `json:"selector,omitempty"`
 }
 
 // PortRange is one port, or several in a row.
 type PortRange struct {
-	// Port is the first port.
+	// Port is the first port of the range.
 	// +required
 	Port int32 `json:"port"`
 
-	// EndPort is the last port. It defaults to the first.
+	// EndPort is the last port of the range. Without it, the range is the one port.
 	// +optional
 	EndPort int32 `json:"endPort,omitempty"`
 }

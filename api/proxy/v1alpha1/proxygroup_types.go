@@ -35,7 +35,7 @@ const (
 	ProxyGroupIngress ProxyGroupType = "ingress"
 	// ProxyGroupEgress carries the cluster's traffic to tailnet hosts.
 	ProxyGroupEgress ProxyGroupType = "egress"
-	// ProxyGroupKubeAPIServer is a type of Tailscale's own operator, which we refuse.
+	// ProxyGroupKubeAPIServer is a type of Tailscale's own operator, which this operator rejects.
 	ProxyGroupKubeAPIServer ProxyGroupType = "kube-apiserver"
 )
 
@@ -46,12 +46,13 @@ type Tag string
 // ProxyGroupSpec describes a group.
 // +kubebuilder:validation:XValidation:rule="has(self.tailnet) && has(oldSelf.tailnet) ? self.tailnet == oldSelf.tailnet : (!has(self.tailnet) || size(self.tailnet) == 0) && (!has(oldSelf.tailnet) || size(oldSelf.tailnet) == 0)",fieldPath=".tailnet",message="the tailnet cannot be changed; create another ProxyGroup"
 type ProxyGroupSpec struct {
-	// Type is ingress or egress. It cannot be changed.
+	// Type is ingress, for traffic from the tailnet into the cluster, or egress, for traffic from Pods to the tailnet.
+	// kube-apiserver is not supported. The type cannot be changed.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="the type cannot be changed; create another ProxyGroup"
 	// +required
 	Type ProxyGroupType `json:"type"`
 
-	// Replicas is the number of proxies. Changing it restarts none, unless it passes a multiple of eight
+	// Replicas is the number of proxies. Scaling restarts no existing Pod, unless the number exceeds a multiple of eight
 	// for the first time.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=256
@@ -59,7 +60,8 @@ type ProxyGroupSpec struct {
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
 
-	// Tags are those of the replicas' devices, which are retagged in place. They default to the operator's --proxy-tags.
+	// Tags are the tailnet tags of the replicas' devices. A change is applied to the existing devices. The tags default
+	// to the operator's --proxy-tags.
 	// +listType=atomic
 	// +optional
 	Tags []Tag `json:"tags,omitempty"`
@@ -69,11 +71,13 @@ type ProxyGroupSpec struct {
 	// +optional
 	HostnamePrefix string `json:"hostnamePrefix,omitempty"`
 
-	// ProxyClass names the class of the proxies. It defaults to the operator's --proxy-default-class.
+	// ProxyClass is the name of the ProxyClass that the proxies use. It defaults to the operator's
+	// --proxy-default-class.
 	// +optional
 	ProxyClass string `json:"proxyClass,omitempty"`
 
-	// Tailnet names a Tailnet other than the operator's own. It cannot be changed.
+	// Tailnet is the name of the Tailnet to join. Leave it empty for the operator's default tailnet. It cannot be
+	// changed.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Tailnet string `json:"tailnet,omitempty"`
@@ -83,7 +87,7 @@ type ProxyGroupSpec struct {
 	KubeAPIServer *KubeAPIServer `json:"kubeAPIServer,omitempty"`
 }
 
-// KubeAPIServer is known only so that a manifest which has it gets a clear answer.
+// KubeAPIServer is in the schema only so that a manifest which sets it is rejected with a clear message.
 type KubeAPIServer struct {
 	// Mode is not used.
 	// +optional
@@ -99,7 +103,7 @@ type ProxyGroupStatus struct {
 	meta.Status `json:",inline"`
 	FleetStatus `json:",inline"`
 
-	// Networking is the mode that the replicas are set to run in.
+	// Networking is the networking mode that the replicas are set to run in.
 	// +optional
 	Networking NetworkingMode `json:"networking,omitempty"`
 }
@@ -115,8 +119,8 @@ type ProxyGroupStatus struct {
 // +kubebuilder:printcolumn:name="Available",type=integer,JSONPath=`.status.readyReplicas`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// ProxyGroup is a replicated set of proxies that many Ingresses and Services share. They choose it with the
-// tailscale.com/proxy-group annotation.
+// ProxyGroup is a replicated set of proxies that many Ingresses and Services share. An Ingress or a Service chooses
+// a ProxyGroup with the tailscale.com/proxy-group annotation.
 type ProxyGroup struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

@@ -18,40 +18,44 @@ const AnyName AllowedName = "*"
 // +kubebuilder:validation:Pattern=`^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$`
 type AllowedName string
 
-// ProxyGroupPolicySpec says what a namespace may use. Where it has several policies, their lists add up. The fields
-// after egress limit nothing unless a policy sets them.
+// ProxyGroupPolicySpec says what a namespace may use. If the namespace has several policies, anything that one of
+// them allows is allowed. Tags, proxyClasses, funnel and singleProxies limit nothing unless a policy sets them.
 type ProxyGroupPolicySpec struct {
-	// Ingress lists the ProxyGroups that Ingresses, exposed Services and TailscaleServices may use. Empty allows none.
+	// Ingress lists the ProxyGroups that Ingresses, exposed Services and TailscaleServices may use. "*" allows all of
+	// them, and an empty list allows none.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional
 	Ingress []AllowedName `json:"ingress,omitempty"`
 
-	// Egress lists the ProxyGroups that egress Services may use. Empty allows none.
+	// Egress lists the ProxyGroups that egress Services may use. "*" allows all of them, and an empty list allows none.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional
 	Egress []AllowedName `json:"egress,omitempty"`
 
 	// Tags lists the tags that devices and Tailscale Services may get. An object that sets none gets the operator's
-	// --proxy-tags, which then have to be listed.
+	// --proxy-tags, which then have to be listed. If no policy in the namespace sets this field, every tag is allowed.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional
 	Tags *[]Tag `json:"tags,omitempty"`
 
-	// ProxyClasses lists the classes that single proxies may use. An object that names none is admitted only if the
-	// operator's --proxy-default-class is listed.
+	// ProxyClasses lists the ProxyClasses that a Service or an Ingress with its own proxy may use. An object that names
+	// none is admitted only if the operator's --proxy-default-class is listed. If no policy in the namespace sets this
+	// field, every class is allowed.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional
 	ProxyClasses *[]AllowedName `json:"proxyClasses,omitempty"`
 
-	// Funnel says whether Ingresses may be opened to the internet.
+	// Funnel says whether Ingresses may be opened to the internet. If no policy in the namespace sets this field, they
+	// may.
 	// +optional
 	Funnel *bool `json:"funnel,omitempty"`
 
-	// SingleProxies says whether objects may have a proxy of their own, instead of using a ProxyGroup.
+	// SingleProxies says whether Services and Ingresses may have a proxy of their own, instead of using a ProxyGroup. If
+	// no policy in the namespace sets this field, they may.
 	// +optional
 	SingleProxies *bool `json:"singleProxies,omitempty"`
 }
@@ -70,7 +74,8 @@ type ProxyGroupPolicyStatus struct {
 // +kubebuilder:printcolumn:name="Egress",type=string,JSONPath=`.spec.egress`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// ProxyGroupPolicy limits what the objects of its namespace may ask of the tailnet. A namespace with none has no limits.
+// ProxyGroupPolicy limits which ProxyGroups, tags, ProxyClasses and features the Services, Ingresses and
+// TailscaleServices in its namespace may use. A namespace with no policy has no limits.
 type ProxyGroupPolicy struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

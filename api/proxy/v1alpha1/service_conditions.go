@@ -30,5 +30,5 @@ const (
 	ReasonNotReadyToRoute        meta.Reason = "NotReadyToRouteTraffic"
 )
 
-// Finalizer holds an object until its proxies have left the tailnet.
+// Finalizer blocks the deletion of an object until its proxies have left the tailnet.
 const Finalizer = "proxy.tailscale.com/cleanup"

@@ -21,19 +21,19 @@ const (
 
 // TailnetSpec says how to reach a tailnet.
 type TailnetSpec struct {
-	// Credentials let the operator manage devices and Services there.
+	// Credentials let the operator manage devices and Tailscale Services on the tailnet.
 	// +required
 	Credentials TailnetCredentials `json:"credentials"`
 
-	// LoginURL is the address of the control plane and its admin API. It defaults to Tailscale's.
+	// LoginURL is the URL of the tailnet's control plane and its admin API. It defaults to Tailscale's.
 	// +optional
 	LoginURL string `json:"loginUrl,omitempty"`
 }
 
 // TailnetCredentials says where a tailnet's OAuth client is.
 type TailnetCredentials struct {
-	// SecretName names a Secret with client_id, and client_secret or audience. It is in the same namespace as the
-	// operator's own credentials.
+	// SecretName is the name of a Secret that has the key client_id, and either client_secret or audience. The Secret
+	// must be in the same namespace as the operator's own credentials.
 	// +kubebuilder:validation:MinLength=1
 	// +required
 	SecretName string `json:"secretName"`
@@ -52,8 +52,8 @@ type TailnetStatus struct {
 // +kubebuilder:printcolumn:name="Login URL",type=string,JSONPath=`.spec.loginUrl`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 
-// Tailnet is a tailnet besides the operator's own. ProxyGroups and Connectors choose it with spec.tailnet, and its
-// deletion waits for them and for their TailscaleServices.
+// Tailnet connects the operator to an additional tailnet. ProxyGroups and Connectors choose a Tailnet with
+// spec.tailnet. Its deletion is blocked until those objects and their TailscaleServices are gone.
 type Tailnet struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional

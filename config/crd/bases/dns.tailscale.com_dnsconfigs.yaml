@@ -35,8 +35,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          DNSConfig runs a nameserver that resolves MagicDNS names, for Pods, to the proxies that lead to them.
-          A cluster has at most one.
+          DNSConfig runs a nameserver that lets Pods use MagicDNS names. Each name resolves to the proxy that forwards to
+          that tailnet host. A cluster can have at most one DNSConfig.
         properties:
           apiVersion:
             description: |-
@@ -59,29 +59,32 @@ spec:
             description: DNSConfigSpec describes the nameserver.
             properties:
               clusterDNS:
-                description: ClusterDNS is Manual, the default, or Auto, which needs
-                  the cluster-dns component of the install.
+                description: |-
+                  ClusterDNS says who configures the cluster's DNS to forward the zones to the nameserver. With Manual, the default,
+                  you do. With Auto the operator does, which needs the cluster-dns component of the install.
                 enum:
                 - Manual
                 - Auto
                 type: string
               nameserver:
-                description: Nameserver customises the nameserver. An empty object
-                  takes the defaults.
+                description: Nameserver customises the nameserver. Set it to {} to
+                  use the defaults.
                 properties:
                   image:
-                    description: Image replaces the operator's own nameserver. The
-                      image's entrypoint is run with no arguments.
+                    description: |-
+                      Image selects another nameserver image, in place of the nameserver in the operator's image. The image's entrypoint
+                      is run with no arguments.
                     properties:
                       repo:
-                        description: Repo defaults to tailscale/k8s-nameserver.
+                        description: Repo is the image's repository. It defaults to
+                          tailscale/k8s-nameserver.
                         type: string
                       tag:
-                        description: Tag defaults to stable.
+                        description: Tag is the image's tag. It defaults to stable.
                         type: string
                     type: object
                   pod:
-                    description: Pod says where the Pods run.
+                    description: Pod customises the nameserver's Pods.
                     properties:
                       affinity:
                         description: Affinity constrains where the Pods are scheduled.
@@ -1031,11 +1034,11 @@ spec:
                       nodeSelector:
                         additionalProperties:
                           type: string
-                        description: NodeSelector limits them to nodes with these
+                        description: NodeSelector limits the Pods to nodes with these
                           labels.
                         type: object
                       tolerations:
-                        description: Tolerations let them run on tainted nodes.
+                        description: Tolerations let the Pods run on tainted nodes.
                         items:
                           description: |-
                             The pod this Toleration is attached to tolerates any taint that matches
@@ -1077,22 +1080,24 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                   replicas:
-                    description: Replicas defaults to 1.
+                    description: Replicas is the number of nameserver Pods. It defaults
+                      to 1.
                     format: int32
                     minimum: 0
                     type: integer
                   service:
-                    description: Service customises the Service.
+                    description: Service customises the nameserver's Service.
                     properties:
                       clusterIP:
-                        description: ClusterIP is the address to ask for when the
-                          Service is created. After that it never changes.
+                        description: |-
+                          ClusterIP is the address to request when the Service is first created. The operator then records the Service's
+                          address and keeps it, so changing this field later has no effect.
                         type: string
                     type: object
                 type: object
               zones:
-                description: Zones are the only domains that get records. They default
-                  to ts.net.
+                description: Zones lists the DNS domains that the nameserver has records
+                  for. It defaults to ts.net.
                 items:
                   type: string
                 maxItems: 16
@@ -1107,8 +1112,8 @@ spec:
             description: DNSConfigStatus says where the nameserver is.
             properties:
               conditions:
-                description: Conditions say whether the object works. Ready sums up,
-                  and its message names what is at fault.
+                description: Conditions say whether the object works. Ready is the
+                  summary. When Ready is false, its message names the cause.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1168,7 +1173,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               nameserver:
-                description: Nameserver is set once its Service exists.
+                description: Nameserver holds the nameserver's address. It is set
+                  once the nameserver's Service exists.
                 properties:
                   ip:
                     description: IP is the ClusterIP to which the cluster's DNS should

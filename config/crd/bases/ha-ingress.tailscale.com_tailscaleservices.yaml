@@ -40,8 +40,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: TailscaleService is a name on the tailnet, with addresses of
-          its own, that an ingress ProxyGroup serves.
+        description: |-
+          TailscaleService creates a Tailscale Service: a name on the tailnet, with addresses of its own, that an ingress
+          ProxyGroup serves.
         properties:
           apiVersion:
             description: |-
@@ -65,29 +66,31 @@ spec:
               has either listeners or a passthrough.
             properties:
               hostname:
-                description: Hostname is the first label of its MagicDNS name. It
-                  defaults to <namespace>-<name>.
+                description: Hostname is the first label of the Tailscale Service's
+                  MagicDNS name. It defaults to <namespace>-<name>.
                 type: string
               listeners:
-                description: Listeners are the TCP ports to serve.
+                description: Listeners are the TCP ports to serve. Set either listeners
+                  or passthrough.
                 items:
                   description: Listener serves one port. It has exactly one of routes,
                     backend and redirectToHTTPS.
                   properties:
                     backend:
-                      description: Backend takes all that the listener receives.
+                      description: Backend receives all of the listener's traffic.
+                        Set exactly one of routes, backend and redirectToHTTPS.
                       properties:
                         port:
                           anyOf:
                           - type: integer
                           - type: string
-                          description: Port is the number or the name of one of its
-                            ports.
+                          description: Port is the number or the name of one of the
+                            Service's ports.
                           x-kubernetes-int-or-string: true
                         protocol:
                           description: |-
-                            Protocol is what an HTTP or HTTPS listener speaks to the backend. HTTPS is encrypted but not verified.
-                            It defaults to HTTPS for port 443, a port named https or https-*, and appProtocol https.
+                            Protocol is what an HTTP or HTTPS listener speaks to the backend. With HTTPS, the backend's certificate is not
+                            verified. The protocol defaults to HTTPS for port 443, a port named https or https-*, and appProtocol https.
                           enum:
                           - HTTP
                           - HTTPS
@@ -98,21 +101,22 @@ spec:
                           - message: must be HTTP or HTTPS
                             rule: self in ['HTTP', 'HTTPS']
                         service:
-                          description: Service is the Service's name.
+                          description: Service is the name of a Service in the same
+                            namespace.
                           type: string
                       required:
                       - port
                       - service
                       type: object
                     port:
-                      description: Port is the port on the tailnet.
+                      description: Port is the port that tailnet clients connect to.
                       format: int32
                       maximum: 65535
                       minimum: 1
                       type: integer
                     protocol:
-                      description: Protocol is HTTP, HTTPS, TCP, or TLS, which is
-                        terminated and then forwarded as TCP.
+                      description: Protocol is HTTP, HTTPS, TCP or TLS. With TLS,
+                        the proxy terminates TLS and forwards plain TCP.
                       enum:
                       - HTTP
                       - HTTPS
@@ -139,20 +143,21 @@ spec:
                           whole path.
                         properties:
                           backend:
-                            description: Backend takes the requests. While it is missing,
-                              they get 502 and other routes are not affected.
+                            description: |-
+                              Backend receives the matching requests. While the backend is missing, those requests get 502, and other routes are
+                              not affected.
                             properties:
                               port:
                                 anyOf:
                                 - type: integer
                                 - type: string
                                 description: Port is the number or the name of one
-                                  of its ports.
+                                  of the Service's ports.
                                 x-kubernetes-int-or-string: true
                               protocol:
                                 description: |-
-                                  Protocol is what an HTTP or HTTPS listener speaks to the backend. HTTPS is encrypted but not verified.
-                                  It defaults to HTTPS for port 443, a port named https or https-*, and appProtocol https.
+                                  Protocol is what an HTTP or HTTPS listener speaks to the backend. With HTTPS, the backend's certificate is not
+                                  verified. The protocol defaults to HTTPS for port 443, a port named https or https-*, and appProtocol https.
                                 enum:
                                 - HTTP
                                 - HTTPS
@@ -163,17 +168,20 @@ spec:
                                 - message: must be HTTP or HTTPS
                                   rule: self in ['HTTP', 'HTTPS']
                               service:
-                                description: Service is the Service's name.
+                                description: Service is the name of a Service in the
+                                  same namespace.
                                 type: string
                             required:
                             - port
                             - service
                             type: object
                           path:
-                            description: Path defaults to /.
+                            description: Path is the URL path to match. It defaults
+                              to /.
                             type: string
                           pathType:
-                            description: PathType defaults to Prefix.
+                            description: PathType is Prefix, the default, which also
+                              matches every path below this one, or Exact.
                             enum:
                             - Prefix
                             - Exact
@@ -194,23 +202,26 @@ spec:
                 - port
                 x-kubernetes-list-type: map
               passthrough:
-                description: Passthrough forwards every port and protocol, UDP included,
-                  to one Service.
+                description: |-
+                  Passthrough forwards every port and protocol, including UDP, to one Kubernetes Service. Set either listeners or
+                  passthrough.
                 properties:
                   service:
-                    description: Service names a Service with a ClusterIP in the same
-                      namespace. It is advertised while it has a ready endpoint.
+                    description: |-
+                      Service names a Service with a ClusterIP in the same namespace. The replicas advertise the Tailscale Service only
+                      while this Service has a ready endpoint.
                     type: string
                 required:
                 - service
                 type: object
               proxyGroup:
-                description: ProxyGroup names the ingress group that serves it.
+                description: ProxyGroup is the name of the ProxyGroup, of type ingress,
+                  that serves the Tailscale Service.
                 minLength: 1
                 type: string
               tags:
-                description: Tags are those of the Tailscale Service. They default
-                  to the operator's --proxy-tags.
+                description: Tags are the tailnet tags of the Tailscale Service. They
+                  default to the operator's --proxy-tags.
                 items:
                   description: Tag is a tailnet tag, such as tag:k8s.
                   pattern: ^tag:[a-zA-Z][a-zA-Z0-9-]*$
@@ -228,19 +239,20 @@ spec:
               only while a replica serves it.
             properties:
               addresses:
-                description: Addresses are its tailnet addresses, IPv4 first.
+                description: Addresses are the Tailscale Service's tailnet addresses,
+                  IPv4 first.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
               clusters:
-                description: Clusters is the number of clusters that own the Tailscale
-                  Service, or zero until this one does.
+                description: Clusters is the number of clusters that share the Tailscale
+                  Service. It is zero until this cluster is one of them.
                 format: int32
                 type: integer
               conditions:
-                description: Conditions say whether the object works. Ready sums up,
-                  and its message names what is at fault.
+                description: Conditions say whether the object works. Ready is the
+                  summary. When Ready is false, its message names the cause.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -300,11 +312,13 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               fqdn:
-                description: FQDN is its MagicDNS name.
+                description: FQDN is the Tailscale Service's MagicDNS name. It is
+                  set only while a replica serves the Tailscale Service.
                 type: string
               hostname:
-                description: Hostname is the name that this object holds. No other
-                  object in the cluster can take it on the same tailnet.
+                description: |-
+                  Hostname is the hostname that is reserved for this object. No other object in the cluster can take it on the same
+                  tailnet.
                 type: string
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
@@ -312,21 +326,22 @@ spec:
                 format: int64
                 type: integer
               ports:
-                description: Ports are the listeners that are served. One that terminates
-                  TLS is listed once the certificate exists.
+                description: |-
+                  Ports are the ports of the listeners that are being served. A listener that terminates TLS is listed once the
+                  certificate exists.
                 items:
                   format: int32
                   type: integer
                 type: array
                 x-kubernetes-list-type: atomic
               servingReplicas:
-                description: ServingReplicas is the number of replicas that have applied
-                  its config and advertise it.
+                description: ServingReplicas is the number of replicas that have loaded
+                  the Tailscale Service's config and advertise it.
                 format: int32
                 type: integer
               tailnet:
-                description: Tailnet is that of its ProxyGroup. It is empty for the
-                  operator's own.
+                description: Tailnet is the name of the Tailnet that the ProxyGroup
+                  is on. It is empty for the operator's default tailnet.
                 type: string
             type: object
         required:

@@ -65,12 +65,13 @@ spec:
               change without a restart.
             properties:
               appConnector:
-                description: AppConnector routes the domains that the tailnet policy
-                  assigns to the Connector's tags. An empty object turns it on.
+                description: |-
+                  AppConnector routes the domains that the tailnet policy assigns to the Connector's tags. Set it to {} to turn it
+                  on.
                 properties:
                   routes:
-                    description: Routes are advertised from the start, besides those
-                      that it learns from DNS answers.
+                    description: Routes are networks to advertise from the start,
+                      besides those that the app connector learns from DNS answers.
                     items:
                       description: Route is a network, such as 10.40.0.0/14, or a
                         4via6 prefix.
@@ -85,8 +86,9 @@ spec:
                   through the cluster.
                 type: boolean
               hostname:
-                description: Hostname names the one device. It defaults to <name>-connector,
-                  to which later replicas add -1, -2 and so on.
+                description: |-
+                  Hostname is the device's name, for a Connector with one replica. It defaults to <name>-connector, to which later
+                  replicas add -1, -2 and so on.
                 pattern: ^[a-z0-9][a-z0-9-]{0,61}[a-z0-9]$
                 type: string
               hostnamePrefix:
@@ -95,25 +97,27 @@ spec:
                 pattern: ^[a-z0-9][a-z0-9-]{0,61}$
                 type: string
               proxyClass:
-                description: ProxyClass names the class of the proxies. It defaults
-                  to the operator's --proxy-default-class.
+                description: |-
+                  ProxyClass is the name of the ProxyClass that the proxies use. It defaults to the operator's
+                  --proxy-default-class.
                 type: string
               replicas:
                 default: 1
                 description: |-
-                  Replicas is the number of devices, which stand in for each other. Changing it restarts none, unless it passes
-                  a multiple of eight for the first time.
+                  Replicas is the number of proxies. Each is a device that advertises the same routes. Scaling restarts no existing
+                  Pod, unless the number exceeds a multiple of eight for the first time.
                 format: int32
                 maximum: 256
                 minimum: 0
                 type: integer
               subnetRouter:
-                description: SubnetRouter lets the tailnet reach networks that the
-                  Pods can reach.
+                description: SubnetRouter lets tailnet devices reach networks that
+                  the Connector's Pods can reach.
                 properties:
                   advertiseRoutes:
-                    description: AdvertiseRoutes take effect once they are approved,
-                      in the admin console or by the policy's autoApprovers.
+                    description: |-
+                      AdvertiseRoutes are the networks to route. They take effect once they are approved, in the admin console or by the
+                      tailnet policy's autoApprovers.
                     items:
                       description: Route is a network, such as 10.40.0.0/14, or a
                         4via6 prefix.
@@ -126,8 +130,9 @@ spec:
                 - advertiseRoutes
                 type: object
               tags:
-                description: Tags are those of the devices, which are retagged in
-                  place. They default to the operator's --proxy-tags.
+                description: |-
+                  Tags are the tailnet tags of the devices. A change is applied to the existing devices. The tags default to the
+                  operator's --proxy-tags.
                 items:
                   description: Tag is a tailnet tag, such as tag:k8s.
                   pattern: ^tag:[a-zA-Z][a-zA-Z0-9-]*$
@@ -135,8 +140,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               tailnet:
-                description: Tailnet names a Tailnet other than the operator's own.
-                  It cannot be changed.
+                description: |-
+                  Tailnet is the name of the Tailnet to join. Leave it empty for the operator's default tailnet. It cannot be
+                  changed.
                 maxLength: 253
                 type: string
             type: object
@@ -164,8 +170,8 @@ spec:
               that they last confirmed.
             properties:
               conditions:
-                description: Conditions say whether the object works. Ready sums up,
-                  and its message names what is at fault.
+                description: Conditions say whether the object works. Ready is the
+                  summary. When Ready is false, its message names the cause.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -230,18 +236,19 @@ spec:
                   description: Device is a proxy as the tailnet sees it.
                   properties:
                     hostname:
-                      description: 'Hostname is the device''s name: in full for a
-                        Connector, and its first label for a ProxyGroup.'
+                      description: 'Hostname is the device''s MagicDNS name: in full
+                        for a Connector, and only the first label for a ProxyGroup.'
                       type: string
                     staticEndpoints:
-                      description: StaticEndpoints are the fixed addresses that it
-                        is told to offer its peers.
+                      description: |-
+                        StaticEndpoints are the fixed addresses that the device is configured to advertise to other devices, for direct
+                        connections.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
                     tailnetIPs:
-                      description: TailnetIPs are its addresses.
+                      description: TailnetIPs are the device's tailnet addresses.
                       items:
                         type: string
                       type: array
@@ -255,10 +262,10 @@ spec:
                 description: Hostname is the MagicDNS name of the first device.
                 type: string
               isAppConnector:
-                description: IsAppConnector is set if the devices are app connectors.
+                description: IsAppConnector is true if the devices are app connectors.
                 type: boolean
               isExitNode:
-                description: IsExitNode is set if the devices offer to be exit nodes.
+                description: IsExitNode is true if the devices offer to be exit nodes.
                 type: boolean
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
@@ -274,14 +281,14 @@ spec:
                 format: int32
                 type: integer
               selector:
-                description: Selector selects the Pods, for autoscalers.
+                description: Selector is the label selector of the Pods, for autoscalers.
                 type: string
               subnetRoutes:
                 description: SubnetRoutes are the advertised routes, separated by
                   commas.
                 type: string
               tailnetIPs:
-                description: TailnetIPs are the addresses of the first device.
+                description: TailnetIPs are the tailnet addresses of the first device.
                 items:
                   type: string
                 type: array

@@ -35,8 +35,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Tailnet is a tailnet besides the operator's own. ProxyGroups and Connectors choose it with spec.tailnet, and its
-          deletion waits for them and for their TailscaleServices.
+          Tailnet connects the operator to an additional tailnet. ProxyGroups and Connectors choose a Tailnet with
+          spec.tailnet. Its deletion is blocked until those objects and their TailscaleServices are gone.
         properties:
           apiVersion:
             description: |-
@@ -59,21 +59,21 @@ spec:
             description: TailnetSpec says how to reach a tailnet.
             properties:
               credentials:
-                description: Credentials let the operator manage devices and Services
-                  there.
+                description: Credentials let the operator manage devices and Tailscale
+                  Services on the tailnet.
                 properties:
                   secretName:
                     description: |-
-                      SecretName names a Secret with client_id, and client_secret or audience. It is in the same namespace as the
-                      operator's own credentials.
+                      SecretName is the name of a Secret that has the key client_id, and either client_secret or audience. The Secret
+                      must be in the same namespace as the operator's own credentials.
                     minLength: 1
                     type: string
                 required:
                 - secretName
                 type: object
               loginUrl:
-                description: LoginURL is the address of the control plane and its
-                  admin API. It defaults to Tailscale's.
+                description: LoginURL is the URL of the tailnet's control plane and
+                  its admin API. It defaults to Tailscale's.
                 type: string
             required:
             - credentials
@@ -84,8 +84,8 @@ spec:
             description: TailnetStatus says whether the credentials work.
             properties:
               conditions:
-                description: Conditions say whether the object works. Ready sums up,
-                  and its message names what is at fault.
+                description: Conditions say whether the object works. Ready is the
+                  summary. When Ready is false, its message names the cause.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -24,7 +24,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: ProxyClass is a second name for the ProxyClass of proxy.tailscale.com.
+        description: |-
+          ProxyClass has the same fields as the ProxyClass of proxy.tailscale.com. The operator creates one of those with
+          the same name, and keeps the two in sync.
         properties:
           apiVersion:
             description: |-
@@ -45,7 +47,7 @@ spec:
             type: object
           spec:
             description: ProxyClassSpec customises the proxies that use the class.
-              What it leaves unset keeps the operator's default.
+              A field that is not set keeps the operator's default.
             properties:
               metrics:
                 description: Metrics publishes the proxies' Prometheus metrics.
@@ -55,8 +57,8 @@ spec:
                       a Service.
                     type: boolean
                   serviceMonitor:
-                    description: ServiceMonitor has the Prometheus operator scrape
-                      that Service.
+                    description: ServiceMonitor configures a ServiceMonitor, with
+                      which the Prometheus operator scrapes the metrics Service.
                     properties:
                       enable:
                         description: Enable creates the ServiceMonitor.
@@ -64,8 +66,8 @@ spec:
                       labels:
                         additionalProperties:
                           type: string
-                        description: Labels are added to it, so that a Prometheus
-                          can select it.
+                        description: Labels are added to the ServiceMonitor, so that
+                          a Prometheus can select it.
                         type: object
                     required:
                     - enable
@@ -79,11 +81,12 @@ spec:
                   rule: self.enable || !self.?serviceMonitor.enable.orValue(false)
               networking:
                 description: Networking says how the proxies move packets, and so
-                  what privileges they need. A change here restarts them.
+                  what privileges they need. Changing it restarts the proxies.
                 properties:
                   forwarding:
                     description: |-
-                      Forwarding is InitContainer, the default, or PodSysctl, for which the kubelet has to allow the unsafe sysctls
+                      Forwarding says how IP forwarding is turned on in the Pod. InitContainer, the default, uses a privileged init
+                      container. PodSysctl uses the Pod's sysctls, and the kubelet then has to allow the unsafe sysctls
                       net.ipv4.ip_forward and net.ipv6.conf.all.forwarding.
                     enum:
                     - InitContainer
@@ -91,8 +94,8 @@ spec:
                     type: string
                   mode:
                     description: |-
-                      Mode is Privileged, Capabilities or Userspace. It defaults to the operator's --proxy-networking, and without that
-                      to Userspace for a single Ingress and Privileged for all else.
+                      Mode is Privileged, Capabilities or Userspace. It defaults to the operator's --proxy-networking. Without that
+                      flag, the default is Userspace for a proxy that serves a single Ingress, and Privileged for every other proxy.
                     enum:
                     - Privileged
                     - Capabilities
@@ -106,7 +109,7 @@ spec:
                 type: object
               statefulSet:
                 description: StatefulSet customises the proxies' StatefulSets and
-                  Pods. A change here restarts them.
+                  Pods. Changing the Pod settings restarts the proxies.
                 properties:
                   annotations:
                     additionalProperties:
@@ -117,7 +120,7 @@ spec:
                     additionalProperties:
                       type: string
                     description: Labels are added to the StatefulSet. They cannot
-                      replace the operator's own.
+                      override the labels that the operator sets.
                     type: object
                   pod:
                     description: Pod customises the Pod template.
@@ -1131,8 +1134,8 @@ spec:
                       labels:
                         additionalProperties:
                           type: string
-                        description: Labels are added to the Pod. They cannot replace
-                          the operator's own.
+                        description: Labels are added to the Pod. They cannot override
+                          the labels that the operator sets.
                         type: object
                       nodeName:
                         description: NodeName pins the Pod to one node.
@@ -1386,13 +1389,13 @@ spec:
                             properties:
                               enable:
                                 description: |-
-                                  Enable serves profiles and internal metrics on port 9001 of the Pod, without authentication.
-                                  Where debug is left out, it follows spec.metrics.enable.
+                                  Enable serves profiles and internal metrics on port 9001 of the Pod, without authentication. If debug is left out,
+                                  the endpoints are on whenever spec.metrics.enable is true.
                                 type: boolean
                             type: object
                           env:
-                            description: Env adds variables, and replaces the operator's
-                              where the names are equal.
+                            description: Env adds environment variables. A variable
+                              overrides one of the same name that the operator sets.
                             items:
                               description: EnvVar is an environment variable.
                               properties:
@@ -1420,8 +1423,8 @@ spec:
                             - IfNotPresent
                             type: string
                           readinessProbe:
-                            description: ReadinessProbe replaces the operator's probes.
-                              It is not valid on the init container.
+                            description: ReadinessProbe replaces the operator's default
+                              probes. It is not valid on the init container.
                             properties:
                               exec:
                                 description: Exec specifies a command to execute in
@@ -1649,8 +1652,8 @@ spec:
                             type: object
                           securityContext:
                             description: |-
-                              SecurityContext replaces the operator's as a whole; nothing is merged. A proxy that forwards packets
-                              still needs NET_ADMIN and /dev/net/tun.
+                              SecurityContext replaces the operator's default security context entirely; nothing is merged. A proxy that
+                              forwards packets still needs NET_ADMIN and /dev/net/tun.
                             properties:
                               allowPrivilegeEscalation:
                                 description: |-
@@ -1851,13 +1854,13 @@ spec:
                             properties:
                               enable:
                                 description: |-
-                                  Enable serves profiles and internal metrics on port 9001 of the Pod, without authentication.
-                                  Where debug is left out, it follows spec.metrics.enable.
+                                  Enable serves profiles and internal metrics on port 9001 of the Pod, without authentication. If debug is left out,
+                                  the endpoints are on whenever spec.metrics.enable is true.
                                 type: boolean
                             type: object
                           env:
-                            description: Env adds variables, and replaces the operator's
-                              where the names are equal.
+                            description: Env adds environment variables. A variable
+                              overrides one of the same name that the operator sets.
                             items:
                               description: EnvVar is an environment variable.
                               properties:
@@ -1885,8 +1888,8 @@ spec:
                             - IfNotPresent
                             type: string
                           readinessProbe:
-                            description: ReadinessProbe replaces the operator's probes.
-                              It is not valid on the init container.
+                            description: ReadinessProbe replaces the operator's default
+                              probes. It is not valid on the init container.
                             properties:
                               exec:
                                 description: Exec specifies a command to execute in
@@ -2114,8 +2117,8 @@ spec:
                             type: object
                           securityContext:
                             description: |-
-                              SecurityContext replaces the operator's as a whole; nothing is merged. A proxy that forwards packets
-                              still needs NET_ADMIN and /dev/net/tun.
+                              SecurityContext replaces the operator's default security context entirely; nothing is merged. A proxy that
+                              forwards packets still needs NET_ADMIN and /dev/net/tun.
                             properties:
                               allowPrivilegeEscalation:
                                 description: |-
@@ -2349,7 +2352,7 @@ spec:
                         x-kubernetes-list-type: atomic
                       topologySpreadConstraints:
                         description: TopologySpreadConstraints replace the operator's
-                          own.
+                          default constraints.
                         items:
                           description: TopologySpreadConstraint specifies how to spread
                             matching pods among the given topology.
@@ -2525,22 +2528,23 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                   podDisruptionBudget:
-                    description: PodDisruptionBudget replaces a ProxyGroup's default,
-                      which lets one replica be evicted at a time.
+                    description: |-
+                      PodDisruptionBudget replaces the default budget of a ProxyGroup or a Connector, which lets one replica be evicted
+                      at a time.
                     properties:
                       maxUnavailable:
                         anyOf:
                         - type: integer
                         - type: string
                         description: MaxUnavailable is the number or percentage of
-                          replicas that may be away. 100% lifts the limit.
+                          replicas that may be unavailable. 100% lifts the limit.
                         x-kubernetes-int-or-string: true
                       minAvailable:
                         anyOf:
                         - type: integer
                         - type: string
                         description: MinAvailable is the number or percentage of replicas
-                          that must stay.
+                          that must stay available.
                         x-kubernetes-int-or-string: true
                     type: object
                     x-kubernetes-validations:
@@ -2550,12 +2554,14 @@ spec:
                         == 1
                 type: object
               staticEndpoints:
-                description: StaticEndpoints gives the replicas of ProxyGroups and
-                  Connectors fixed addresses at which peers can reach them directly.
+                description: |-
+                  StaticEndpoints gives the replicas of ProxyGroups and Connectors fixed addresses at which other tailnet devices
+                  can reach them directly.
                 properties:
                   nodePort:
-                    description: NodePort gives each replica a NodePort, which it
-                      advertises with the external addresses of nodes.
+                    description: |-
+                      NodePort gives each replica a NodePort, which the replica advertises together with the external addresses of
+                      nodes.
                     properties:
                       ports:
                         description: Ports lists the NodePorts that replicas may take.
@@ -2563,12 +2569,12 @@ spec:
                           description: PortRange is one port, or several in a row.
                           properties:
                             endPort:
-                              description: EndPort is the last port. It defaults to
-                                the first.
+                              description: EndPort is the last port of the range.
+                                Without it, the range is the one port.
                               format: int32
                               type: integer
                             port:
-                              description: Port is the first port.
+                              description: Port is the first port of the range.
                               format: int32
                               type: integer
                           required:
@@ -2580,7 +2586,8 @@ spec:
                       selector:
                         additionalProperties:
                           type: string
-                        description: Selector limits the nodes, by their labels.
+                        description: Selector selects, by label, the nodes whose addresses
+                          are advertised. It defaults to all nodes.
                         type: object
                     required:
                     - ports
@@ -2589,8 +2596,8 @@ spec:
                 - nodePort
                 type: object
               tailscale:
-                description: Tailscale holds settings of the Tailscale client. They
-                  change without a restart.
+                description: Tailscale holds settings of the Tailscale client. Changing
+                  them does not restart the proxies.
                 properties:
                   acceptRoutes:
                     description: AcceptRoutes lets the proxy reach addresses behind
@@ -2609,8 +2616,8 @@ spec:
             description: ProxyClassStatus says whether a class can be used.
             properties:
               conditions:
-                description: Conditions say whether the object works. Ready sums up,
-                  and its message names what is at fault.
+                description: Conditions say whether the object works. Ready is the
+                  summary. When Ready is false, its message names the cause.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

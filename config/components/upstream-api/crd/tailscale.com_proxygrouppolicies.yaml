@@ -24,8 +24,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: ProxyGroupPolicy is a second name for the ProxyGroupPolicy of
-          proxy.tailscale.com.
+        description: |-
+          ProxyGroupPolicy has the same fields as the ProxyGroupPolicy of proxy.tailscale.com. The operator creates one of
+          those with the same name, and keeps the two in sync.
         properties:
           apiVersion:
             description: |-
@@ -46,12 +47,12 @@ spec:
             type: object
           spec:
             description: |-
-              ProxyGroupPolicySpec says what a namespace may use. Where it has several policies, their lists add up. The fields
-              after egress limit nothing unless a policy sets them.
+              ProxyGroupPolicySpec says what a namespace may use. If the namespace has several policies, anything that one of
+              them allows is allowed. Tags, proxyClasses, funnel and singleProxies limit nothing unless a policy sets them.
             properties:
               egress:
                 description: Egress lists the ProxyGroups that egress Services may
-                  use. Empty allows none.
+                  use. "*" allows all of them, and an empty list allows none.
                 items:
                   description: AllowedName is the name of a ProxyGroup or a ProxyClass,
                     or * for all of them.
@@ -62,11 +63,14 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               funnel:
-                description: Funnel says whether Ingresses may be opened to the internet.
+                description: |-
+                  Funnel says whether Ingresses may be opened to the internet. If no policy in the namespace sets this field, they
+                  may.
                 type: boolean
               ingress:
-                description: Ingress lists the ProxyGroups that Ingresses, exposed
-                  Services and TailscaleServices may use. Empty allows none.
+                description: |-
+                  Ingress lists the ProxyGroups that Ingresses, exposed Services and TailscaleServices may use. "*" allows all of
+                  them, and an empty list allows none.
                 items:
                   description: AllowedName is the name of a ProxyGroup or a ProxyClass,
                     or * for all of them.
@@ -78,8 +82,9 @@ spec:
                 x-kubernetes-list-type: atomic
               proxyClasses:
                 description: |-
-                  ProxyClasses lists the classes that single proxies may use. An object that names none is admitted only if the
-                  operator's --proxy-default-class is listed.
+                  ProxyClasses lists the ProxyClasses that a Service or an Ingress with its own proxy may use. An object that names
+                  none is admitted only if the operator's --proxy-default-class is listed. If no policy in the namespace sets this
+                  field, every class is allowed.
                 items:
                   description: AllowedName is the name of a ProxyGroup or a ProxyClass,
                     or * for all of them.
@@ -90,13 +95,14 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               singleProxies:
-                description: SingleProxies says whether objects may have a proxy of
-                  their own, instead of using a ProxyGroup.
+                description: |-
+                  SingleProxies says whether Services and Ingresses may have a proxy of their own, instead of using a ProxyGroup. If
+                  no policy in the namespace sets this field, they may.
                 type: boolean
               tags:
                 description: |-
                   Tags lists the tags that devices and Tailscale Services may get. An object that sets none gets the operator's
-                  --proxy-tags, which then have to be listed.
+                  --proxy-tags, which then have to be listed. If no policy in the namespace sets this field, every tag is allowed.
                 items:
                   description: Tag is a tailnet tag, such as tag:k8s.
                   pattern: ^tag:[a-zA-Z][a-zA-Z0-9-]*$
@@ -112,8 +118,8 @@ spec:
               a policy.
             properties:
               conditions:
-                description: Conditions say whether the object works. Ready sums up,
-                  and its message names what is at fault.
+                description: Conditions say whether the object works. Ready is the
+                  summary. When Ready is false, its message names the cause.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

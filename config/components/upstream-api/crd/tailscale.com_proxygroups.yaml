@@ -27,7 +27,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: ProxyGroup is a second name for the ProxyGroup of proxy.tailscale.com.
+        description: |-
+          ProxyGroup has the same fields as the ProxyGroup of proxy.tailscale.com. The operator creates one of those with
+          the same name, and keeps the two in sync.
         properties:
           apiVersion:
             description: |-
@@ -66,21 +68,23 @@ spec:
                     type: string
                 type: object
               proxyClass:
-                description: ProxyClass names the class of the proxies. It defaults
-                  to the operator's --proxy-default-class.
+                description: |-
+                  ProxyClass is the name of the ProxyClass that the proxies use. It defaults to the operator's
+                  --proxy-default-class.
                 type: string
               replicas:
                 default: 2
                 description: |-
-                  Replicas is the number of proxies. Changing it restarts none, unless it passes a multiple of eight
+                  Replicas is the number of proxies. Scaling restarts no existing Pod, unless the number exceeds a multiple of eight
                   for the first time.
                 format: int32
                 maximum: 256
                 minimum: 0
                 type: integer
               tags:
-                description: Tags are those of the replicas' devices, which are retagged
-                  in place. They default to the operator's --proxy-tags.
+                description: |-
+                  Tags are the tailnet tags of the replicas' devices. A change is applied to the existing devices. The tags default
+                  to the operator's --proxy-tags.
                 items:
                   description: Tag is a tailnet tag, such as tag:k8s.
                   pattern: ^tag:[a-zA-Z][a-zA-Z0-9-]*$
@@ -88,12 +92,15 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               tailnet:
-                description: Tailnet names a Tailnet other than the operator's own.
-                  It cannot be changed.
+                description: |-
+                  Tailnet is the name of the Tailnet to join. Leave it empty for the operator's default tailnet. It cannot be
+                  changed.
                 maxLength: 253
                 type: string
               type:
-                description: Type is ingress or egress. It cannot be changed.
+                description: |-
+                  Type is ingress, for traffic from the tailnet into the cluster, or egress, for traffic from Pods to the tailnet.
+                  kube-apiserver is not supported. The type cannot be changed.
                 enum:
                 - ingress
                 - egress
@@ -117,8 +124,8 @@ spec:
             description: ProxyGroupStatus shows a group's replicas.
             properties:
               conditions:
-                description: Conditions say whether the object works. Ready sums up,
-                  and its message names what is at fault.
+                description: Conditions say whether the object works. Ready is the
+                  summary. When Ready is false, its message names the cause.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -183,18 +190,19 @@ spec:
                   description: Device is a proxy as the tailnet sees it.
                   properties:
                     hostname:
-                      description: 'Hostname is the device''s name: in full for a
-                        Connector, and its first label for a ProxyGroup.'
+                      description: 'Hostname is the device''s MagicDNS name: in full
+                        for a Connector, and only the first label for a ProxyGroup.'
                       type: string
                     staticEndpoints:
-                      description: StaticEndpoints are the fixed addresses that it
-                        is told to offer its peers.
+                      description: |-
+                        StaticEndpoints are the fixed addresses that the device is configured to advertise to other devices, for direct
+                        connections.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
                     tailnetIPs:
-                      description: TailnetIPs are its addresses.
+                      description: TailnetIPs are the device's tailnet addresses.
                       items:
                         type: string
                       type: array
@@ -205,8 +213,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               networking:
-                description: Networking is the mode that the replicas are set to run
-                  in.
+                description: Networking is the networking mode that the replicas are
+                  set to run in.
                 enum:
                 - Privileged
                 - Capabilities
@@ -226,7 +234,7 @@ spec:
                 format: int32
                 type: integer
               selector:
-                description: Selector selects the Pods, for autoscalers.
+                description: Selector is the label selector of the Pods, for autoscalers.
                 type: string
             type: object
         required:

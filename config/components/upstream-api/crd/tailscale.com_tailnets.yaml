@@ -24,7 +24,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Tailnet is a second name for the Tailnet of proxy.tailscale.com.
+        description: |-
+          Tailnet has the same fields as the Tailnet of proxy.tailscale.com. The operator creates one of those with the same
+          name, and keeps the two in sync.
         properties:
           apiVersion:
             description: |-
@@ -47,21 +49,21 @@ spec:
             description: TailnetSpec says how to reach a tailnet.
             properties:
               credentials:
-                description: Credentials let the operator manage devices and Services
-                  there.
+                description: Credentials let the operator manage devices and Tailscale
+                  Services on the tailnet.
                 properties:
                   secretName:
                     description: |-
-                      SecretName names a Secret with client_id, and client_secret or audience. It is in the same namespace as the
-                      operator's own credentials.
+                      SecretName is the name of a Secret that has the key client_id, and either client_secret or audience. The Secret
+                      must be in the same namespace as the operator's own credentials.
                     minLength: 1
                     type: string
                 required:
                 - secretName
                 type: object
               loginUrl:
-                description: LoginURL is the address of the control plane and its
-                  admin API. It defaults to Tailscale's.
+                description: LoginURL is the URL of the tailnet's control plane and
+                  its admin API. It defaults to Tailscale's.
                 type: string
             required:
             - credentials
@@ -72,8 +74,8 @@ spec:
             description: TailnetStatus says whether the credentials work.
             properties:
               conditions:
-                description: Conditions say whether the object works. Ready sums up,
-                  and its message names what is at fault.
+                description: Conditions say whether the object works. Ready is the
+                  summary. When Ready is false, its message names the cause.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
