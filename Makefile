@@ -36,9 +36,11 @@ GIVEN_IMG = $(if $(filter file,$(origin IMG)),,$(IMG))
 SHELL = /usr/bin/env bash -o pipefail
 .SHELLFLAGS = -ec
 
+ACTIONLINT_VERSION = v1.7.12
 CONTROLLER_GEN_VERSION = v0.22.0
 CRD_REF_DOCS_VERSION = v0.3.0
 GOLANGCI_LINT_VERSION = v2.13.1
+ACTIONLINT = bin/actionlint-$(ACTIONLINT_VERSION)
 CONTROLLER_GEN = bin/controller-gen-$(CONTROLLER_GEN_VERSION)
 GINKGO = bin/ginkgo
 MANAGER = bin/manager
@@ -96,8 +98,12 @@ vet: ## Run go vet on all code, tests included.
 	go vet -tags=e2e ./...
 
 .PHONY: lint
-lint: $(GOLANGCI_LINT) ## Lint all code, tests included.
+lint: $(GOLANGCI_LINT) lint-workflows ## Lint all code, tests and workflows included.
 	$(GOLANGCI_LINT) run
+
+.PHONY: lint-workflows
+lint-workflows: $(ACTIONLINT) ## Lint the GitHub workflows.
+	$(ACTIONLINT) .github/workflows/*.yaml
 
 .PHONY: lint-fix
 lint-fix: $(GOLANGCI_LINT) ## Lint, and fix what can be fixed.
@@ -228,6 +234,8 @@ bin/nameserver:
 bin/sandbox:
 	go build -o $@ ./test/sandbox/cmd/sandbox
 
+$(ACTIONLINT):
+	$(call go-install,github.com/rhysd/actionlint/cmd/actionlint,$(ACTIONLINT_VERSION))
 $(CONTROLLER_GEN):
 	$(call go-install,sigs.k8s.io/controller-tools/cmd/controller-gen,$(CONTROLLER_GEN_VERSION))
 $(CRD_REF_DOCS):
