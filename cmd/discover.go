@@ -17,6 +17,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 )
 
 // +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=kube-system,verbs=get
@@ -53,13 +54,13 @@ func (s *settings) discover(ctx context.Context, cluster client.Reader) error {
 }
 
 // identifyInstall reads the operator's own Deployment. There is none outside a cluster, and older RBAC hides it.
-func identifyInstall(ctx context.Context, cluster client.Reader, namespace string) (kube.Installation, error) {
+func identifyInstall(ctx context.Context, cluster client.Reader, namespace string) (uninstallrequest.Installation, error) {
 	self, err := kube.Find[appsv1.Deployment](ctx, cluster, namespace, install.Account)
 	if err != nil && !apierrors.IsForbidden(err) {
-		return kube.Installation{}, fmt.Errorf("identify this install: %w", err)
+		return uninstallrequest.Installation{}, fmt.Errorf("identify this install: %w", err)
 	}
 	if self == nil {
 		ctrl.Log.Info("Cannot read the operator's own Deployment, so any drain request applies, even one left by an earlier install", "deployment", install.Account)
 	}
-	return kube.InstallationOf(self), nil
+	return uninstallrequest.InstallationOf(self), nil
 }

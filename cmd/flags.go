@@ -22,16 +22,16 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 	"github.com/tailnet-operator/tailnet-operator/internal/version"
 )
 
 // settings is everything that flags and the environment decide.
 type settings struct {
 	namespace            string
-	installation         kube.Installation
+	installation         uninstallrequest.Installation
 	clusterDomain        string
 	certificateRetention time.Duration
 	egressHandover       time.Duration

@@ -28,9 +28,10 @@ import (
 	haingresscontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/ha-ingress"
 	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 	"github.com/tailnet-operator/tailnet-operator/internal/version"
 	webhookcorev1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/core/v1"
 	webhookdnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/internal/webhook/dns/v1alpha1"
@@ -86,17 +87,17 @@ func run(ctx context.Context, s *settings) error {
 }
 
 func setupControllers(mgr ctrl.Manager, s *settings) error {
-	c := kube.NewClient(mgr)
+	c := owned.NewClient(mgr)
 	tailnets, err := tailnet.NewRegistry(s.tailnet, c)
 	if err != nil {
 		return err
 	}
-	drain := kube.Drain{Reader: c, Namespace: s.namespace, Installation: s.installation}
-	fleets, err := fleet.NewEngine(mgr, s.fleet, tailnets, drain)
+	uninstall := uninstallrequest.Watcher{Reader: c, Namespace: s.namespace, Installation: s.installation}
+	fleets, err := fleet.NewEngine(mgr, s.fleet, tailnets, uninstall)
 	if err != nil {
 		return err
 	}
-	singles := proxycontroller.Singles{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain, Drain: drain}
+	singles := proxycontroller.Singles{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain, Uninstall: uninstall}
 	egress := &proxycontroller.EgressGroups{
 		Client: c, Fleets: fleets, Intent: s.intent, Handover: s.egressHandover, Self: s.serving.probeEndpoint(), Cluster: s.clusterClient(),
 	}
@@ -116,16 +117,16 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 		}).SetupWithManager(mgr),
 		(&haingresscontroller.Controllers{
 			Client: c, Fleets: fleets, Tailnets: tailnets, Intent: s.intent, ClusterDomain: s.clusterDomain,
-			CertificateRetention: s.certificateRetention, SweepInterval: s.sweepInterval, Drain: drain,
+			CertificateRetention: s.certificateRetention, SweepInterval: s.sweepInterval, Uninstall: uninstall,
 		}).SetupWithManager(mgr),
 		(&dnscontroller.DNSConfigReconciler{
-			Client: c, Fleets: fleets, ClusterDomain: s.clusterDomain, OperatorImage: s.nameserverImage, Drain: drain,
+			Client: c, Fleets: fleets, ClusterDomain: s.clusterDomain, OperatorImage: s.nameserverImage, Uninstall: uninstall,
 		}).SetupWithManager(mgr),
 		(&dnscontroller.RecordsWriter{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain}).SetupWithManager(mgr),
 		(&proxycontroller.Sweeper{
-			Client: c, Fleets: fleets, Tailnets: tailnets, Egress: egress, Drain: drain, Interval: s.sweepInterval, ReclaimAfter: s.reclaimAfter,
+			Client: c, Fleets: fleets, Tailnets: tailnets, Egress: egress, Uninstall: uninstall, Interval: s.sweepInterval, ReclaimAfter: s.reclaimAfter,
 		}).SetupWithManager(mgr),
-		(&draincontroller.Reconciler{Client: c, Drain: drain, Ledger: fleets.Ledger, ProxyNamespace: s.fleet.Namespace}).SetupWithManager(mgr),
+		(&draincontroller.Reconciler{Client: c, Uninstall: uninstall, Ledger: fleets.Ledger, ProxyNamespace: s.fleet.Namespace}).SetupWithManager(mgr),
 		compatcontroller.SetupWithManager(mgr, s.fleet.OrphanGrace),
 	)
 }

@@ -22,9 +22,11 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	"github.com/tailnet-operator/tailnet-operator/internal/cachescope"
 	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/metrics"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
 	"github.com/tailnet-operator/tailnet-operator/internal/webhook/servingcert"
 )
@@ -84,11 +86,11 @@ func newManager(s *settings) (ctrl.Manager, error) {
 		keeper = &servingcert.Keeper{Namespace: s.namespace}
 		hooks.TLSOpts = append(hooks.TLSOpts, func(c *tls.Config) { c.GetCertificate = keeper.GetCertificate })
 	}
-	cacheOptions := kube.CacheOptions(s.fleet.Namespace, s.namespace, s.tailnet.Credentials.Namespace)
-	cacheOptions.ByObject[&admissionv1.ValidatingWebhookConfiguration{}] = kube.Named(servingcert.ConfigurationName)
-	cacheOptions.ByObject[&admissionv1.ValidatingAdmissionPolicy{}] = kube.Named(tenancy.Name)
-	cacheOptions.ByObject[&admissionv1.ValidatingAdmissionPolicyBinding{}] = kube.Named(tenancy.Name)
-	cacheOptions.ByObject[proxycontroller.ServiceMonitorCRD()] = kube.Named(proxycontroller.ServiceMonitorCRD().Name)
+	cacheOptions := cachescope.Options(s.fleet.Namespace, s.namespace, s.tailnet.Credentials.Namespace)
+	cacheOptions.ByObject[&admissionv1.ValidatingWebhookConfiguration{}] = cachescope.Named(servingcert.ConfigurationName)
+	cacheOptions.ByObject[&admissionv1.ValidatingAdmissionPolicy{}] = cachescope.Named(tenancy.Name)
+	cacheOptions.ByObject[&admissionv1.ValidatingAdmissionPolicyBinding{}] = cachescope.Named(tenancy.Name)
+	cacheOptions.ByObject[proxycontroller.ServiceMonitorCRD()] = cachescope.Named(proxycontroller.ServiceMonitorCRD().Name)
 
 	config, err := ctrl.GetConfig()
 	if err != nil {
@@ -133,7 +135,7 @@ func newManager(s *settings) (ctrl.Manager, error) {
 	if err := mgr.AddReadyzCheck("webhook", ready); err != nil {
 		return nil, err
 	}
-	return kube.WithRivals(mgr, s.fleet.Namespace), mgr.AddHealthzCheck("ping", healthz.Ping)
+	return pause.NewManager(mgr, s.fleet.Namespace), mgr.AddHealthzCheck("ping", healthz.Ping)
 }
 
 const leaseName = "tailnet-operator.tailscale.com"

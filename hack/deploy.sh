@@ -8,7 +8,7 @@ namespace=tailnet-operator-system
 manifests=$("$(dirname "$0")/render.sh" "$@")
 
 # find_rival prints the Deployment of Tailscale's own operator, and fails if there is none. The rule is that of
-# internal/kube/rival_find.go: it is in the proxies' namespace, or may update Services in all namespaces.
+# internal/pause/find.go: it is in the proxies' namespace, or may update Services in all namespaces.
 find_rival() {
   local proxies candidate account rest
   proxies=$("$kubectl" -n "$namespace" get deployment tailnet-operator-controller-manager -o jsonpath='{range .spec.template.spec.containers[?(@.name=="manager")]}--proxy-namespace={.env[?(@.name=="OPERATOR_NAMESPACE")].value} {.command[*]} {.args[*]}{end}' |

@@ -23,7 +23,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api"
 	"github.com/tailnet-operator/tailnet-operator/internal/inspect"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/version"
 )
 
@@ -67,14 +67,14 @@ func newRoot() *cobra.Command {
 	return root
 }
 
-func (p plugin) connect() (kube.Client, error) {
+func (p plugin) connect() (owned.Client, error) {
 	config, err := p.kubeconfig.ToRESTConfig()
 	if err != nil {
-		return kube.Client{}, err
+		return owned.Client{}, err
 	}
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	c, err := client.New(config, client.Options{Scheme: api.NewScheme(), FieldOwner: "kubectl-tailnet"})
-	return kube.Client{Client: c, Live: c}, err
+	return owned.Uncached(c), err
 }
 
 // read looks at a namespace, or with none at all of them.

@@ -55,7 +55,7 @@ var _ = Describe("migrate", func() {
 		router := held(&compatv1alpha1.Connector{ObjectMeta: metav1.ObjectMeta{Name: env.Namespace}, Spec: fixture.Connector("", "10.0.0.0/8").Spec}, oldFinalizer)
 		// The names are out of order, as the old operator's list of what to advertise may be.
 		ingressGroup, ingresses := old.serveIngresses(web, "shop", "blog")
-		egressGroup, db, front := serveEgress()
+		egressGroup, db, clusterIPService := serveEgress()
 		nameserver := serveNames()
 		fleets := []*appsv1.StatefulSet{
 			oldSingle(web, "svc", env.Namespace+"-web", "", "TS_DEST_IP="+web.Spec.ClusterIP),
@@ -69,11 +69,11 @@ var _ = Describe("migrate", func() {
 
 		By("showing the plan, and changing nothing without a yes")
 		Expect(answering("no\n", "migrate")).To(And(HaveField("Err", HaveOccurred()), HaveField("Stdout", fixture.Mention(
-			"keeps "+fqdn("web"), "keeps Tailscale Service svc:"+env.Namespace+"-shop-ingress", "keeps ClusterIP "+front.Spec.ClusterIP, "Helm release"))))
+			"keeps "+fqdn("web"), "keeps Tailscale Service svc:"+env.Namespace+"-shop-ingress", "keeps ClusterIP "+clusterIPService.Spec.ClusterIP, "Helm release"))))
 		Expect(env.Object(old.operator)()).To(HaveField("Spec.Replicas", HaveValue(BeEquivalentTo(1))))
 
 		route := env.RouteOf(db)
-		route.Name = front.Name
+		route.Name = clusterIPService.Name
 		route.ExpectUnbroken(func() {
 			defer expectRouted("svc:" + env.Namespace + "-blog-ingress")()
 			By("holding the operator back while half is adopted")
@@ -90,10 +90,10 @@ var _ = Describe("migrate", func() {
 		Expect(env.Tailnet.Keys()).To(HaveLen(len(keys)))
 		Expect(env.Tailnet.Services()).To(HaveEach(HaveField("Annotations", Not(ContainElement(ContainSubstring(old.device.ID))))))
 		Expect(env.Object(certificate.DeepCopy())()).To(HaveField("Data", certificate.Data))
-		for _, svc := range []*corev1.Service{front, nameserver} {
+		for _, svc := range []*corev1.Service{clusterIPService, nameserver} {
 			Eventually(env.Object(svc.DeepCopy())).Should(And(HaveField("UID", svc.UID), HaveField("Spec.ClusterIPs", svc.Spec.ClusterIPs), HaveField("OwnerReferences", BeEmpty())))
 		}
-		Expect(db.Spec.ExternalName).To(HavePrefix(front.Name + "."))
+		Expect(db.Spec.ExternalName).To(HavePrefix(clusterIPService.Name + "."))
 		Expect(out.Spec.ExternalName).To(HavePrefix(fleets[1].Name + "."))
 		for _, set := range fleets {
 			Expect(env.Object(set.DeepCopy())()).To(And(HaveField("UID", set.UID), HaveField("Spec.Selector", set.Spec.Selector), HaveField("Generation", set.Generation+1)))

@@ -275,7 +275,7 @@ func (o *oldInstall) serveIngresses(backend *corev1.Service, names ...string) (s
 }
 
 // serveEgress runs a group with one Service, and returns that and the Service that was generated for it.
-func serveEgress() (set *appsv1.StatefulSet, svc, front *corev1.Service) {
+func serveEgress() (set *appsv1.StatefulSet, svc, clusterIPService *corev1.Service) {
 	GinkgoHelper()
 	group := compatGroup("-out", proxyv1alpha1.ProxyGroupEgress)
 	svc = env.ExternalName("db", fixture.Annotations{keyGroup: group.Name, "tailscale.com/tailnet-ip": egressTarget})
@@ -286,18 +286,18 @@ func serveEgress() (set *appsv1.StatefulSet, svc, front *corev1.Service) {
 	}, "", "TS_EGRESS_PROXIES_CONFIG_PATH=/etc/proxies")
 
 	name, more := "ts-db-"+env.Namespace[:5], []string{keyGroup, group.Name, "tailscale.com/svc-type", "egress"}
-	front = &corev1.Service{ObjectMeta: childOf(svc, "svc", name, more...), Spec: corev1.ServiceSpec{IPFamilyPolicy: new(corev1.IPFamilyPolicyPreferDualStack), Ports: []corev1.ServicePort{
+	clusterIPService = &corev1.Service{ObjectMeta: childOf(svc, "svc", name, more...), Spec: corev1.ServiceSpec{IPFamilyPolicy: new(corev1.IPFamilyPolicyPreferDualStack), Ports: []corev1.ServicePort{
 		{Name: "tailscale-unnamed", Port: 5432, TargetPort: intstr.FromInt32(10417)}, {Name: "tailscale-health-check", Port: 9002},
 	}}}
 	pod := &corev1.Pod{ObjectMeta: fixture.InProxyNamespace(group.Name + "-0")}
 	Expect(env.Refresh(pod)).To(Succeed())
-	generate(front, &discoveryv1.EndpointSlice{
+	generate(clusterIPService, &discoveryv1.EndpointSlice{
 		ObjectMeta:  childOf(svc, "svc", name+"-ipv4", append(more, discoveryv1.LabelServiceName, name, discoveryv1.LabelManagedBy, "tailscale.com")...),
 		AddressType: discoveryv1.AddressTypeIPv4,
 		Ports:       []discoveryv1.EndpointPort{{Name: new("tailscale-unnamed"), Port: new(int32(10417))}},
 		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{pod.Status.PodIP}}},
 	})
-	return set, svc, front
+	return set, svc, clusterIPService
 }
 
 // serveNames returns the nameserver's Service.

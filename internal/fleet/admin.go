@@ -57,12 +57,12 @@ func (e *Engine) Admin(ctx context.Context, tailnetName string) (*tailnet.Client
 
 // vet records whether a client may be used. It needs no call if the client has minted a key for one of the devices.
 func (e *Engine) vet(ctx context.Context, tailnetName string, api *tailnet.Client) error {
-	holdings, err := e.Holdings(ctx)
+	identities, err := e.Identities(ctx)
 	if err != nil {
 		return err
 	}
-	joined := slices.DeleteFunc(holdings, func(h Holding) bool { return h.Tailnet != tailnetName || h.DeviceID == "" })
-	if len(joined) == 0 || slices.ContainsFunc(joined, func(h Holding) bool { return h.replica.record.Credentials == api.Fingerprint() }) {
+	joined := slices.DeleteFunc(identities, func(h Identity) bool { return h.Tailnet != tailnetName || h.DeviceID == "" })
+	if len(joined) == 0 || slices.ContainsFunc(joined, func(h Identity) bool { return h.replica.record.Credentials == api.Fingerprint() }) {
 		e.vetting.set(tailnetName, vetted{api: api})
 		return nil
 	}

@@ -30,10 +30,13 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -49,12 +52,12 @@ import (
 
 // Indexes of the cache.
 const (
-	ownerIndex    = "owner"
-	fqdnIndex     = "fqdn"
-	tailnetIndex  = "tailnet"
-	nodePortIndex = "nodePort"
-	frontIndex    = "front"
-	deviceIndex   = "device"
+	ownerIndex       = "owner"
+	fqdnIndex        = "fqdn"
+	tailnetIndex     = "tailnet"
+	nodePortIndex    = "nodePort"
+	egressOwnerIndex = "egressOwner"
+	deviceIndex      = "device"
 )
 
 // accessories are the kinds that a fleet has besides its StatefulSet, Pods and Secrets.
@@ -97,38 +100,38 @@ type Engine struct {
 	Ledger  ledger.Ledger
 	Remover removal.Remover
 
-	client   kube.Client
-	drain    kube.Drain
-	tailnets *tailnet.Registry
-	refusals *cache.Expiring
+	client    owned.Client
+	uninstall uninstallrequest.Watcher
+	tailnets  *tailnet.Registry
+	refusals  *cache.Expiring
 	// lags holds when each proxy fell behind its config.
 	lags *cache.Expiring
 	// deleted holds the machine keys of the devices that we have lately deleted, and listings the latest list of each client.
 	deleted, listings *cache.Expiring
 	vetting           vetting
 	findings          sweepResults
-	// bells queue owners, and sweeps queues tailnets.
-	bells  map[workload.OwnerType]*kube.Bell
-	sweeps kube.Bell
+	// triggers queue owners, and sweeps queues tailnets.
+	triggers map[workload.OwnerType]*reconciler.Trigger
+	sweeps   reconciler.Trigger
 }
 
 // NewEngine returns an Engine, and indexes the manager's cache for it.
-func NewEngine(mgr manager.Manager, config Config, tailnets *tailnet.Registry, drain kube.Drain) (*Engine, error) {
-	c := kube.NewClient(mgr)
+func NewEngine(mgr manager.Manager, config Config, tailnets *tailnet.Registry, uninstall uninstallrequest.Watcher) (*Engine, error) {
+	c := owned.NewClient(mgr)
 	e := &Engine{
-		Config: config, Ledger: ledger.Ledger{Client: c, Namespace: drain.Namespace}, Remover: removal.Remover{Client: c},
-		client: c, drain: drain, tailnets: tailnets,
+		Config: config, Ledger: ledger.Ledger{Client: c, Namespace: uninstall.Namespace}, Remover: removal.Remover{Client: c},
+		client: c, uninstall: uninstall, tailnets: tailnets,
 		refusals: cache.NewExpiring(), lags: cache.NewExpiring(), deleted: cache.NewExpiring(), listings: cache.NewExpiring(),
 		vetting:  vetting{results: map[string]vetted{}},
 		findings: sweepResults{findings: map[string]Findings{}, failures: map[string]error{}},
-		bells:    map[workload.OwnerType]*kube.Bell{},
+		triggers: map[workload.OwnerType]*reconciler.Trigger{},
 	}
 	errs := []error{
 		kube.Index(mgr, &corev1.Secret{}, fqdnIndex, func(secret *corev1.Secret) []string { return []string{proxyconfig.ReportedFQDN(secret.Data)} }),
 		kube.Index(mgr, &corev1.Secret{}, tailnetIndex, func(secret *corev1.Secret) []string { return []string{TailnetOf(secret)} }),
 		kube.Index(mgr, &corev1.Secret{}, deviceIndex, func(secret *corev1.Secret) []string { return []string{recordOf(secret).DeviceID} }),
 		kube.Index(mgr, &corev1.Service{}, nodePortIndex, nodePortsOf),
-		kube.Index(mgr, &corev1.Service{}, frontIndex, e.frontedBy),
+		kube.Index(mgr, &corev1.Service{}, egressOwnerIndex, e.egressOwnerKeys),
 	}
 	for _, kind := range childKinds() {
 		errs = append(errs, kube.Index(mgr, kind, ownerIndex, func(obj client.Object) []string {
@@ -170,10 +173,10 @@ func (e *Engine) Watch(b *builder.Builder, ownerType workload.OwnerType, depende
 		b = b.Watches(kind, e.EnqueueOwner(ownerType), builder.WithPredicates(relevant))
 	}
 	orphans := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request { return e.orphans(ctx, ownerType) })
-	e.bells[ownerType] = &kube.Bell{}
+	e.triggers[ownerType] = &reconciler.Trigger{}
 	return b.Watches(&corev1.Secret{}, dependents.Enqueue()).
-		WatchesRawSource(e.bells[ownerType]).
-		Watches(&corev1.ConfigMap{}, orphans, builder.WithPredicates(predicate.NewPredicateFuncs(e.drain.Is), notUpdated)).
+		WatchesRawSource(e.triggers[ownerType]).
+		Watches(&corev1.ConfigMap{}, orphans, builder.WithPredicates(predicate.NewPredicateFuncs(e.uninstall.Is), notUpdated)).
 		Watches(&proxyv1alpha1.Tailnet{}, dependents.Enqueue()).
 		Watches(&proxyv1alpha1.ProxyClass{}, dependents.Enqueue(), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 }

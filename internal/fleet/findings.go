@@ -26,7 +26,7 @@ type replicaKey struct {
 }
 
 // Add records the verdict on a replica.
-func (f Findings) Add(held Holding, v verdict.Verdict) { f[held.replica.key()] = v }
+func (f Findings) Add(held Identity, v verdict.Verdict) { f[held.replica.key()] = v }
 
 func (r *Replica) key() replicaKey { return replicaKey{r.owner, r.Ordinal, r.identity().id} }
 
@@ -56,8 +56,8 @@ func (e *Engine) PostFindings(tailnetName string, findings Findings) {
 	maps.Copy(all, before)
 	maps.Copy(all, findings)
 	for key := range all {
-		if bell := e.bells[key.owner.Type]; bell != nil && (failed || before[key].Message != findings[key].Message) {
-			bell.Ring(key.owner.NamespacedName)
+		if trigger := e.triggers[key.owner.Type]; trigger != nil && (failed || before[key].Message != findings[key].Message) {
+			trigger.Enqueue(key.owner.NamespacedName)
 		}
 	}
 }
@@ -83,5 +83,5 @@ func (e *Engine) doubt(replicas ...*Replica) error {
 func (e *Engine) SweepRequests() ctrlsource.Source { return &e.sweeps }
 
 func (e *Engine) requestSweep(tailnetName string) {
-	e.sweeps.Ring(types.NamespacedName{Name: tailnetName})
+	e.sweeps.Enqueue(types.NamespacedName{Name: tailnetName})
 }

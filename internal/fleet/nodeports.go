@@ -27,6 +27,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -142,7 +143,7 @@ func (e *Engine) openNodePort(ctx context.Context, p plan, ordinal int32, taken 
 		}
 	}
 	return current, verdict.Stall(meta.ReasonStaticEndpointsUnavailable, "no NodePort is free for Pod %q; "+
-		"add to spec.staticEndpoints.nodePort.ports in the ProxyClass. It runs without static endpoints", p.ReplicaName(ordinal)).Retry(kube.ObstacleRetry)
+		"add to spec.staticEndpoints.nodePort.ports in the ProxyClass. It runs without static endpoints", p.ReplicaName(ordinal)).Retry(owned.ObstacleRetry)
 }
 
 // findNodePort returns the Service that we made with the name of desired, or nil. A miss in the cache is checked,

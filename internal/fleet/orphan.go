@@ -24,7 +24,7 @@ import (
 // Orphan deals with the fleet of an owner that is merely not there. It stops the proxies, since the name may have been
 // meant to go, and keeps their Secrets for an owner that returns. It returns nil once the grace is over and nothing is left.
 func (e *Engine) Orphan(ctx context.Context, owner workload.Owner) error {
-	if e.drain.Begun(ctx) {
+	if e.uninstall.Requested(ctx) {
 		return e.Release(ctx, owner)
 	}
 	fleet, err := e.observe(ctx, owner, live)

@@ -25,7 +25,7 @@ func (e *Engine) Release(ctx context.Context, owner workload.Owner) error {
 	if err != nil {
 		return err
 	}
-	if e.drain.Begun(ctx) {
+	if e.uninstall.Requested(ctx) {
 		return e.release(ctx, fleet, removal.Case{Cause: removal.Uninstall})
 	}
 	return e.release(ctx, fleet, removal.Case{Cause: removal.OwnerDeleted})

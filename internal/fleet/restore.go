@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
@@ -100,11 +100,11 @@ func (e *Engine) takeoverHold(f *Fleet) error {
 		switch v, failure := e.findings.about(r); {
 		case failure != nil:
 			e.requestSweep(r.tailnet)
-			return verdict.Of(failure).Retry(kube.ObstacleRetry)
+			return verdict.Of(failure).Retry(owned.ObstacleRetry)
 		case v.Reason == "":
 			e.requestSweep(r.tailnet)
 			return verdict.Wait(meta.ReasonInUseElsewhere,
-				"Secret %q was restored from another cluster; asking the admin API whether that still runs its proxy", r.Name).Retry(kube.ObstacleRetry)
+				"Secret %q was restored from another cluster; asking the admin API whether that still runs its proxy", r.Name).Retry(owned.ObstacleRetry)
 		case !v.IsReady():
 			return v
 		}
@@ -129,7 +129,7 @@ func (e *Engine) awaitSecrets(ctx context.Context, p plan, r *Replica) error {
 		devices, err := e.recentDevices(ctx, p.Tailnet)
 		if i := slices.IndexFunc(devices, func(d tailnet.Device) bool { return d.AskedHostname == p.hostname(r.Ordinal) }); i >= 0 {
 			return verdict.Stall(meta.ReasonAwaitingRestore, awaiting, timestamp(p.restoredAt.Add(e.OrphanGrace)), r.Name, devices[i].ID,
-				"run `"+p.Owner.Kubectl("annotate")+" "+meta.AnnotationProvisionedUID+"-`").Retry(kube.ObstacleRetry)
+				"run `"+p.Owner.Kubectl("annotate")+" "+meta.AnnotationProvisionedUID+"-`").Retry(owned.ObstacleRetry)
 		}
 		return err
 	}

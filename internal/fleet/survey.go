@@ -15,6 +15,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
@@ -22,9 +23,9 @@ import (
 
 // Survey is a tailnet's devices beside the records of its replicas.
 type Survey struct {
-	// Holdings are from before Devices, so that a device which has only just joined is not missed there.
-	Holdings []Holding
-	Devices  []tailnet.Device
+	// Identities are from before Devices, so that a device which has only just joined is not missed there.
+	Identities []Identity
+	Devices    []tailnet.Device
 	// Domain is the tailnet's. It is empty if no device shows it.
 	Domain string
 	// Held has the device of every replica, since two Tailnets may lead to one tailnet.
@@ -35,7 +36,7 @@ type Survey struct {
 
 // Survey lists a tailnet's devices, and fills in what each replica's has become. Admin goes by its result.
 func (e *Engine) Survey(ctx context.Context, tailnetName string, api *tailnet.Client) (*Survey, error) {
-	everywhere, err := e.Holdings(ctx)
+	everywhere, err := e.Identities(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +47,7 @@ func (e *Engine) Survey(ctx context.Context, tailnetName string, api *tailnet.Cl
 	for _, held := range everywhere {
 		_, deletedByUs := e.deleted.Get(held.MachineKey)
 		if s.Held.Insert(held.DeviceID); held.Tailnet == tailnetName && !deletedByUs {
-			s.Holdings = append(s.Holdings, held)
+			s.Identities = append(s.Identities, held)
 		}
 	}
 	joined, err := s.findDevices(ctx, api)
@@ -69,20 +70,20 @@ func (e *Engine) Survey(ctx context.Context, tailnetName string, api *tailnet.Cl
 	return s, nil
 }
 
-// findDevices returns the holdings that have a device on record. The list only raises the suspicion that one is gone or
+// findDevices returns the identities that have a device on record. The list only raises the suspicion that one is gone or
 // has expired, which a look at the device itself has to confirm.
-func (s *Survey) findDevices(ctx context.Context, api *tailnet.Client) ([]*Holding, error) {
+func (s *Survey) findDevices(ctx context.Context, api *tailnet.Client) ([]*Identity, error) {
 	byID := map[string]*tailnet.Device{}
 	for i, device := range s.Devices {
 		byID[device.ID], s.Domain = &s.Devices[i], cmp.Or(s.Domain, device.Domain)
 	}
-	var joined []*Holding
-	for i := range s.Holdings {
-		if s.Holdings[i].DeviceID != "" {
-			joined = append(joined, &s.Holdings[i])
+	var joined []*Identity
+	for i := range s.Identities {
+		if s.Identities[i].DeviceID != "" {
+			joined = append(joined, &s.Identities[i])
 		}
 	}
-	return joined, kube.All(joined, func(held *Holding) (err error) {
+	return joined, kube.All(joined, func(held *Identity) (err error) {
 		held.Device = byID[held.DeviceID]
 		elsewhere := s.Domain != "" && held.Domain != "" && held.Domain != s.Domain
 		if (held.Device == nil && !elsewhere) || (held.Device != nil && held.Device.Expired) {
@@ -96,21 +97,21 @@ func (s *Survey) findDevices(ctx context.Context, api *tailnet.Client) ([]*Holdi
 }
 
 // Explain returns the verdict on a replica whose device is in doubt.
-func (e *Engine) Explain(held Holding, s *Survey, api *tailnet.Client) verdict.Verdict {
+func (e *Engine) Explain(held Identity, s *Survey, api *tailnet.Client) verdict.Verdict {
 	command := e.Ledger.Command(ledger.ReplaceMissingDevices, held.Home(), held.Tailnet)
 	if held.Doubt == removal.ManyMissing {
-		missing := slices.DeleteFunc(slices.Clone(s.Holdings), func(h Holding) bool { return h.Doubt == removal.NoDoubt })
+		missing := slices.DeleteFunc(slices.Clone(s.Identities), func(h Identity) bool { return h.Doubt == removal.NoDoubt })
 		return verdict.Stall(meta.ReasonDevicesMissing, "%d devices have vanished from tailnet %s at once, so none is replaced; "+
-			"if they are gone for good, run `%s`", len(missing), held.Home(), command).Retry(kube.ObstacleRetry)
+			"if they are gone for good, run `%s`", len(missing), held.Home(), command).Retry(owned.ObstacleRetry)
 	}
 	return verdict.Stall(meta.ReasonWrongTailnet, "the credentials in Secret %q lead to %s, and the proxies joined %s, so nothing is changed; "+
 		"put the right credentials back, or to give every proxy a new device there, run `%s`",
-		api.Secret(), cmp.Or(s.Domain, "a tailnet with none of their devices"), held.Home(), command).Retry(kube.ObstacleRetry)
+		api.Secret(), cmp.Or(s.Domain, "a tailnet with none of their devices"), held.Home(), command).Retry(owned.ObstacleRetry)
 }
 
 // GiveUp has a replica start afresh if its device is gone or has expired, which a running proxy does not notice by
 // itself. The next Sync clears its state, replaces its Pod and gives it a new key. It reports whether the decision is to wait.
-func (e *Engine) GiveUp(ctx context.Context, api *tailnet.Client, held Holding, confirmed bool) (waits bool, err error) {
+func (e *Engine) GiveUp(ctx context.Context, api *tailnet.Client, held Identity, confirmed bool) (waits bool, err error) {
 	r := held.replica
 	why := removal.Case{Kind: removal.StateSecret, Cause: removal.DeviceGone, Match: held.Match, Doubt: held.Doubt, Confirmed: confirmed}
 	switch {

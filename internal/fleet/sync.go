@@ -19,6 +19,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -83,7 +84,7 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, error) {
 	}
 
 	// A replica that fails does not hold up the others, and the first failure is the one reported.
-	var steps kube.Steps
+	var steps reconciler.Steps
 	steps.Note(0, e.doubt(fleet.Replicas...))
 	ports, unreachable := e.openNodePorts(ctx, p)
 	for ordinal := range p.Replicas {

@@ -129,17 +129,17 @@ func (c *SharedConfig) Delete(ctx context.Context) error {
 	return c.engine.client.Remove(ctx, c.stored)
 }
 
-// Front returns from the cache the Service through which a group carries a user's Service, or nil. It must not be
+// ClusterIPService returns from the cache the Service through which a group carries a user's Service, or nil. It must not be
 // changed. It is found by its labels, because one that was adopted keeps its name.
-func (e *Engine) Front(ctx context.Context, owner workload.Owner) (*corev1.Service, error) {
-	var fronts corev1.ServiceList
-	if err := e.client.List(ctx, &fronts, client.MatchingFields{frontIndex: owner.String()}, client.UnsafeDisableDeepCopy); err != nil || len(fronts.Items) == 0 {
+func (e *Engine) ClusterIPService(ctx context.Context, owner workload.Owner) (*corev1.Service, error) {
+	var services corev1.ServiceList
+	if err := e.client.List(ctx, &services, client.MatchingFields{egressOwnerIndex: owner.String()}, client.UnsafeDisableDeepCopy); err != nil || len(services.Items) == 0 {
 		return nil, err
 	}
-	return kube.OldestFirst(fronts.Items)[0], nil
+	return kube.OldestFirst(services.Items)[0], nil
 }
 
-func (e *Engine) frontedBy(svc *corev1.Service) []string {
+func (e *Engine) egressOwnerKeys(svc *corev1.Service) []string {
 	if owner, generated := workload.OwnerOf(svc); generated && svc.Namespace == e.Namespace && svc.Labels[workload.LabelServiceType] != "" {
 		return []string{owner.String()}
 	}

@@ -31,7 +31,7 @@ func (e *Engine) Warnings(ctx context.Context, fleet *Fleet, role workload.Role)
 			warnings.Add(v.Reason, "%s", v.Message)
 		}
 		got, asked := r.Report.Hostname(), r.daemon.Hostname
-		if !r.Up() || !IsStandIn(got, asked) {
+		if !r.Up() || !IsSuffixed(got, asked) {
 			continue
 		}
 		holder, fix := "another device or Service on the tailnet", "choose another hostname, or see --reclaim-offline-after if that device is dead"

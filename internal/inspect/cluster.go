@@ -29,6 +29,8 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -38,9 +40,9 @@ type Cluster struct {
 	// Hidden names the kinds that the user may not list.
 	Hidden []string
 
-	client kube.Client
-	rival  *appsv1.Deployment
-	// unreviewed is set if a Deployment may be a rival, and its rights could not be checked.
+	client           owned.Client
+	upstreamOperator *appsv1.Deployment
+	// unreviewed is set if a Deployment may be Tailscale's own operator, and its rights could not be checked.
 	unreviewed error
 
 	services   table[*corev1.Service]
@@ -108,12 +110,12 @@ func (l *loader) hides(kind string, err error) bool {
 }
 
 // Read looks at a cluster. Of users' objects it reads those in namespace, or with none, all.
-func Read(ctx context.Context, c kube.Client, namespace string) (*Cluster, error) {
+func Read(ctx context.Context, c owned.Client, namespace string) (*Cluster, error) {
 	l := &loader{Cluster: &Cluster{client: c}}
 	var err error
 	if l.Operator, err = install.Find(ctx, c); !l.hides("Deployment", err) && err == nil {
-		l.rival, l.err = kube.Rival(ctx, c, l.proxyNamespace())
-		if errors.Is(l.err, kube.ErrUnreviewed) {
+		l.upstreamOperator, l.err = pause.FindUpstream(ctx, c, l.proxyNamespace())
+		if errors.Is(l.err, pause.ErrUnreviewed) {
 			l.unreviewed, l.err = l.err, nil
 		}
 	}
@@ -129,7 +131,7 @@ func Read(ctx context.Context, c kube.Client, namespace string) (*Cluster, error
 	l.dnsConfigs = load[*dnsv1alpha1.DNSConfig](ctx, l, &dnsv1alpha1.DNSConfigList{})
 	l.countEndpoints(load[*discoveryv1.EndpointSlice](ctx, l, &discoveryv1.EndpointSliceList{}, users))
 	l.keepLastEvents(load[*eventsv1.Event](ctx, l, &eventsv1.EventList{}, users,
-		client.MatchingFields{"reportingController": kube.FieldOwner, "regarding.kind": "Ingress"}))
+		client.MatchingFields{"reportingController": owned.FieldOwner, "regarding.kind": "Ingress"}))
 
 	generated := []client.ListOption{client.InNamespace(l.proxyNamespace()), client.MatchingLabels{workload.LabelManagedBy: workload.ManagedBy}}
 	l.secrets = load[*corev1.Secret](ctx, l, &corev1.SecretList{}, generated...)

@@ -25,7 +25,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -40,7 +42,7 @@ type Check struct {
 func (c *Cluster) Doctor(ctx context.Context) []Check {
 	checks := []Check{
 		{"Operator", c.operator()},
-		{"Rival operator", c.checkRival()},
+		{"Rival operator", c.checkUpstream()},
 		{"Drain", c.checkDrain(ctx)},
 		{"Webhook", c.checkWebhook(ctx)},
 	}
@@ -54,28 +56,28 @@ func (c *Cluster) Doctor(ctx context.Context) []Check {
 
 func unknown(err error) Finding { return Finding{Health: Unknown, Detail: err.Error()} }
 
-func (c *Cluster) checkRival() Finding {
-	switch held := kube.HeldBy(c.rival); {
+func (c *Cluster) checkUpstream() Finding {
+	switch held := pause.Check(c.upstreamOperator); {
 	case slices.Contains(c.Hidden, "Deployment"):
 		return hidden("Deployments")
 	case c.unreviewed != nil:
 		return unknown(c.unreviewed)
 	case held != nil:
 		return findingOf(verdict.Of(held))
-	case c.rival != nil:
-		return broken(meta.ReasonRivalOperator, "Tailscale's own operator is stopped, but %s is still there; run `kubectl tailnet migrate`", c.client.Describe(c.rival))
+	case c.upstreamOperator != nil:
+		return broken(meta.ReasonRivalOperator, "Tailscale's own operator is stopped, but %s is still there; run `kubectl tailnet migrate`", c.client.Describe(c.upstreamOperator))
 	}
 	return fine("none")
 }
 
 func (c *Cluster) checkDrain(ctx context.Context) Finding {
-	request, err := kube.Find[corev1.ConfigMap](ctx, c.client, c.Operator.Namespace(), kube.DrainName)
+	request, err := kube.Find[corev1.ConfigMap](ctx, c.client, c.Operator.Namespace(), uninstallrequest.Name)
 	switch {
 	case err != nil:
 		return unknown(err)
 	case request == nil:
 		return fine("none is requested")
-	case kube.InstallationOf(c.Operator.Deployment).Disowns(request):
+	case uninstallrequest.InstallationOf(c.Operator.Deployment).IsLeftover(request):
 		return Finding{Health: Warning, Detail: c.client.Describe(request) + " is left from an earlier install, so the operator ignores it and will delete it"}
 	}
 	return broken(meta.ReasonWithdrawing, "a drain is in force, so the operator keeps everything off the tailnet and deletes every object of its kinds; "+

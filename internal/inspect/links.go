@@ -19,7 +19,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -32,7 +32,7 @@ func (c *Cluster) operator() Finding {
 }
 
 func (c *Cluster) operatorLink() *Link {
-	return &Link{Kind: "Operator", Finding: judged(kube.HeldBy(c.rival), c.operator())}
+	return &Link{Kind: "Operator", Finding: judged(pause.Check(c.upstreamOperator), c.operator())}
 }
 
 func (c *Cluster) groupLink(s *subject) *Link {

@@ -68,7 +68,7 @@ func (c Client) Edit(ctx context.Context, obj client.Object, change func()) erro
 	return client.IgnoreNotFound(retry.RetryOnConflict(backoff, func() error {
 		err := c.Change(ctx, obj, change)
 		if apierrors.IsConflict(err) {
-			fresh := blank(obj)
+			fresh := Blank(obj)
 			if err := c.Live.Get(ctx, client.ObjectKeyFromObject(obj), fresh); err != nil {
 				return err
 			}

@@ -12,7 +12,7 @@ import (
 )
 
 func TestChangeNeverOverwritesANewerView(t *testing.T) {
-	r, obj := newRig(t), generated("web", map[string]string{"a": "1"})
+	r, obj := newRig(t), configMap(map[string]string{"a": "1"})
 	r.Expect(r.Create(r.ctx, obj)).To(Succeed())
 	old := obj.DeepCopy()
 	r.Expect(r.Change(r.ctx, obj, func() { obj.Data["a"] = "2" })).To(Succeed())
@@ -24,7 +24,7 @@ func TestChangeNeverOverwritesANewerView(t *testing.T) {
 
 func TestCleanUpToleratesAnObjectThatIsGone(t *testing.T) {
 	const finalizer = "example.com/cleanup"
-	r, obj := newRig(t), generated("web", nil)
+	r, obj := newRig(t), configMap(nil)
 	r.Expect(r.Create(r.ctx, obj)).To(Succeed())
 	r.Expect(r.SetFinalizer(r.ctx, obj, finalizer, true)).To(Succeed())
 	r.Expect(r.Remove(r.ctx, obj)).To(Succeed())

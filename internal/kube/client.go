@@ -1,24 +1,26 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package kube is how our controllers read and write Kubernetes objects: only what is ours, and only on a change.
+// Package kube has general helpers for reading, patching and watching Kubernetes objects. It imports nothing else
+// from this module.
 package kube
 
 import (
 	"context"
 	"fmt"
+	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
-
-// FieldOwner is the field manager of our writes.
-const FieldOwner = "tailnet-operator"
 
 // Client reads from the manager's cache.
 type Client struct {
@@ -30,9 +32,9 @@ type Client struct {
 	replaced *cache.Expiring
 }
 
-// NewClient returns the Client of a manager.
-func NewClient(mgr manager.Manager) Client {
-	return Client{Client: client.WithFieldOwner(mgr.GetClient(), FieldOwner), Live: mgr.GetAPIReader(), replaced: cache.NewExpiring()}
+// NewClient returns the Client of a manager, which writes as the field manager fieldOwner.
+func NewClient(mgr manager.Manager, fieldOwner string) Client {
+	return Client{Client: client.WithFieldOwner(mgr.GetClient(), fieldOwner), Live: mgr.GetAPIReader(), replaced: cache.NewExpiring()}
 }
 
 // Pointer is a pointer to the Kubernetes object T.
@@ -106,4 +108,21 @@ func (c Client) Describe(obj client.Object) string {
 		return fmt.Sprintf("%s %q", gvk.Kind, obj.GetName())
 	}
 	return fmt.Sprintf("%s %q", gvk.Kind, client.ObjectKeyFromObject(obj))
+}
+
+// Blank returns an empty object of the same kind as obj.
+func Blank(obj client.Object) client.Object {
+	empty := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
+	empty.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind()) // An unstructured object has no other type.
+	return empty
+}
+
+// IsStale reports whether err only means that we acted on an old view. That is not worth telling the user.
+func IsStale(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+}
+
+// HasReadyEndpoint reports whether a slice has an endpoint that takes traffic.
+func HasReadyEndpoint(slice *discoveryv1.EndpointSlice) bool {
+	return slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) })
 }

@@ -9,12 +9,11 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
-	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 // rig is a Client of a fake cluster. What needs a real API server is in the controllers' suites.
@@ -26,13 +25,11 @@ type rig struct {
 
 func newRig(t *testing.T) rig {
 	cluster := fake.NewClientBuilder().Build()
-	return rig{NewWithT(t), kube.Client{Client: client.WithFieldOwner(cluster, kube.FieldOwner), Live: cluster}, t.Context()}
+	return rig{NewWithT(t), kube.Client{Client: client.WithFieldOwner(cluster, "test"), Live: cluster}, t.Context()}
 }
 
-// generated returns an object that was made for a Service.
-func generated(owner string, data map[string]string) *corev1.ConfigMap {
-	parent := workload.Owner{Type: workload.OwnerService, NamespacedName: types.NamespacedName{Namespace: "shop", Name: owner}}
-	return &corev1.ConfigMap{ObjectMeta: parent.ObjectMeta("tailscale", "child"), Data: data}
+func configMap(data map[string]string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "tailscale", Name: "child"}, Data: data}
 }
 
 func (r rig) stored() *corev1.ConfigMap {

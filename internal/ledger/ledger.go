@@ -21,6 +21,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -40,7 +41,7 @@ const ownKey, notesSuffix = "_own", "_notes"
 
 // Ledger finds the ConfigMap.
 type Ledger struct {
-	Client    kube.Client
+	Client    owned.Client
 	Namespace string
 }
 

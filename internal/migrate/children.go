@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -63,14 +63,14 @@ func (s *survey) adoptChild(ctx context.Context, one *subject, child client.Obje
 		return s.claim(ctx, child, plain, func() { moveBinaryData(child) })
 	case *corev1.Service:
 		if forTraffic {
-			return s.adoptFront(ctx, one, child)
+			return s.adoptClusterIPService(ctx, one, child)
 		}
 		if one.target.IsValid() && slices.Index(child.Spec.IPFamilies, workload.FamilyOf(one.target)) != 0 {
 			// A headless Service cannot change its first family to that of the target, so it is made again.
 			return cmp.Or(s.client.Edit(ctx, child, func() { upstream.Release(child) }), s.remove(ctx, child))
 		}
 	case *discoveryv1.EndpointSlice:
-		return nil // They go with their front, or are Kubernetes's own.
+		return nil // They go with their ClusterIP Service, or are Kubernetes's own.
 	case *rbacv1.Role, *rbacv1.RoleBinding:
 		if forTraffic {
 			return nil // One for each certificate, which we replace with one for the group.
@@ -109,7 +109,7 @@ func transferFields(obj client.Object) error {
 		}
 	}
 	obj.SetManagedFields(entries)
-	return csaupgrade.UpgradeManagedFields(obj, managers, kube.FieldOwner)
+	return csaupgrade.UpgradeManagedFields(obj, managers, owned.FieldOwner)
 }
 
 func (s *survey) adoptSecret(ctx context.Context, one *subject, secret *corev1.Secret) error {
@@ -144,19 +144,19 @@ func moveBinaryData(configMap *corev1.ConfigMap) {
 	configMap.BinaryData = nil
 }
 
-// adoptFront takes over the Service through which a group carries an egress Service. kube-proxy pairs its ports with
+// adoptClusterIPService takes over the Service through which a group carries an egress Service. kube-proxy pairs its ports with
 // its slices' by name, so the slices answer to both names before it gets ours.
-func (s *survey) adoptFront(ctx context.Context, one *subject, front *corev1.Service) error {
+func (s *survey) adoptClusterIPService(ctx context.Context, one *subject, clusterIPService *corev1.Service) error {
 	ourNames := map[string]string{}
-	for _, port := range front.Spec.Ports {
+	for _, port := range clusterIPService.Spec.Ports {
 		ourNames[port.Name] = workload.PortName(proxyconfig.Port{Protocol: port.Protocol, Number: uint16(port.Port)})
 	}
-	group := workload.GroupOwner(front.Labels[workload.LabelProxyGroup])
+	group := workload.GroupOwner(clusterIPService.Labels[workload.LabelProxyGroup])
 	for _, slice := range only[*discoveryv1.EndpointSlice](one.children) {
-		if isOurs(slice) || slice.Labels[discoveryv1.LabelServiceName] != front.Name {
+		if isOurs(slice) || slice.Labels[discoveryv1.LabelServiceName] != clusterIPService.Name {
 			continue
 		}
-		as := one.owner.Slice("", front.Name, group, corev1.IPFamily(slice.AddressType), nil, nil)
+		as := one.owner.Slice("", clusterIPService.Name, group, corev1.IPFamily(slice.AddressType), nil, nil)
 		if err := s.claim(ctx, slice, as.ObjectMeta, func() { slice.Ports = withAliases(slice.Ports, ourNames) }); err != nil {
 			return err
 		}
@@ -164,9 +164,9 @@ func (s *survey) adoptFront(ctx context.Context, one *subject, front *corev1.Ser
 
 	as := one.owner.EgressService("", group, netip.Addr{}, nil)
 	as.Annotations[workload.AnnotationTableKey] = one.owner.Namespace + "-" + one.owner.Name
-	return s.claim(ctx, front, as.ObjectMeta, func() {
-		for i, port := range front.Spec.Ports {
-			front.Spec.Ports[i].Name = cmp.Or(ourNames[port.Name], port.Name)
+	return s.claim(ctx, clusterIPService, as.ObjectMeta, func() {
+		for i, port := range clusterIPService.Spec.Ports {
+			clusterIPService.Spec.Ports[i].Name = cmp.Or(ourNames[port.Name], port.Name)
 		}
 	})
 }

@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
 )
 
@@ -33,7 +34,7 @@ const pollInterval = 500 * time.Millisecond
 var ErrNothingToDo = errors.New("this cluster has no Deployment of Tailscale's own operator, so there is nothing to migrate")
 
 // Run carries out the Plan, and tells progress of each step as it begins. ctx bounds the waits.
-func Run(ctx context.Context, c kube.Client, progress func(step string)) error {
+func Run(ctx context.Context, c owned.Client, progress func(step string)) error {
 	s, err := takeUnblockedSurvey(ctx, c)
 	if err != nil {
 		return err
@@ -69,7 +70,7 @@ func Run(ctx context.Context, c kube.Client, progress func(step string)) error {
 	return s.removeLeftovers(ctx)
 }
 
-func takeUnblockedSurvey(ctx context.Context, c kube.Client) (*survey, error) {
+func takeUnblockedSurvey(ctx context.Context, c owned.Client) (*survey, error) {
 	s, err := takeSurvey(ctx, c)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -40,7 +40,7 @@ type Item struct {
 }
 
 // MakePlan returns what Run would do now. It changes nothing, and works before our operator is installed.
-func MakePlan(ctx context.Context, c kube.Client) (Plan, error) {
+func MakePlan(ctx context.Context, c owned.Client) (Plan, error) {
 	s, err := takeSurvey(ctx, c)
 	if err != nil {
 		return Plan{}, err

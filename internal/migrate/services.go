@@ -84,7 +84,7 @@ func (s *survey) adoptTailscaleServices(ctx context.Context) error {
 			if err := s.createTailscaleService(ctx, one, service); err != nil {
 				return err
 			}
-			return api.WriteService(ctx, service.Bequeath(predecessor, heir))
+			return api.WriteService(ctx, service.ReplaceOwner(predecessor, heir))
 		})
 		if err != nil {
 			return err
@@ -107,7 +107,7 @@ func (s *survey) noteDeletions(ctx context.Context, tailnetName string, subjects
 	return page.Save(ctx)
 }
 
-// createTailscaleService does the front door's work in advance, claim included: the operator withdraws whatever a
+// createTailscaleService does the shim's work in advance, claim included: the operator withdraws whatever a
 // group serves that no object claims.
 func (s *survey) createTailscaleService(ctx context.Context, one *subject, service tailnet.Service) error {
 	if one.deleting() {

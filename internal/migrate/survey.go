@@ -28,6 +28,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -35,7 +37,7 @@ import (
 
 // survey is what a cluster holds at one moment.
 type survey struct {
-	client kube.Client
+	client owned.Client
 	ours   install.Operator
 	theirs *appsv1.Deployment
 
@@ -78,12 +80,12 @@ func (s *subject) deleting() bool { return !s.object.GetDeletionTimestamp().IsZe
 
 func (s *survey) namespace() string { return s.theirs.Namespace }
 
-func takeSurvey(ctx context.Context, c kube.Client) (*survey, error) {
+func takeSurvey(ctx context.Context, c owned.Client) (*survey, error) {
 	ours, err := install.Find(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	theirs, err := kube.Rival(ctx, c, ours.Get(install.ProxyNamespace))
+	theirs, err := pause.FindUpstream(ctx, c, ours.Get(install.ProxyNamespace))
 	if theirs == nil {
 		return nil, cmp.Or(err, ErrNothingToDo)
 	}

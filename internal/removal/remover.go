@@ -12,13 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/metrics"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 )
 
 // Remover carries out what Decide permits, and reports it.
 type Remover struct {
-	Client kube.Client
+	Client owned.Client
 }
 
 // Remove calls destroy if the case permits it. The Event about that is attached to regarding.

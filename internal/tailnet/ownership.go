@@ -114,8 +114,8 @@ func (s Service) Leave(cluster string) Service {
 	return s.withOwners(slices.DeleteFunc(slices.Clone(s.owners), func(r ownerRef) bool { return r.OperatorID == cluster }))
 }
 
-// Bequeath returns the Service with heir in the place of one of its owners.
-func (s Service) Bequeath(owner, heir string) Service {
+// ReplaceOwner returns the Service with heir in the place of one of its owners.
+func (s Service) ReplaceOwner(owner, heir string) Service {
 	refs := s.Leave(heir).owners
 	for i := range refs {
 		if refs[i].OperatorID == owner {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/internal/controller/drain"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 )
 
 func (p *Plan) request() *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace, Name: kube.DrainName}}
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace, Name: uninstallrequest.Name}}
 }
 
 func (p *Plan) deleteRequest(ctx context.Context) error { return p.delete(ctx, p.request()) }
@@ -37,7 +38,7 @@ func (p *Plan) drain(ctx context.Context, say func(string)) error {
 	}
 	var waitingFor string
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, p.DrainTimeout, true, func(ctx context.Context) (bool, error) {
-		request, err := kube.Find[corev1.ConfigMap](ctx, p.client, p.namespace, kube.DrainName)
+		request, err := kube.Find[corev1.ConfigMap](ctx, p.client, p.namespace, uninstallrequest.Name)
 		if err != nil {
 			return false, err
 		}
@@ -62,11 +63,11 @@ func (p *Plan) drain(ctx context.Context, say func(string)) error {
 
 // ask creates the request, or joins one that is in force. The answer in a stale one must not be taken for ours.
 func (p *Plan) ask(ctx context.Context) error {
-	existing, err := kube.Find[corev1.ConfigMap](ctx, p.client, p.namespace, kube.DrainName)
+	existing, err := kube.Find[corev1.ConfigMap](ctx, p.client, p.namespace, uninstallrequest.Name)
 	if err != nil {
 		return err
 	}
-	if existing != nil && kube.InstallationOf(p.deployment).Disowns(existing) {
+	if existing != nil && uninstallrequest.InstallationOf(p.deployment).IsLeftover(existing) {
 		if err := p.client.Remove(ctx, existing); err != nil {
 			return err
 		}
@@ -85,7 +86,7 @@ func (p *Plan) callOff(ctx context.Context, cause error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callOffTimeout)
 	defer cancel()
 	if err := p.deleteRequest(ctx); err != nil {
-		return fmt.Errorf("%w.\nThe drain is still in force: %w.\nTo call it off, run `kubectl -n %s delete configmap %s`", cause, err, p.namespace, kube.DrainName)
+		return fmt.Errorf("%w.\nThe drain is still in force: %w.\nTo call it off, run `kubectl -n %s delete configmap %s`", cause, err, p.namespace, uninstallrequest.Name)
 	}
 	return fmt.Errorf("%w.\nThe drain is called off, and the operator stays. Services and Ingresses go back on the tailnet; "+
 		"apply again any other objects that the drain deleted", cause)

@@ -19,6 +19,8 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 )
 
 // annotationProxyNamespace is on the operator's ClusterRoleBinding, for a run that finds the Deployment already gone.
@@ -35,7 +37,7 @@ type Options struct {
 // Plan is an uninstall that nothing stands in the way of.
 type Plan struct {
 	Options
-	client kube.Client
+	client owned.Client
 
 	namespace, proxyNamespace string
 	// deployment and binding are nil if they are gone.
@@ -48,7 +50,7 @@ type Plan struct {
 }
 
 // MakePlan looks at the cluster and changes nothing. It fails if an uninstall would do harm.
-func MakePlan(ctx context.Context, c kube.Client, options Options) (*Plan, error) {
+func MakePlan(ctx context.Context, c owned.Client, options Options) (*Plan, error) {
 	p := &Plan{Options: options, client: c}
 	if err := p.locate(ctx); err != nil {
 		return nil, err
@@ -56,13 +58,13 @@ func MakePlan(ctx context.Context, c kube.Client, options Options) (*Plan, error
 	if p.KeepDevices {
 		return p, nil
 	}
-	rival, err := kube.Rival(ctx, c, p.proxyNamespace)
+	upstreamOperator, err := pause.FindUpstream(ctx, c, p.proxyNamespace)
 	if err != nil {
 		return nil, err
 	}
-	if rival != nil {
+	if upstreamOperator != nil {
 		return nil, fmt.Errorf("%s is Tailscale's own operator. It shares the CRDs, and removing them would delete its objects.\n"+
-			"Finish `kubectl tailnet migrate` first, or remove only this operator with --keep-devices", c.Describe(rival))
+			"Finish `kubectl tailnet migrate` first, or remove only this operator with --keep-devices", c.Describe(upstreamOperator))
 	}
 	if !p.running() {
 		if err := p.checkDrained(ctx); err != nil {

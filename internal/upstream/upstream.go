@@ -36,7 +36,7 @@ func PhaseOf(deployment *appsv1.Deployment) Phase {
 }
 
 // Container returns the container that runs the operator, or nil if a Deployment is something else. Anyone can
-// make a Deployment that passes this test, so kube.Rival also checks where it is and what it may do.
+// make a Deployment that passes this test, so pause.FindUpstream also checks where it is and what it may do.
 func Container(deployment *appsv1.Deployment) *corev1.Container {
 	containers := deployment.Spec.Template.Spec.Containers
 	i := slices.IndexFunc(containers, func(container corev1.Container) bool {

@@ -29,10 +29,10 @@ const EgressGate corev1.PodConditionType = "tailscale.com/egress-services"
 // AnnotationGroup is the full name of the ProxyGroup that an EndpointSlice leads to.
 const AnnotationGroup = "proxy.tailscale.com/group"
 
-// AnnotationTableKey is on a front that was adopted. It holds the key that its entry has in the group's table.
+// AnnotationTableKey is on a ClusterIP Service that was adopted. It holds the key that its entry has in the group's table.
 const AnnotationTableKey = "proxy.tailscale.com/table-key"
 
-// LabelServiceType is on a front and on its EndpointSlices.
+// LabelServiceType is on a ClusterIP Service and on its EndpointSlices.
 const LabelServiceType = "tailscale.com/svc-type"
 
 // egressGraceSeconds is how long a replica may wait for traffic to leave it.
@@ -48,13 +48,13 @@ func EgressGroup() Role {
 		kernelOnly: "egress",
 		replicated: true,
 		oldest:     proxyclass.OldestForGroups,
-		group:      &groupRole{groupType: proxyv1alpha1.ProxyGroupEgress, gate: EgressGate, drains: true},
+		group:      &groupRole{groupType: proxyv1alpha1.ProxyGroupEgress, gate: EgressGate, preStop: true},
 		env:        []corev1.EnvVar{{Name: "TS_EGRESS_PROXIES_CONFIG_PATH", Value: sharedDir}},
 	}
 }
 
-// addDrain has a Pod that is told to stop carry on until its group's health Service no longer leads to it.
-func (f Fleet) addDrain(pod *corev1.PodSpec) {
+// addPreStopHook has a Pod that is told to stop carry on until its group's health Service no longer leads to it.
+func (f Fleet) addPreStopHook(pod *corev1.PodSpec) {
 	pod.TerminationGracePeriodSeconds = new(int64(egressGraceSeconds))
 	if f.ServesHealth() {
 		pod.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{
@@ -63,13 +63,13 @@ func (f Fleet) addDrain(pod *corev1.PodSpec) {
 	}
 }
 
-// CannotDrain reports whether the fleet should hand over its traffic gracefully, but its class rules that out.
-func (f Fleet) CannotDrain() bool {
-	return f.Role.group != nil && f.Role.group.drains && !f.ServesHealth()
+// LacksPreStopHook reports whether the fleet should hand over its traffic gracefully, but its class rules that out.
+func (f Fleet) LacksPreStopHook() bool {
+	return f.Role.group != nil && f.Role.group.preStop && !f.ServesHealth()
 }
 
-// Drains reports whether a Pod has the hook of addDrain, and so answers on HealthPort.
-func Drains(pod *corev1.Pod) bool {
+// HasPreStopHook reports whether a Pod has the hook of addPreStopHook, and so answers on HealthPort.
+func HasPreStopHook(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == ProxyContainer && c.Lifecycle != nil })
 }
 
@@ -79,22 +79,23 @@ func (o Owner) EgressName() string {
 	return names.WithDigest("ts-"+o.Name, "egress/"+o.Namespace+"/"+o.Name, maxStatefulSetName)
 }
 
-// EgressService returns that Service, which is called its front. target is the zero address for a target that is a name.
+// EgressService returns that ClusterIP Service. target is the zero address for a target that is a name.
 func (o Owner) EgressService(namespace string, group Owner, target netip.Addr, ports []proxyconfig.Port) *corev1.Service {
 	return portsService(o.egressMeta(namespace, o.EgressName(), group), familiesOf(target), ports)
 }
 
-// KeepFront has a front stand for the one that exists. If that was adopted, it keeps its addresses too, as long as they can reach the target.
-func KeepFront(front, existing *corev1.Service) {
-	front.Name = existing.Name
-	if needed := front.Spec.IPFamilies; len(needed) > 0 && existing.Annotations[AnnotationTableKey] != "" && slices.Contains(existing.Spec.IPFamilies, needed[0]) {
-		front.Spec.IPFamilyPolicy, front.Spec.IPFamilies = new(*existing.Spec.IPFamilyPolicy), slices.Clone(existing.Spec.IPFamilies)
+// KeepExisting gives clusterIPService the name of the existing Service. If that was adopted, it keeps its IP families too,
+// as long as they can reach the target.
+func KeepExisting(clusterIPService, existing *corev1.Service) {
+	clusterIPService.Name = existing.Name
+	if needed := clusterIPService.Spec.IPFamilies; len(needed) > 0 && existing.Annotations[AnnotationTableKey] != "" && slices.Contains(existing.Spec.IPFamilies, needed[0]) {
+		clusterIPService.Spec.IPFamilyPolicy, clusterIPService.Spec.IPFamilies = new(*existing.Spec.IPFamilyPolicy), slices.Clone(existing.Spec.IPFamilies)
 	}
 }
 
-// TableKey returns the key of a front's entry. Under another key, the proxies would tear its rules down and build them anew.
-func TableKey(front *corev1.Service) string {
-	return cmp.Or(front.Annotations[AnnotationTableKey], front.Name)
+// TableKey returns the key of a ClusterIP Service's entry. Under another key, the proxies would tear its rules down and build them anew.
+func TableKey(clusterIPService *corev1.Service) string {
+	return cmp.Or(clusterIPService.Annotations[AnnotationTableKey], clusterIPService.Name)
 }
 
 func (o Owner) egressMeta(namespace, name string, group Owner) metav1.ObjectMeta {

@@ -38,8 +38,8 @@ const sharedDir = "/etc/proxies"
 type groupRole struct {
 	groupType proxyv1alpha1.ProxyGroupType
 	gate      corev1.PodConditionType
-	// drains is set if a replica waits for the cluster to stop sending it traffic before it stops.
-	drains bool
+	// preStop is set if a replica waits for the cluster to stop sending it traffic before it stops.
+	preStop bool
 }
 
 // IngressGroup serves Tailscale Services from the group's shared ConfigMap.
@@ -66,8 +66,8 @@ func (f Fleet) shapeGroupPod(pod *corev1.PodSpec) {
 	if !proxyclass.PodOf(&f.Class).DisableReadinessGate {
 		pod.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: f.Role.group.gate}}
 	}
-	if f.Role.group.drains {
-		f.addDrain(pod)
+	if f.Role.group.preStop {
+		f.addPreStopHook(pod)
 	}
 }
 

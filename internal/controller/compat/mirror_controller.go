@@ -22,8 +22,10 @@ import (
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -47,7 +49,7 @@ func (s *side[Spec, Status]) digest() string {
 
 // mirror is the controller of one kind.
 type mirror[Spec, Status any] struct {
-	client               kube.Client
+	client               owned.Client
 	newOriginal, newTwin func() *side[Spec, Status]
 	// readyAlias is the kind's own name for Ready, if it has one.
 	readyAlias  string
@@ -57,7 +59,7 @@ type mirror[Spec, Status any] struct {
 
 // setup registers the controller, unless the install leaves the tailscale.com group out.
 func (m mirror[Spec, Status]) setup(mgr ctrl.Manager, orphanGrace time.Duration) error {
-	m.client, m.orphanGrace, m.deleted = kube.NewClient(mgr), orphanGrace, newDeletedOriginals()
+	m.client, m.orphanGrace, m.deleted = owned.NewClient(mgr), orphanGrace, newDeletedOriginals()
 	gvk, err := m.client.GroupVersionKindFor(m.newOriginal().Object)
 	if err != nil {
 		return err
@@ -68,13 +70,13 @@ func (m mirror[Spec, Status]) setup(mgr ctrl.Manager, orphanGrace time.Duration)
 	} else if err != nil {
 		return fmt.Errorf("look for the CRD of %s: %w", gvk.GroupKind(), err)
 	}
-	pass, err := kube.UnlessRival(mgr, m.newOriginal().Object, kube.NewAnnouncer(m.client), m.reconcile)
+	pass, err := pause.Guard(mgr, m.newOriginal().Object, reconciler.NewEventRecorder(m.client), m.reconcile)
 	if err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("mirror-"+strings.ToLower(gvk.Kind)).
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(m.newOriginal().Object).
 		Watches(m.newTwin().Object, &handler.EnqueueRequestForObject{}).
 		Complete(pass)

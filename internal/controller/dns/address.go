@@ -157,7 +157,7 @@ func (r *DNSConfigReconciler) keepService(ctx context.Context, server workload.N
 	if svc == nil || !server.Owner.Owns(svc) {
 		return err
 	}
-	if r.Drain.Begun(ctx) {
+	if r.Uninstall.Requested(ctx) {
 		return r.Client.Remove(ctx, svc)
 	}
 	since, err := time.Parse(time.RFC3339, svc.Annotations[meta.AnnotationOrphanedSince])

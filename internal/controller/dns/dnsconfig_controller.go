@@ -27,6 +27,10 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -45,20 +49,20 @@ var nameserverReady = verdict.Alias{
 
 // DNSConfigReconciler runs the nameserver, and keeps the stub zones that lead to it.
 type DNSConfigReconciler struct {
-	Client        kube.Client
+	Client        owned.Client
 	Fleets        *fleet.Engine
 	ClusterDomain string
 	// OperatorImage holds our own nameserver.
 	OperatorImage string
-	Drain         kube.Drain
+	Uninstall     uninstallrequest.Watcher
 
-	events *kube.Announcer
+	events *reconciler.EventRecorder
 }
 
 // SetupWithManager registers the controller.
 func (r *DNSConfigReconciler) SetupWithManager(mgr ctrl.Manager) error {
-	r.events = kube.NewAnnouncer(r.Client)
-	pass, err := kube.UnlessRival(mgr, &dnsv1alpha1.DNSConfig{}, r.events, r.reconcile)
+	r.events = reconciler.NewEventRecorder(r.Client)
+	pass, err := pause.Guard(mgr, &dnsv1alpha1.DNSConfig{}, r.events, r.reconcile)
 	if err != nil {
 		return err
 	}
@@ -72,14 +76,14 @@ func (r *DNSConfigReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	})
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("dnsconfig").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(&dnsv1alpha1.DNSConfig{}).
 		Watches(&dnsv1alpha1.DNSConfig{}, others, builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	for _, kind := range []client.Object{&appsv1.Deployment{}, &corev1.Pod{}, &corev1.Service{}, &corev1.ServiceAccount{}, &corev1.ConfigMap{}} {
 		b = b.Watches(kind, r.Fleets.EnqueueOwner(workload.OwnerNameserver))
 	}
 	return b.Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.serviceOwner),
-		builder.WithPredicates(predicate.NewPredicateFuncs(r.Drain.Is))).Complete(pass)
+		builder.WithPredicates(predicate.NewPredicateFuncs(r.Uninstall.Is))).Complete(pass)
 }
 
 // allConfigs returns the DNSConfigs, of which only the first is in force.
@@ -221,7 +225,7 @@ func (r *DNSConfigReconciler) report(ctx context.Context, config *dnsv1alpha1.DN
 		return ended
 	}
 	v := verdict.Of(ended)
-	r.events.Announce(ctx, config, v, warnings)
+	r.events.Record(ctx, config, v, warnings)
 	return cmp.Or(r.Client.UpdateStatus(ctx, config, func() {
 		v.Record(&config.Status.Status, config.Generation)
 		if v.Reason == dnsv1alpha1.ReasonMultipleDNSConfigs {

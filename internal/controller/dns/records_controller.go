@@ -23,6 +23,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -36,22 +39,22 @@ const (
 // RecordsWriter rebuilds all of the nameserver's records, and writes them if they differ. It has one key, so its
 // fields need no lock.
 type RecordsWriter struct {
-	Client        kube.Client
+	Client        owned.Client
 	Fleets        *fleet.Engine
 	Intent        intent.Options
 	ClusterDomain string
 
-	events map[workload.OwnerType]*kube.Announcer
+	events map[workload.OwnerType]*reconciler.EventRecorder
 	// warned has the sources that the last pass had a warning for.
 	warned map[workload.Owner]bool
 }
 
 // SetupWithManager registers the controller.
 func (w *RecordsWriter) SetupWithManager(mgr ctrl.Manager) error {
-	w.events = map[workload.OwnerType]*kube.Announcer{
-		workload.OwnerService: kube.NewAnnouncer(w.Client), workload.OwnerIngress: kube.NewAnnouncer(w.Client),
+	w.events = map[workload.OwnerType]*reconciler.EventRecorder{
+		workload.OwnerService: reconciler.NewEventRecorder(w.Client), workload.OwnerIngress: reconciler.NewEventRecorder(w.Client),
 	}
-	pass, err := kube.UnlessRival(mgr, nil, nil, w.reconcile)
+	pass, err := pause.Guard(mgr, nil, nil, w.reconcile)
 	if err != nil {
 		return err
 	}
@@ -60,7 +63,7 @@ func (w *RecordsWriter) SetupWithManager(mgr ctrl.Manager) error {
 	})
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("dns-records").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		Watches(&dnsv1alpha1.DNSConfig{}, enqueue).
 		Watches(&corev1.Pod{}, enqueue).
 		Watches(&corev1.ConfigMap{}, enqueue, builder.WithPredicates(predicate.NewPredicateFuncs(func(obj client.Object) bool {
@@ -131,7 +134,7 @@ func (w *RecordsWriter) publish(ctx context.Context, server workload.Nameserver,
 		return err
 	}
 	pods, err := w.Fleets.Pods(ctx, server.Owner)
-	var steps kube.Steps
+	var steps reconciler.Steps
 	for _, pod := range pods {
 		steps.Note(w.Fleets.PushUpTo(ctx, pod, topicRecords, recordPushes, []byte(content)))
 	}
@@ -144,7 +147,7 @@ func (w *RecordsWriter) tell(ctx context.Context, sources []*source) {
 	for _, s := range sources {
 		if len(s.warnings) > 0 {
 			warned[s.owner] = true
-			w.events[s.owner.Type].Announce(ctx, s.object, verdict.Verdict{}, s.warnings)
+			w.events[s.owner.Type].Record(ctx, s.object, verdict.Verdict{}, s.warnings)
 		}
 	}
 	for owner := range w.warned {
@@ -194,9 +197,9 @@ func (w *RecordsWriter) egressSources(ctx context.Context) ([]*source, error) {
 		}
 		s := newSource(workload.OwnerService, svc, want.Destination.Name, rankEgress)
 		// The name leads where the Service does, which during a move is not yet where its annotations say.
-		front, err := w.Fleets.Front(ctx, s.owner)
-		if front != nil && dnsrecords.Canonical(svc.Spec.ExternalName) == intent.ServiceDNSName(front.Namespace, front.Name, w.ClusterDomain) {
-			s.addresses = intent.Addresses(front.Spec.ClusterIPs)
+		clusterIPService, err := w.Fleets.ClusterIPService(ctx, s.owner)
+		if clusterIPService != nil && dnsrecords.Canonical(svc.Spec.ExternalName) == intent.ServiceDNSName(clusterIPService.Namespace, clusterIPService.Name, w.ClusterDomain) {
+			s.addresses = intent.Addresses(clusterIPService.Spec.ClusterIPs)
 		} else if err == nil && findings.Err() == nil {
 			s.addresses, err = w.podIPs(ctx, s.owner)
 		}

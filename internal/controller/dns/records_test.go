@@ -101,9 +101,9 @@ var _ = Describe("The records", func() {
 		env.Edit(svc, func() {
 			svc.Annotations[keyProxyGroup], svc.Spec.Ports = group.Object.Name, []corev1.ServicePort{{Port: 443}}
 		})
-		front := &corev1.Service{ObjectMeta: fixture.InProxyNamespace(env.FleetOf(svc).Owner.EgressName())}
-		Eventually(env.Object(front)).Should(HaveField("Spec.ClusterIPs", HaveLen(2)))
-		Eventually(published).Should(HaveKeyWithValue(target, ConsistOf(front.Spec.ClusterIPs)))
+		clusterIPService := &corev1.Service{ObjectMeta: fixture.InProxyNamespace(env.FleetOf(svc).Owner.EgressName())}
+		Eventually(env.Object(clusterIPService)).Should(HaveField("Spec.ClusterIPs", HaveLen(2)))
+		Eventually(published).Should(HaveKeyWithValue(target, ConsistOf(clusterIPService.Spec.ClusterIPs)))
 
 		env.Delete(svc)
 		Eventually(published).Should(BeEmpty())

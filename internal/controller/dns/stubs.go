@@ -23,6 +23,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/clusterdns"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -43,7 +44,7 @@ const stubInterval = 10 * time.Second
 
 // stubs edits the cluster's DNS config.
 type stubs struct {
-	client kube.Client
+	client owned.Client
 }
 
 // keep puts the stub zones in place or takes them out, as mode says. It returns the zero verdict if there is no news.

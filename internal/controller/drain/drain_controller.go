@@ -35,7 +35,11 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -58,9 +62,9 @@ const (
 
 // Reconciler answers a request for a drain.
 type Reconciler struct {
-	Client kube.Client
-	Drain  kube.Drain
-	Ledger ledger.Ledger
+	Client    owned.Client
+	Uninstall uninstallrequest.Watcher
+	Ledger    ledger.Ledger
 	// ProxyNamespace holds what we generate.
 	ProxyNamespace string
 }
@@ -70,14 +74,14 @@ type step func(context.Context) ([]client.Object, error)
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
-	pass, err := kube.UnlessRival(mgr, nil, nil, r.reconcile)
+	pass, err := pause.Guard(mgr, nil, nil, r.reconcile)
 	if err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("drain").
-		WithOptions(kube.ControllerOptions()).
-		For(&corev1.ConfigMap{}, builder.WithPredicates(predicate.NewPredicateFuncs(r.Drain.Is))).
+		WithOptions(reconciler.Options()).
+		For(&corev1.ConfigMap{}, builder.WithPredicates(predicate.NewPredicateFuncs(r.Uninstall.Is))).
 		Complete(pass)
 }
 
@@ -104,7 +108,7 @@ func (r *Reconciler) stages() [][]step {
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
-	request := r.Drain.Request(ctx)
+	request := r.Uninstall.Request(ctx)
 	if request == nil {
 		return r.deleteStale(ctx)
 	}
@@ -140,8 +144,8 @@ func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
 	}
 	err := client.IgnoreNotFound(r.Client.Change(ctx, request, func() {
 		request.Data = answer
-		if uid := r.Drain.Installation.UID; uid != "" {
-			metav1.SetMetaDataAnnotation(&request.ObjectMeta, kube.AnnotationInstall, string(uid))
+		if uid := r.Uninstall.Installation.UID; uid != "" {
+			metav1.SetMetaDataAnnotation(&request.ObjectMeta, uninstallrequest.AnnotationInstall, string(uid))
 		}
 	}))
 	return cmp.Or(err, error(verdict.Wait(meta.ReasonWithdrawing, "draining").Retry(pollInterval)))
@@ -151,16 +155,16 @@ func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
 
 // deleteStale deletes a request that was made for another install. Its answer would pass for that of a new request.
 func (r *Reconciler) deleteStale(ctx context.Context) error {
-	request, err := kube.Find[corev1.ConfigMap](ctx, r.Client, r.Drain.Namespace, kube.DrainName)
-	if request == nil || !r.Drain.Installation.Disowns(request) {
+	request, err := kube.Find[corev1.ConfigMap](ctx, r.Client, r.Uninstall.Namespace, uninstallrequest.Name)
+	if request == nil || !r.Uninstall.Installation.IsLeftover(request) {
 		return err
 	}
 	if err := r.Client.Remove(ctx, request); err != nil {
 		return err
 	}
 	ctrl.LoggerFrom(ctx).Info("Deleted a drain request that was made for another install",
-		"requestCreated", request.CreationTimestamp.Time, "answeredBy", request.Annotations[kube.AnnotationInstall],
-		"installCreated", r.Drain.Installation.Created, "install", r.Drain.Installation.UID)
+		"requestCreated", request.CreationTimestamp.Time, "answeredBy", request.Annotations[uninstallrequest.AnnotationInstall],
+		"installCreated", r.Uninstall.Installation.Created, "install", r.Uninstall.Installation.UID)
 	return nil
 }
 

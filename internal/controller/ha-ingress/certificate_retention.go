@@ -105,7 +105,7 @@ func (c *Controllers) publish(ctx context.Context, tailnetName string, services 
 	secrets, _ := c.certificateSecrets(ctx) // A cached list does not fail.
 	for i := range secrets {
 		if group, _ := workload.OwnerOf(&secrets[i]); metav1.HasAnnotation(secrets[i].ObjectMeta, annotationUnusedSince) {
-			c.groupBell.Ring(types.NamespacedName{Name: group.Name})
+			c.groupTrigger.Enqueue(types.NamespacedName{Name: group.Name})
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -67,7 +68,7 @@ func issued(secret *corev1.Secret) bool {
 }
 
 // provide sees to it that each member that needs a certificate has a Secret for it, and notes in the member how it stands.
-func (s *certificateStore) provide(ctx context.Context, view *groupView, steps *kube.Steps) {
+func (s *certificateStore) provide(ctx context.Context, view *groupView, steps *reconciler.Steps) {
 	var needy []*member
 	for _, m := range view.members {
 		if m.entry != nil && m.entry.Certificate() != "" {

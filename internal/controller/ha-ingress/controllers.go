@@ -3,12 +3,12 @@
 
 // Package haingress serves Tailscale Services on ingress ProxyGroups. Each shared thing has one writer:
 //
-//   - a front door turns an annotated Ingress or Service into a TailscaleService, and shows its status;
+//   - a shim turns an annotated Ingress or Service into a TailscaleService, and shows its status;
 //   - the TailscaleService controller claims the hostname, and reports;
 //   - the registrar writes a tailnet's Services, for all of its TailscaleServices at once;
 //   - the group writer writes what one group's replicas read: config, certificates and advertisements.
 //
-// The last two post their findings on boards, so that only objects whose own facts changed are queued.
+// The last two post their findings in result stores, so that only objects whose own facts changed are queued.
 package haingress
 
 import (
@@ -30,7 +30,10 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 )
 
 // +kubebuilder:rbac:groups=ha-ingress.tailscale.com,resources=tailscaleservices,verbs=get;list;watch;create;patch;delete
@@ -39,7 +42,7 @@ import (
 
 // Controllers is what the controllers of this package depend on, and share.
 type Controllers struct {
-	Client        kube.Client
+	Client        owned.Client
 	Fleets        *fleet.Engine
 	Tailnets      *tailnet.Registry
 	Intent        intent.Options
@@ -48,14 +51,14 @@ type Controllers struct {
 	CertificateRetention time.Duration
 	// SweepInterval is the longest time between two lists of a tailnet's Services.
 	SweepInterval time.Duration
-	Drain         kube.Drain
+	Uninstall     uninstallrequest.Watcher
 
 	// dependents finds TailscaleServices by their group, backends and hostnames.
-	dependents    kube.Dependents
-	registrations kube.Board[registration]
-	placements    kube.Board[placement]
-	serviceBell   kube.Bell
-	groupBell     kube.Bell
+	dependents     kube.Dependents
+	registrations  reconciler.ResultStore[registration]
+	placements     reconciler.ResultStore[placement]
+	serviceTrigger reconciler.Trigger
+	groupTrigger   reconciler.Trigger
 	// listings has the last list of each tailnet's Services.
 	listings sync.Map
 }
@@ -71,8 +74,8 @@ func (c *Controllers) SetupWithManager(mgr ctrl.Manager) error {
 		(&statusReconciler{Controllers: c}).setup(mgr),
 		(&registrars{Controllers: c}).setup(mgr),
 		(&groupWriter{Controllers: c}).setup(mgr),
-		ingressDoor(c).setup(mgr),
-		serviceDoor(c).setup(mgr),
+		ingressShim(c).setup(mgr),
+		serviceShim(c).setup(mgr),
 		ctrlmetrics.Registry.Register(expiryCollector{c}),
 	)
 }

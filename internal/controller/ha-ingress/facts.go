@@ -65,7 +65,7 @@ func (s serving) adds(ports []int32) bool {
 }
 
 func (s serving) show(status *haingressv1alpha1.TailscaleServiceStatus) {
-	// The status is later decoded into, so it must not share memory with the board.
+	// The status is later decoded into, so it must not share memory with the result store.
 	status.FQDN, status.ServingReplicas = s.fqdn, s.replicas
 	status.Addresses, status.Ports = slices.Clone(s.addresses), slices.Clone(s.ports)
 }

@@ -26,8 +26,10 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -41,7 +43,7 @@ const (
 // groupWriter rebuilds all that one ingress group's replicas read, and writes what differs. Its key is the group.
 type groupWriter struct {
 	*Controllers
-	pace kube.Pacer
+	limiter reconciler.RebuildLimiter
 }
 
 func (w *groupWriter) setup(mgr ctrl.Manager) error {
@@ -51,7 +53,7 @@ func (w *groupWriter) setup(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	pass, err := kube.UnlessRival(mgr, nil, nil, w.reconcile)
+	pass, err := pause.Guard(mgr, nil, nil, w.reconcile)
 	if err != nil {
 		return err
 	}
@@ -66,14 +68,14 @@ func (w *groupWriter) setup(mgr ctrl.Manager) error {
 	}
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("ingress-group-writer").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(&proxyv1alpha1.ProxyGroup{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&haingressv1alpha1.TailscaleService{}, own, builder.WithPredicates(claimChanged)).
 		Watches(&corev1.Service{}, through(kube.RefOf)).
 		Watches(&discoveryv1.EndpointSlice{}, through(endpointsOf)).
 		Watches(&rbacv1.Role{}, w.Fleets.EnqueueOwner(workload.OwnerGroup)).
 		Watches(&rbacv1.RoleBinding{}, w.Fleets.EnqueueOwner(workload.OwnerGroup)).
-		WatchesRawSource(&w.groupBell)
+		WatchesRawSource(&w.groupTrigger)
 	return w.Fleets.WatchGroups(b).Complete(pass)
 }
 
@@ -90,7 +92,7 @@ func groupsOf(services ...*haingressv1alpha1.TailscaleService) []ctrl.Request {
 }
 
 func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
-	if err := w.pace.Admit(req.Name); err != nil {
+	if err := w.limiter.Admit(req.Name); err != nil {
 		return err
 	}
 	owner := workload.GroupOwner(req.Name)
@@ -106,9 +108,9 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	if err != nil {
 		return err
 	}
-	var steps kube.Steps
+	var steps reconciler.Steps
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupIngress) != nil {
-		w.pace.Resize(req.Name, 0)
+		w.limiter.Resize(req.Name, 0)
 		w.post(req.Name, nil)
 		steps.Note(0, cmp.Or(config.Delete(ctx), certificates.revokeAccess(ctx)))
 		steps.Note(certificates.retire(ctx, nil))
@@ -119,7 +121,7 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	if err != nil {
 		return err
 	}
-	w.pace.Resize(req.Name, len(view.members))
+	w.limiter.Resize(req.Name, len(view.members))
 	// A certificate needs its Secret and the right to write it before its entry makes a replica order it.
 	certificates.provide(ctx, view, &steps)
 	view.advance()
@@ -152,7 +154,7 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	return steps.End(nil)
 }
 
-// post puts placements on the board, and queues the objects for which they are news.
+// post puts placements in the result store, and queues the objects for which they are news.
 func (w *groupWriter) post(group string, placements map[types.NamespacedName]placement) {
 	for key, placed := range placements {
 		if before, _ := w.placements.Read(group, key); placed.replicas > 0 {
@@ -163,7 +165,7 @@ func (w *groupWriter) post(group string, placements map[types.NamespacedName]pla
 		}
 	}
 	for _, key := range w.placements.Post(group, placements) {
-		w.serviceBell.Ring(key)
+		w.serviceTrigger.Enqueue(key)
 	}
 }
 
@@ -215,11 +217,11 @@ func (w *groupWriter) departing(ctx context.Context, view *groupView) ([]proxyco
 	}
 	var names []proxyconfig.ServiceName
 	for name := range others {
-		rivals, err := w.list(ctx, w.dependents.On(hostnameRef(name.Hostname())))
+		claimants, err := w.list(ctx, w.dependents.On(hostnameRef(name.Hostname())))
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(rivals, func(ts *haingressv1alpha1.TailscaleService) bool {
+		if slices.ContainsFunc(claimants, func(ts *haingressv1alpha1.TailscaleService) bool {
 			placed, _ := w.placements.Read(ts.Spec.ProxyGroup, client.ObjectKeyFromObject(ts))
 			// An object that has only just claimed a name which another gave up has never been registered.
 			return ts.Status.Hostname == name.Hostname() && ts.Status.Tailnet == view.group.Spec.Tailnet &&

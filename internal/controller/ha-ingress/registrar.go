@@ -20,7 +20,9 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
@@ -53,7 +55,7 @@ type registrar struct {
 	failures map[proxyconfig.ServiceName]failure
 	// created has the Services that this process has added to the tailnet, for as long as they are kept.
 	created map[proxyconfig.ServiceName]bool
-	pace    kube.Pacer
+	limiter reconciler.RebuildLimiter
 	batches *rate.Limiter
 }
 
@@ -66,16 +68,16 @@ type failure struct {
 
 func (r *registrar) reconcile(ctx context.Context) error {
 	if r.batches.Tokens() < 1 {
-		return kube.AwaitTurn(r.batches)
+		return reconciler.AwaitTurn(r.batches)
 	}
-	if err := r.pace.Admit(r.tailnet); err != nil {
+	if err := r.limiter.Admit(r.tailnet); err != nil {
 		return err
 	}
 	wanted, err := r.demand(ctx)
 	if err != nil {
 		return err
 	}
-	r.pace.Resize(r.tailnet, len(wanted.all))
+	r.limiter.Resize(r.tailnet, len(wanted.all))
 	maps.DeleteFunc(r.created, func(name proxyconfig.ServiceName, _ bool) bool { return !wanted.kept[name] })
 	outage := r.sync(ctx, wanted)
 	graceLeft, err := r.noteUnwanted(ctx, wanted, outage)
@@ -92,7 +94,7 @@ func (r *registrar) reconcile(ctx context.Context) error {
 		return nil // Nobody here uses Tailscale Services, and the credentials need not allow them.
 	}
 
-	var steps kube.Steps
+	var steps reconciler.Steps
 	steps.Note(graceLeft, nil)
 	if outage == nil && len(r.due(wanted)) > 0 {
 		steps.Note(batchGap, nil)
@@ -162,7 +164,7 @@ func (r *registrar) checkClusterID(page *ledger.Page) error {
 		if restore.ClusterID == r.Fleets.ClusterID && !restore.Ended {
 			return verdict.Stall(meta.ReasonInUseElsewhere, "this cluster was restored from one with the same --cluster-id, which may still run, "+
 				"so no Tailscale Service is changed; give this cluster another ID, or if the other is gone for good, run `%s`",
-				r.Fleets.Ledger.Command(ledger.TakeOverFrom, uid, r.tailnet)).Retry(kube.ObstacleRetry)
+				r.Fleets.Ledger.Command(ledger.TakeOverFrom, uid, r.tailnet)).Retry(owned.ObstacleRetry)
 		}
 	}
 	return nil
@@ -222,7 +224,7 @@ func (r *registrar) due(wanted demand) []write {
 	return writes
 }
 
-// post puts each object's registration on the board, and queues whoever reads it.
+// post puts each object's registration in the result store, and queues whoever reads it.
 func (r *registrar) post(wanted demand, outage error) {
 	posts := map[types.NamespacedName]registration{}
 	groups := map[types.NamespacedName]string{}
@@ -236,9 +238,9 @@ func (r *registrar) post(wanted demand, outage error) {
 		}
 	}
 	for _, key := range r.registrations.Post(r.tailnet, posts) {
-		r.serviceBell.Ring(key)
+		r.serviceTrigger.Enqueue(key)
 		if group, exists := groups[key]; exists {
-			r.groupBell.Ring(types.NamespacedName{Name: group})
+			r.groupTrigger.Enqueue(types.NamespacedName{Name: group})
 		}
 	}
 }

@@ -98,7 +98,7 @@ func (r *registrar) demand(ctx context.Context) (demand, error) {
 		page:    page,
 		grace:   r.Fleets.OrphanGrace,
 	}
-	if r.Drain.Begun(ctx) {
+	if r.Uninstall.Requested(ctx) {
 		d.grace = 0
 	}
 	for _, ts := range all {
@@ -190,7 +190,7 @@ func (d demand) join(service tailnet.Service, ts *haingressv1alpha1.TailscaleSer
 	group := d.groups[ts.Spec.ProxyGroup]
 	inherits := group.predecessor != "" && service.OwnedBy(group.predecessor) && (group.recent || !service.OwnedBy(d.cluster))
 	if inherits {
-		service = service.Bequeath(group.predecessor, d.cluster)
+		service = service.ReplaceOwner(group.predecessor, d.cluster)
 	}
 	joined, changed, err := service.Join(claim)
 	return joined, err == nil && (changed || inherits), err

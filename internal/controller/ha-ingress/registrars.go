@@ -21,8 +21,9 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 )
 
 // registrars is the controller that runs a registrar for each tailnet, so that one which is down holds up no other.
@@ -36,7 +37,7 @@ type registrars struct {
 
 func (r *registrars) setup(mgr ctrl.Manager) error {
 	r.byTailnet = map[string]*registrar{}
-	pass, err := kube.UnlessRival(mgr, nil, nil, r.reconcile)
+	pass, err := pause.Guard(mgr, nil, nil, r.reconcile)
 	if err != nil {
 		return err
 	}
@@ -49,11 +50,11 @@ func (r *registrars) setup(mgr ctrl.Manager) error {
 	})
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("tailscale-service-registrar").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		Watches(&haingressv1alpha1.TailscaleService{}, enqueue, builder.WithPredicates(claimChanged)).
 		Watches(&proxyv1alpha1.ProxyGroup{}, enqueue, builder.WithPredicates(groupChanged)).
 		Watches(&corev1.ConfigMap{}, enqueue, builder.WithPredicates(predicate.NewPredicateFuncs(func(obj client.Object) bool {
-			return r.Fleets.Ledger.Is(obj) || r.Drain.Is(obj)
+			return r.Fleets.Ledger.Is(obj) || r.Uninstall.Is(obj)
 		}))).
 		Watches(&proxyv1alpha1.Tailnet{}, enqueue).
 		Watches(&corev1.Secret{}, enqueue).

@@ -24,7 +24,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
@@ -41,28 +43,28 @@ const (
 // statusReconciler claims a TailscaleService's hostname, and sums up in its status what the writers have posted.
 type statusReconciler struct {
 	*Controllers
-	events *kube.Announcer
+	events *reconciler.EventRecorder
 	// interim holds back the steps from one routine wait to another, since most objects are Ready a moment later.
-	interim kube.Linger[types.NamespacedName]
+	interim reconciler.GraceTimer[types.NamespacedName]
 }
 
 func (r *statusReconciler) setup(mgr ctrl.Manager) error {
-	r.events = kube.NewAnnouncer(r.Client)
-	pass, err := kube.UnlessRival(mgr, &haingressv1alpha1.TailscaleService{}, r.events, r.reconcile)
+	r.events = reconciler.NewEventRecorder(r.Client)
+	pass, err := pause.Guard(mgr, &haingressv1alpha1.TailscaleService{}, r.events, r.reconcile)
 	if err != nil {
 		return err
 	}
-	rivals := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
+	claimants := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
 		ts := obj.(*haingressv1alpha1.TailscaleService)
 		return r.dependents.RequestsOn(ctx, hostnameRef(cmp.Or(ts.Status.Hostname, intent.Hostname(ts))))
 	})
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("tailscaleservice").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(&haingressv1alpha1.TailscaleService{}).
-		Watches(&haingressv1alpha1.TailscaleService{}, rivals, builder.WithPredicates(claimChanged)).
+		Watches(&haingressv1alpha1.TailscaleService{}, claimants, builder.WithPredicates(claimChanged)).
 		Watches(&proxyv1alpha1.ProxyGroup{}, r.dependents.Enqueue(), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		WatchesRawSource(&r.serviceBell).
+		WatchesRawSource(&r.serviceTrigger).
 		Complete(pass)
 }
 
@@ -97,7 +99,7 @@ func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) erro
 	}
 	current := versionOf(ts, status) == versionOf(ts, &ts.Status) && ts.Status.ObservedGeneration == ts.Generation
 	if !known && current {
-		return v // The writers will ring. Until they do, the status stands.
+		return v // The registrar or the group writer requeues this object when it has a result.
 	}
 	if left := r.interim.HoldIf(current && isInterim(&ts.Status, status, v), req.NamespacedName, verdict.Patience); left > 0 {
 		return v.Retry(left)
@@ -116,23 +118,23 @@ func isInterim(recorded, next *haingressv1alpha1.TailscaleServiceStatus, v verdi
 // that is free. It returns a verdict for the others.
 func (r *statusReconciler) claim(ctx context.Context, ts *haingressv1alpha1.TailscaleService, status *haingressv1alpha1.TailscaleServiceStatus) error {
 	hostname, tailnet := intent.Hostname(ts), r.tailnetOf(ctx, ts)
-	rivals, err := r.list(ctx, r.dependents.On(hostnameRef(hostname)))
+	claimants, err := r.list(ctx, r.dependents.On(hostnameRef(hostname)))
 	if err != nil {
 		return err
 	}
-	winner := slices.IndexFunc(rivals, func(rival *haingressv1alpha1.TailscaleService) bool {
-		return rival.Status.Hostname == hostname && rival.Status.Tailnet == tailnet
+	winner := slices.IndexFunc(claimants, func(claimant *haingressv1alpha1.TailscaleService) bool {
+		return claimant.Status.Hostname == hostname && claimant.Status.Tailnet == tailnet
 	})
 	if winner < 0 {
-		winner = slices.IndexFunc(rivals, func(rival *haingressv1alpha1.TailscaleService) bool {
-			return !deleting(rival) && intent.Hostname(rival) == hostname && r.tailnetOf(ctx, rival) == tailnet &&
-				intent.CheckTailscaleService(rival).Err() == nil
+		winner = slices.IndexFunc(claimants, func(claimant *haingressv1alpha1.TailscaleService) bool {
+			return !deleting(claimant) && intent.Hostname(claimant) == hostname && r.tailnetOf(ctx, claimant) == tailnet &&
+				intent.CheckTailscaleService(claimant).Err() == nil
 		})
 	}
 
 	held := hostname
-	if winner >= 0 && rivals[winner].UID != ts.UID {
-		held, err = "", verdict.Stall(meta.ReasonHostnameTaken, "the hostname %q belongs to %s; choose another", hostname, describe(rivals[winner]))
+	if winner >= 0 && claimants[winner].UID != ts.UID {
+		held, err = "", verdict.Stall(meta.ReasonHostnameTaken, "the hostname %q belongs to %s; choose another", hostname, describe(claimants[winner]))
 	}
 	if status.Hostname != held || status.Tailnet != tailnet {
 		*status = haingressv1alpha1.TailscaleServiceStatus{Status: status.Status, Hostname: held, Tailnet: tailnet}
@@ -148,7 +150,7 @@ func describe(ts *haingressv1alpha1.TailscaleService) string {
 	return fmt.Sprintf(`TailscaleService "%s/%s"`, ts.Namespace, ts.Name)
 }
 
-// judge fills in status from the boards. It returns the verdict, and whether that is more than a wait for the writers.
+// judge fills in status from the result stores. It returns the verdict, and whether that is more than a wait for the writers.
 func (r *statusReconciler) judge(
 	ts *haingressv1alpha1.TailscaleService, status *haingressv1alpha1.TailscaleServiceStatus, obstacle error,
 ) (verdict.Verdict, bool) {
@@ -186,8 +188,8 @@ func (r *statusReconciler) report(
 	ctx context.Context, ts *haingressv1alpha1.TailscaleService, status *haingressv1alpha1.TailscaleServiceStatus,
 	v verdict.Verdict, warnings verdict.Warnings,
 ) error {
-	if metav1.GetControllerOf(ts) == nil { // A front door announces on its own object.
-		r.events.Announce(ctx, ts, v, warnings)
+	if metav1.GetControllerOf(ts) == nil { // A shim emits Events on its own object.
+		r.events.Record(ctx, ts, v, warnings)
 	}
 	if err := r.noteLeftName(ctx, ts, status); err != nil {
 		return err

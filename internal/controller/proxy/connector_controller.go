@@ -13,7 +13,7 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -32,7 +32,7 @@ var connectorReady = verdict.Alias{
 
 // ConnectorReconciler runs the fleet of a Connector.
 type ConnectorReconciler struct {
-	Client kube.Client
+	Client owned.Client
 	Fleets *fleet.Engine
 }
 

@@ -22,7 +22,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -35,7 +37,7 @@ const egressSliceIndex = "egress"
 // EgressGroups carries egress Services on ProxyGroups. The Service controller makes a ClusterIP Service for each. One
 // writer for each group fills in its table and the EndpointSlices that lead to it, and posts how each Service stands.
 type EgressGroups struct {
-	Client kube.Client
+	Client owned.Client
 	Fleets *fleet.Engine
 	Intent intent.Options
 	// Handover is how long the old path stays after a Service moves between a single proxy and a group.
@@ -45,11 +47,11 @@ type EgressGroups struct {
 	// Cluster makes requests to cluster Services.
 	Cluster *http.Client
 
-	routes      kube.Board[route]
-	serviceBell kube.Bell
+	routes         reconciler.ResultStore[route]
+	serviceTrigger reconciler.Trigger
 	// absences are posted by the Sweeper, for each tailnet.
-	absences  kube.Board[absence]
-	groupBell kube.Bell
+	absences     reconciler.ResultStore[absence]
+	groupTrigger reconciler.Trigger
 }
 
 // route is what a group's writer posts about a Service.
@@ -100,12 +102,12 @@ func (g *EgressGroups) groupsOf(ctx context.Context, owner workload.Owner) []str
 	return groups
 }
 
-// ring queues a Service, and the groups that it is on other than except.
-func (g *EgressGroups) ring(ctx context.Context, key types.NamespacedName, except string) {
-	g.serviceBell.Ring(key)
+// enqueue queues a Service, and the groups that it is on other than except.
+func (g *EgressGroups) enqueue(ctx context.Context, key types.NamespacedName, except string) {
+	g.serviceTrigger.Enqueue(key)
 	for _, group := range g.groupsOf(ctx, workload.Owner{Type: workload.OwnerService, NamespacedName: key}) {
 		if group != except {
-			g.groupBell.Ring(types.NamespacedName{Name: group})
+			g.groupTrigger.Enqueue(types.NamespacedName{Name: group})
 		}
 	}
 }
@@ -120,8 +122,8 @@ func serviceOwner(svc *corev1.Service) workload.Owner {
 	return workload.Owner{Type: workload.OwnerService, NamespacedName: client.ObjectKeyFromObject(svc)}
 }
 
-func egressRequest(front *corev1.Service, want intent.Service) proxyconfig.EgressRequest {
-	request := proxyconfig.EgressRequest{Key: workload.TableKey(front), Ports: want.Ports}
+func egressRequest(clusterIPService *corev1.Service, want intent.Service) proxyconfig.EgressRequest {
+	request := proxyconfig.EgressRequest{Key: workload.TableKey(clusterIPService), Ports: want.Ports}
 	if request.Target.FQDN = want.Destination.Name; want.Destination.IP.IsValid() {
 		request.Target.IP = want.Destination.IP.String()
 	}

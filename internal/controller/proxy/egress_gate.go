@@ -20,7 +20,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -38,7 +40,7 @@ type egressGate struct {
 }
 
 func (g egressGate) setup(mgr ctrl.Manager) error {
-	pass, err := kube.UnlessRival(mgr, nil, nil, g.reconcile)
+	pass, err := pause.Guard(mgr, nil, nil, g.reconcile)
 	if err != nil {
 		return err
 	}
@@ -55,7 +57,7 @@ func (g egressGate) setup(mgr ctrl.Manager) error {
 	})
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("egress-gate").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		Watches(&discoveryv1.EndpointSlice{}, listed).
 		Complete(pass)
 }
@@ -80,7 +82,7 @@ func (g egressGate) reconcile(ctx context.Context, req ctrl.Request) error {
 	}
 
 	probes := proxyconfig.Probes(int32(len(healthSlices[i].Endpoints)))
-	if workload.Drains(pod) && (health == nil || !group.Owns(health) || !g.reaches(ctx, workload.HealthURL(health, pod.Status.PodIP), pod, probes)) {
+	if workload.HasPreStopHook(pod) && (health == nil || !group.Owns(health) || !g.reaches(ctx, workload.HealthURL(health, pod.Status.PodIP), pod, probes)) {
 		delay := min(max(time.Since(pod.CreationTimestamp.Time)/50, minProbeDelay), maxProbeDelay)
 		return verdict.Wait(meta.ReasonProxyStarting, "no probe has reached the Pod").Retry(delay)
 	}

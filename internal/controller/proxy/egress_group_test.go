@@ -94,13 +94,13 @@ var _ = Describe("A Service on an egress group", Label("egress-group"), func() {
 		Expect(route.Slices()).To(HaveLen(2))
 
 		By("following each port as kube-proxy and a replica would")
-		front, entry := route.Service(), group.Table()[route.Name]
-		Expect(front.Spec).To(And(HaveField("ClusterIPs", HaveLen(2)), HaveField("Selector", BeEmpty()), HaveField("Ports", HaveLen(2))))
+		clusterIPService, entry := route.Service(), group.Table()[route.Name]
+		Expect(clusterIPService.Spec).To(And(HaveField("ClusterIPs", HaveLen(2)), HaveField("Selector", BeEmpty()), HaveField("Ports", HaveLen(2))))
 		Expect(entry.TailnetTarget.FQDN).To(Equal(fqdn("dns-host")))
 		for _, slice := range route.Slices() {
 			Expect(slice.Ports).To(HaveLen(2))
 			for _, port := range slice.Ports {
-				Expect(front.Spec.Ports).To(ContainElement(And(
+				Expect(clusterIPService.Spec.Ports).To(ContainElement(And(
 					HaveField("Name", *port.Name), HaveField("Protocol", *port.Protocol), HaveField("Port", int32(53)))))
 				Expect(entry.Ports).To(HaveKey(egressservices.PortMap{Protocol: string(*port.Protocol), MatchPort: uint16(*port.Port), TargetPort: 53}))
 			}

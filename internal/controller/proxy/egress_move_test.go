@@ -51,9 +51,9 @@ var _ = Describe("Moving an egress Service", Label("egress-group"), func() {
 		awaitCarried(svc)
 		Expect(svc.Spec.ExternalName).To(Equal(route.Alias()))
 		Expect(svc.Status.Conditions).NotTo(ContainElement(HaveField("Type", "TailscaleProxyReady")))
-		front := route.Service()
+		clusterIPService := route.Service()
 		route.ExpectUnbroken(func() { Eventually(single.Remains).Should(ConsistOf("*v1.Service " + route.Name)) })
-		Expect(route.Service().UID).To(Equal(front.UID))
+		Expect(route.Service().UID).To(Equal(clusterIPService.UID))
 	})
 
 	It("off a group keeps its endpoints until its own proxy is up, and then removes them", func() {
@@ -93,7 +93,7 @@ var _ = Describe("Moving an egress Service", Label("egress-group"), func() {
 
 	It("to another group keeps its address and an endpoint throughout", func() {
 		carry(svc)
-		other, front := env.EgressGroup(hostname("other"), 1), route.Service()
+		other, clusterIPService := env.EgressGroup(hostname("other"), 1), route.Service()
 		route.ExpectUnbroken(func() {
 			env.Annotate(svc, keyEgressGroup, other.Object.Name)
 			env.AwaitNotReady(svc, meta.ReasonProxyGroupNotFound, other.Object.Name)
@@ -103,7 +103,7 @@ var _ = Describe("Moving an egress Service", Label("egress-group"), func() {
 		})
 		env.AwaitReady(svc, other.Object.Name)
 		Expect(route.Slices()).To(HaveLen(2))
-		Expect(route.Service().Spec.ClusterIPs).To(Equal(front.Spec.ClusterIPs))
+		Expect(route.Service().Spec.ClusterIPs).To(Equal(clusterIPService.Spec.ClusterIPs))
 	})
 
 	It("off the tailnet leaves no trace of the operator", func() {

@@ -37,9 +37,9 @@ type egressView struct {
 	existing []discoveryv1.EndpointSlice
 
 	// members are oldest first.
-	members        []*egressMember
-	byKey, byFront map[string]*egressMember
-	// moved has the entries that are kept for a moment after their Service has left, or while its front is made anew.
+	members              []*egressMember
+	byKey, byServiceName map[string]*egressMember
+	// moved has the entries that are kept for a moment after their Service has left, or while its ClusterIP Service is made anew.
 	moved map[string]bool
 	// table is what is written: at first from the ConfigMap, and after advance what is to replace that.
 	table proxyconfig.EgressTable
@@ -55,8 +55,8 @@ type egressReplica struct {
 // egressMember is a user's Service that the group carries.
 type egressMember struct {
 	owner workload.Owner
-	// front is the ClusterIP Service that was made for it.
-	front *corev1.Service
+	// clusterIPService is the ClusterIP Service that was made for it.
+	clusterIPService *corev1.Service
 	// request is nil if it is on its way elsewhere or has been edited badly, and then what is written stands.
 	request *proxyconfig.EgressRequest
 	refused bool
@@ -68,12 +68,12 @@ type egressMember struct {
 	carriers []egressReplica
 }
 
-func (m *egressMember) key() string { return workload.TableKey(m.front) }
+func (m *egressMember) key() string { return workload.TableKey(m.clusterIPService) }
 
 func newEgressView(group *proxyv1alpha1.ProxyGroup, seen *fleet.Fleet, namespace string, existing []discoveryv1.EndpointSlice) *egressView {
 	view := &egressView{
 		group: group, owner: workload.GroupOwner(group.Name), namespace: namespace, room: seen.Room(), existing: existing,
-		byKey: map[string]*egressMember{}, byFront: map[string]*egressMember{}, moved: map[string]bool{},
+		byKey: map[string]*egressMember{}, byServiceName: map[string]*egressMember{}, moved: map[string]bool{},
 	}
 	for _, r := range seen.Replicas {
 		if r.Up() {
@@ -84,7 +84,7 @@ func newEgressView(group *proxyv1alpha1.ProxyGroup, seen *fleet.Fleet, namespace
 }
 
 func (v *egressView) add(m *egressMember) {
-	v.members, v.byKey[m.key()], v.byFront[m.front.Name] = append(v.members, m), m, m
+	v.members, v.byKey[m.key()], v.byServiceName[m.clusterIPService.Name] = append(v.members, m), m, m
 }
 
 // formerMembers returns the Services that have slices here, but are not members so far.
@@ -92,7 +92,7 @@ func (v *egressView) formerMembers() []workload.Owner {
 	former := map[workload.Owner]bool{}
 	for i := range v.existing {
 		owner, _ := workload.OwnerOf(&v.existing[i])
-		if owner != v.owner && v.byFront[v.existing[i].Labels[discoveryv1.LabelServiceName]] == nil {
+		if owner != v.owner && v.byServiceName[v.existing[i].Labels[discoveryv1.LabelServiceName]] == nil {
 			former[owner] = true
 		}
 	}
@@ -173,12 +173,12 @@ func (v *egressView) desiredSlices(health *corev1.Service) (traffic, healthSlice
 				}
 			}
 		}
-		for _, family := range m.front.Spec.IPFamilies {
-			traffic = append(traffic, m.owner.Slice(v.namespace, m.front.Name, v.owner, family, ports, endpoints))
+		for _, family := range m.clusterIPService.Spec.IPFamilies {
+			traffic = append(traffic, m.owner.Slice(v.namespace, m.clusterIPService.Name, v.owner, family, ports, endpoints))
 		}
 		m.carriers = slices.DeleteFunc(m.carriers, func(r egressReplica) bool {
 			return !slices.ContainsFunc(endpoints, func(e workload.Endpoint) bool {
-				return e.Pod == r.Pod && slices.Contains(m.front.Spec.IPFamilies, workload.FamilyOf(e.IP))
+				return e.Pod == r.Pod && slices.Contains(m.clusterIPService.Spec.IPFamilies, workload.FamilyOf(e.IP))
 			})
 		})
 	}
@@ -254,7 +254,7 @@ func (v *egressView) judge(m *egressMember) verdict.Verdict {
 	key, target := m.key(), cmp.Or(m.request.Target.FQDN, m.request.Target.IP)
 	installed := func(r egressReplica) bool { return r.applied[key].Covers(v.table[key].Target, v.table[key].Ports) }
 	ip, _ := netip.ParseAddr(m.request.Target.IP)
-	frontOutdated := ip.IsValid() && !slices.Contains(m.front.Spec.IPFamilies, workload.FamilyOf(ip))
+	familiesOutdated := ip.IsValid() && !slices.Contains(m.clusterIPService.Spec.IPFamilies, workload.FamilyOf(ip))
 	switch {
 	case m.refused:
 		full := fleet.Full(v.group.Name)
@@ -270,7 +270,7 @@ func (v *egressView) judge(m *egressMember) verdict.Verdict {
 		return verdict.OK(meta.ReasonServing, "ProxyGroup %q forwards to %s", v.group.Name, target)
 	case slices.ContainsFunc(v.replicas, func(r egressReplica) bool { return v.lacks(r, key) }):
 		return fleet.Unresolved(target)
-	case slices.ContainsFunc(v.replicas, installed) && !frontOutdated:
+	case slices.ContainsFunc(v.replicas, installed) && !familiesOutdated:
 		return verdict.Stall(meta.ReasonTargetUnresolved, "%s has no address in a family that the Pods of ProxyGroup %q have", target, v.group.Name)
 	}
 	return verdict.Wait(meta.ReasonConfigPending, egressPending, v.group.Name)

@@ -36,7 +36,7 @@ func dualStackService(name string) *corev1.Service {
 func viewWith(room int) *egressView {
 	view := newEgressView(&proxyv1alpha1.ProxyGroup{ObjectMeta: metav1.ObjectMeta{Name: "out"}}, &fleet.Fleet{}, "tailscale", nil)
 	view.room = room
-	view.add(&egressMember{owner: viewed, front: dualStackService("db"), request: &proxyconfig.EgressRequest{
+	view.add(&egressMember{owner: viewed, clusterIPService: dualStackService("db"), request: &proxyconfig.EgressRequest{
 		Key: "db", Target: proxyconfig.EgressTarget{FQDN: "db.example.com"}, Ports: []proxyconfig.Port{{Protocol: "TCP", Number: 5432}},
 	}})
 	view.advance()
@@ -103,7 +103,7 @@ func TestAReplicaThatForwardsToTheOldTargetIsNoEndpoint(t *testing.T) {
 func TestATargetThatChangesFamilyIsPendingUntilItsServiceFollows(t *testing.T) {
 	view := viewWith(1 << 20)
 	member := view.members[0]
-	member.front.Spec.IPFamilies, member.request.Target = []corev1.IPFamily{"IPv4"}, proxyconfig.EgressTarget{IP: targetV6}
+	member.clusterIPService.Spec.IPFamilies, member.request.Target = []corev1.IPFamily{"IPv4"}, proxyconfig.EgressTarget{IP: targetV6}
 	view.advance()
 	view.echo("a", []string{podV4, podV6}, targetV6)
 	view.desiredSlices(dualStackService("health"))

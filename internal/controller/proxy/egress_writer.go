@@ -26,14 +26,16 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// ruleLinger is how long a group forwards for a Service that has left it, while kube-proxy catches up. It also spares a
+// ruleGrace is how long a group forwards for a Service that has left it, while kube-proxy catches up. It also spares a
 // group that is deleted together with its Services a reload as it stops, which can deadlock the stock proxy.
-const ruleLinger = 5 * time.Second
+const ruleGrace = 5 * time.Second
 
 // settleTime is how long a new replica is up before it shares traffic that others carry. A WireGuard handshake can be
 // lost just after login, and the next is not sent for 5 s.
@@ -54,10 +56,10 @@ type egressWriter struct {
 	// dependents finds users' Services by the group that they ask for.
 	dependents kube.Dependents
 	// left times the entries whose Service has left.
-	left kube.Linger[groupEntry]
+	left reconciler.GraceTimer[groupEntry]
 	// settling times the replicas that are up.
-	settling kube.Linger[groupPod]
-	pace     kube.Pacer
+	settling reconciler.GraceTimer[groupPod]
+	limiter  reconciler.RebuildLimiter
 }
 
 func (w *egressWriter) setup(mgr ctrl.Manager) error {
@@ -71,17 +73,17 @@ func (w *egressWriter) setup(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	pass, err := kube.UnlessRival(mgr, nil, nil, w.reconcile)
+	pass, err := pause.Guard(mgr, nil, nil, w.reconcile)
 	if err != nil {
 		return err
 	}
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("egress-group-writer").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(&proxyv1alpha1.ProxyGroup{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, fleet.ObstacleChanged))).
 		Watches(&corev1.Service{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups)).
 		Watches(&discoveryv1.EndpointSlice{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups)).
-		WatchesRawSource(&w.groupBell)
+		WatchesRawSource(&w.groupTrigger)
 	noCertificates := predicate.NewPredicateFuncs(func(obj client.Object) bool {
 		return obj.GetLabels()[workload.LabelSecretType] != string(workload.CertificateSecret)
 	})
@@ -117,7 +119,7 @@ func (w *egressWriter) affectedGroups(ctx context.Context, obj client.Object) []
 }
 
 func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
-	if err := w.pace.Admit(req.Name); err != nil {
+	if err := w.limiter.Admit(req.Name); err != nil {
 		return err
 	}
 	owner := workload.GroupOwner(req.Name)
@@ -139,17 +141,17 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	}
 	health := owner.HealthService(w.Fleets.Namespace)
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
-		w.pace.Resize(req.Name, 0)
+		w.limiter.Resize(req.Name, 0)
 		w.post(ctx, req.Name, nil)
 		w.left.ForgetIf(func(entry groupEntry) bool { return entry.group == req.Name })
 		w.settling.ForgetIf(func(pod groupPod) bool { return pod.group == req.Name })
-		if standIn := w.standIn(owner, seen, true); len(standIn) > 0 {
-			return cmp.Or(w.writeSlices(ctx, standIn, existing, nil), w.abandonStuck(ctx, seen))
+		if operatorSlices := w.operatorSlices(owner, seen, true); len(operatorSlices) > 0 {
+			return cmp.Or(w.writeSlices(ctx, operatorSlices, existing, nil), w.abandonStuck(ctx, seen))
 		}
 		return cmp.Or(w.writeSlices(ctx, nil, existing, nil), w.Client.RemoveGenerated(ctx, health), config.Delete(ctx))
 	}
 
-	var steps kube.Steps
+	var steps reconciler.Steps
 	view := newEgressView(group, seen, w.Fleets.Namespace, existing)
 	if view.table = proxyconfig.ParseEgressTable(config.Files()); view.table == nil {
 		view.table = proxyconfig.RecoverEgressTable(view.applied())
@@ -158,7 +160,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 		return err
 	}
 	view.advance()
-	w.pace.Resize(req.Name, len(view.table))
+	w.limiter.Resize(req.Name, len(view.table))
 	w.settle(view, &steps)
 	if err := w.Client.Converge(ctx, health); err != nil {
 		return w.failed(ctx, view, err)
@@ -179,10 +181,10 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	// The health Service follows all others, so that what it shows of a replica is true of them too.
 	traffic, healthSlices := view.desiredSlices(health)
 	if len(view.replicas) == 0 {
-		healthSlices = w.standIn(owner, seen, false)
+		healthSlices = w.operatorSlices(owner, seen, false)
 	}
 	refused := func(slice *discoveryv1.EndpointSlice, err error) {
-		view.byFront[slice.Labels[discoveryv1.LabelServiceName]].obstacle = err
+		view.byServiceName[slice.Labels[discoveryv1.LabelServiceName]].obstacle = err
 		steps.Note(0, err)
 	}
 	if err := w.writeSlices(ctx, traffic, view.existingFor(false), refused); err != nil {
@@ -194,7 +196,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 }
 
 // gather finds the group's members: the Services that ask for it, and those that it carries until another can.
-func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube.Steps) error {
+func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *reconciler.Steps) error {
 	name := view.group.Name
 	var asking corev1.ServiceList
 	if err := w.Client.List(ctx, &asking, w.dependents.On(kube.RefOf(view.group)), client.UnsafeDisableDeepCopy); err != nil {
@@ -202,27 +204,27 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 	}
 	for _, svc := range kube.OldestFirst(asking.Items) {
 		owner := serviceOwner(svc)
-		front, err := w.Fleets.Front(ctx, owner)
+		clusterIPService, err := w.Fleets.ClusterIPService(ctx, owner)
 		if err != nil {
 			return err
 		}
-		if want, findings := intent.ParseService(svc, w.Intent); front != nil && findings.Err() == nil {
+		if want, findings := intent.ParseService(svc, w.Intent); clusterIPService != nil && findings.Err() == nil {
 			absent, _ := w.absences.Read(view.group.Spec.Tailnet, owner.NamespacedName)
 			view.add(&egressMember{
-				owner: owner, front: front, request: new(egressRequest(front, want)), doubted: absent.lasts(want.Destination.Name),
+				owner: owner, clusterIPService: clusterIPService, request: new(egressRequest(clusterIPService, want)), doubted: absent.lasts(want.Destination.Name),
 			})
-		} else if front == nil && svc.DeletionTimestamp.IsZero() {
+		} else if clusterIPService == nil && svc.DeletionTimestamp.IsZero() {
 			view.moved[owner.EgressName()] = true
 		}
 	}
 
 	for _, owner := range view.formerMembers() {
-		front, err := w.Fleets.Front(ctx, owner)
+		clusterIPService, err := w.Fleets.ClusterIPService(ctx, owner)
 		if err != nil {
 			return err
 		}
-		if front != nil && !w.takenOver(ctx, owner, name) {
-			view.add(&egressMember{owner: owner, front: front})
+		if clusterIPService != nil && !w.takenOver(ctx, owner, name) {
+			view.add(&egressMember{owner: owner, clusterIPService: clusterIPService})
 		}
 	}
 
@@ -234,7 +236,7 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *kube
 		if view.byKey[key] != nil {
 			continue
 		}
-		if remaining := w.left.Left(groupEntry{name, key}, ruleLinger); remaining > 0 {
+		if remaining := w.left.Left(groupEntry{name, key}, ruleGrace); remaining > 0 {
 			view.moved[key] = true
 			steps.Note(remaining, nil)
 		}
@@ -252,7 +254,7 @@ func (w *egressWriter) takenOver(ctx context.Context, owner workload.Owner, from
 }
 
 // settle marks the replicas that have only just come up.
-func (w *egressWriter) settle(view *egressView, steps *kube.Steps) {
+func (w *egressWriter) settle(view *egressView, steps *reconciler.Steps) {
 	up := map[groupPod]bool{}
 	for i, r := range view.replicas {
 		pod := groupPod{view.group.Name, r.Pod.UID}
@@ -297,12 +299,12 @@ func (w *egressWriter) writeSlices(
 	)
 }
 
-// standIn returns health slices that lead to the operator, for as long as a group with no replica to take over has
+// operatorSlices returns health slices that lead to the operator, for as long as a group with no replica to take over has
 // Pods that may be draining. A drain ends when someone else answers; with no one, it would last six minutes, and
 // kubelet does not cut a running hook short. If the group is ending, every Pod is about to drain.
-func (w *egressWriter) standIn(group workload.Owner, seen *fleet.Fleet, ending bool) []*discoveryv1.EndpointSlice {
+func (w *egressWriter) operatorSlices(group workload.Owner, seen *fleet.Fleet, ending bool) []*discoveryv1.EndpointSlice {
 	draining := slices.ContainsFunc(seen.Replicas, func(r *fleet.Replica) bool {
-		return r.Pod != nil && workload.Drains(r.Pod) && (ending || !r.Pod.DeletionTimestamp.IsZero())
+		return r.Pod != nil && workload.HasPreStopHook(r.Pod) && (ending || !r.Pod.DeletionTimestamp.IsZero())
 	})
 	if !draining || !w.Self.IsValid() {
 		return nil
@@ -336,7 +338,7 @@ func (w *egressWriter) failed(ctx context.Context, view *egressView, err error) 
 // The stock proxy deadlocks if SIGTERM finds it reloading its table, and kubelet would then wait six minutes.
 func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Fleet) error {
 	const stuckAfter = 45 * time.Second
-	var steps kube.Steps
+	var steps reconciler.Steps
 	for _, r := range seen.Replicas {
 		if r.Pod == nil || r.Pod.DeletionTimestamp == nil || r.Pod.DeletionGracePeriodSeconds == nil {
 			continue
@@ -352,9 +354,9 @@ func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Fleet) erro
 	return steps.End(nil)
 }
 
-// post puts routes on the board, and queues the Services for which they are news, and any group that those are leaving.
+// post puts routes in the result store, and queues the Services for which they are news, and any group that those are leaving.
 func (w *egressWriter) post(ctx context.Context, group string, routes map[types.NamespacedName]route) {
 	for _, key := range w.routes.Post(group, routes) {
-		w.ring(ctx, key, group)
+		w.enqueue(ctx, key, group)
 	}
 }

@@ -16,7 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 )
 
 // A real API server would not let a test backdate a deletion.
@@ -34,9 +35,9 @@ func TestOnlyAPodThatOutlastsItsShutdownIsAbandoned(t *testing.T) {
 			return nil
 		},
 	}).Build()
-	writer := egressWriter{EgressGroups: &EgressGroups{Client: kube.Client{Client: cluster}}}
+	writer := egressWriter{EgressGroups: &EgressGroups{Client: owned.Uncached(cluster)}}
 
-	result, err := kube.Result(writer.abandonStuck(t.Context(), &fleet.Fleet{Replicas: []*fleet.Replica{
+	result, err := reconciler.Result(writer.abandonStuck(t.Context(), &fleet.Fleet{Replicas: []*fleet.Replica{
 		{}, {Pod: &corev1.Pod{}}, stopping("draining", 5*time.Second), stopping("stuck", 46*time.Second),
 	}}))
 	g := NewWithT(t)

@@ -19,7 +19,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -31,26 +33,26 @@ import (
 type IngressReconciler struct {
 	Singles
 
-	events *kube.Announcer
+	events *reconciler.EventRecorder
 }
 
 // SetupWithManager registers the controller.
 func (r *IngressReconciler) SetupWithManager(mgr ctrl.Manager) error {
-	r.events = kube.NewAnnouncer(r.Client)
+	r.events = reconciler.NewEventRecorder(r.Client)
 	dependents, err := kube.IndexDependents(mgr, &networkingv1.IngressList{}, "single-proxy", r.dependencies)
 	if err != nil {
 		return err
 	}
-	pass, err := kube.UnlessRival(mgr, &networkingv1.Ingress{}, r.events, r.reconcile)
+	pass, err := pause.Guard(mgr, &networkingv1.Ingress{}, r.events, r.reconcile)
 	if err != nil {
 		return err
 	}
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("single-ingress").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(&networkingv1.Ingress{}, builder.WithPredicates(kube.Concerning(r.concerns))).
 		Watches(&corev1.Service{}, dependents.Enqueue())
-	b = r.Drain.Watch(b, &networkingv1.IngressList{}, func(obj client.Object) bool { return r.concerns(obj.(*networkingv1.Ingress)) })
+	b = r.Uninstall.Watch(b, &networkingv1.IngressList{}, func(obj client.Object) bool { return r.concerns(obj.(*networkingv1.Ingress)) })
 	return r.watch(b, workload.OwnerIngress, dependents).Complete(pass)
 }
 
@@ -87,7 +89,7 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	switch {
 	case onIngressGroup(ing):
 		return r.releaseLeftovers(ctx, owner, ing, want.Proxy, findings)
-	case !want.Ours || !ing.DeletionTimestamp.IsZero() || r.Drain.Begun(ctx):
+	case !want.Ours || !ing.DeletionTimestamp.IsZero() || r.Uninstall.Requested(ctx):
 		return r.withdraw(ctx, owner, ing, findings.Warnings, false)
 	case want.Group != "":
 		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !hadFleet(ing) {
@@ -111,7 +113,7 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	if want.HTTPRedirect && serving != nil && serving.Capability < proxyconfig.CanRedirect {
 		out.warnings.Add(meta.ReasonProxyTooOld, "%s needs a proxy image of v1.92 or later", intent.KeyHTTPRedirect)
 	}
-	r.events.Announce(ctx, ing, v, slices.Concat(findings.Warnings, backends.Warnings, out.warnings))
+	r.events.Record(ctx, ing, v, slices.Concat(findings.Warnings, backends.Warnings, out.warnings))
 	return cmp.Or(r.Client.UpdateStatus(ctx, ing, func() { ing.Status.LoadBalancer.Ingress = addresses }), out.err)
 }
 
@@ -162,10 +164,10 @@ func (r *IngressReconciler) withdraw(
 	}
 	kept := release(ctx, r.Fleets, owner, ing, moving)
 	if kept != nil && !isOrphaned(kept) {
-		r.events.Announce(ctx, ing, verdict.Of(kept), warnings)
+		r.events.Record(ctx, ing, verdict.Of(kept), warnings)
 		return kept
 	}
-	r.events.Announce(ctx, ing, verdict.Verdict{}, warnings)
+	r.events.Record(ctx, ing, verdict.Verdict{}, warnings)
 	return cmp.Or(letGo(ctx, r.Client, ing), kept)
 }
 

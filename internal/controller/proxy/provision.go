@@ -14,7 +14,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -28,7 +28,7 @@ type outcome struct {
 }
 
 // provision runs an object's fleet. If hold is not nil, it only looks at the fleet, and hold is the outcome.
-func provision(ctx context.Context, c kube.Client, fleets *fleet.Engine, obj client.Object, spec fleet.Spec, hold error) outcome {
+func provision(ctx context.Context, c owned.Client, fleets *fleet.Engine, obj client.Object, spec fleet.Spec, hold error) outcome {
 	restored := fleet.IsRestored(obj)
 	if hold == nil || (restored && obj.GetDeletionTimestamp().IsZero()) {
 		hold = cmp.Or(c.Change(ctx, obj, func() {
@@ -80,7 +80,7 @@ func provisioned(obj client.Object) bool {
 func hadFleet(obj client.Object) bool { return provisioned(obj) || fleet.IsRestored(obj) }
 
 // letGo removes from an object what provision added.
-func letGo(ctx context.Context, c kube.Client, obj client.Object) error {
+func letGo(ctx context.Context, c owned.Client, obj client.Object) error {
 	return client.IgnoreNotFound(c.Change(ctx, obj, func() {
 		controllerutil.RemoveFinalizer(obj, proxyv1alpha1.Finalizer)
 		delete(obj.GetAnnotations(), meta.AnnotationProvisionedUID)
@@ -112,7 +112,7 @@ func release(ctx context.Context, fleets *fleet.Engine, owner workload.Owner, ob
 func isOrphaned(err error) bool { return verdict.Of(err).Reason == meta.ReasonOrphaned }
 
 // orphan deals with the fleet, if any, of an owner that the cache does not show. kind is the owner's.
-func orphan(ctx context.Context, c kube.Client, fleets *fleet.Engine, kind client.ObjectList, owner workload.Owner) error {
+func orphan(ctx context.Context, c owned.Client, fleets *fleet.Engine, kind client.ObjectList, owner workload.Owner) error {
 	if exists, err := fleets.HasTrace(ctx, owner); !exists {
 		return err
 	}

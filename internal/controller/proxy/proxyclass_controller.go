@@ -12,7 +12,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -28,16 +30,16 @@ var proxyClassReady = verdict.Alias{
 // ProxyClassReconciler reports whether a class can be used. The webhook refuses invalid ones, but a class may
 // predate it, or a change of the allowed registries.
 type ProxyClassReconciler struct {
-	Client            kube.Client
+	Client            owned.Client
 	DefaultImage      string
 	AllowedRegistries proxyclass.Registries
 
-	events *kube.Announcer
+	events *reconciler.EventRecorder
 }
 
 // SetupWithManager registers the controller.
 func (r *ProxyClassReconciler) SetupWithManager(mgr ctrl.Manager) error {
-	r.events = kube.NewAnnouncer(r.Client)
+	r.events = reconciler.NewEventRecorder(r.Client)
 	monitored, err := kube.IndexDependents(mgr, &proxyv1alpha1.ProxyClassList{}, "needs", func(class *proxyv1alpha1.ProxyClass) []kube.Ref {
 		if !wantsServiceMonitors(class) {
 			return nil
@@ -49,10 +51,10 @@ func (r *ProxyClassReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("proxyclass").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(&proxyv1alpha1.ProxyClass{}).
 		WatchesMetadata(ServiceMonitorCRD(), monitored.Enqueue()).
-		Complete(kube.Pass(r.reconcile))
+		Complete(reconciler.Pass(r.reconcile))
 }
 
 func (r *ProxyClassReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
@@ -78,7 +80,7 @@ func (r *ProxyClassReconciler) reconcile(ctx context.Context, req ctrl.Request) 
 			ServiceMonitorCRD().Name)
 		warnings.Add(monitors.Reason, "%s", monitors.Message)
 	}
-	r.events.Announce(ctx, class, v, warnings)
+	r.events.Record(ctx, class, v, warnings)
 	return r.Client.UpdateStatus(ctx, class, func() {
 		conditions := &class.Status.Conditions
 		v.Record(&class.Status.Status, class.Generation)

@@ -10,7 +10,7 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -29,7 +29,7 @@ var proxyGroupReady = verdict.Alias{
 
 // ProxyGroupReconciler runs the fleet of a ProxyGroup. Other controllers put traffic on it.
 type ProxyGroupReconciler struct {
-	Client kube.Client
+	Client owned.Client
 	Fleets *fleet.Engine
 }
 

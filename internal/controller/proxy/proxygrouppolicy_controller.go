@@ -21,6 +21,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
@@ -34,7 +36,7 @@ const probeRetry = 300 * time.Millisecond
 
 // ProxyGroupPolicyReconciler is the one writer of the admission policy that enforces all ProxyGroupPolicies.
 type ProxyGroupPolicyReconciler struct {
-	Client   kube.Client
+	Client   owned.Client
 	Settings tenancy.Settings
 }
 
@@ -45,11 +47,11 @@ func (r *ProxyGroupPolicyReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	})
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("proxygrouppolicy").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		Watches(&proxyv1alpha1.ProxyGroupPolicy{}, enqueue).
 		Watches(&admissionv1.ValidatingAdmissionPolicy{}, enqueue).
 		Watches(&admissionv1.ValidatingAdmissionPolicyBinding{}, enqueue).
-		Complete(kube.Pass(r.reconcile))
+		Complete(reconciler.Pass(r.reconcile))
 }
 
 func (r *ProxyGroupPolicyReconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
@@ -72,7 +74,7 @@ func (r *ProxyGroupPolicyReconciler) reconcile(ctx context.Context, _ ctrl.Reque
 	if kube.IsStale(failure) {
 		return failure
 	}
-	var steps kube.Steps
+	var steps reconciler.Steps
 	for _, err := range kube.Each(kube.OldestFirst(policies.Items), func(policy *proxyv1alpha1.ProxyGroupPolicy) error {
 		v := r.judge(ctx, policy, limits[policy.Namespace], failure)
 		if err := r.Client.UpdateStatus(ctx, policy, func() { v.Record(&policy.Status.Status, policy.Generation) }); err != nil || v.IsReady() {

@@ -17,14 +17,17 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 // replicated is the controller of a kind whose objects are fleets: ProxyGroup or Connector.
 type replicated[T any, P kube.Pointer[T]] struct {
-	client    kube.Client
+	client    owned.Client
 	fleets    *fleet.Engine
 	ownerType workload.OwnerType
 	list      client.ObjectList
@@ -33,11 +36,11 @@ type replicated[T any, P kube.Pointer[T]] struct {
 	// show sets the object's status.
 	show func(P, fleet.Spec, verdict.Verdict, *fleet.Fleet)
 
-	events *kube.Announcer
+	events *reconciler.EventRecorder
 }
 
 func (r *replicated[T, P]) setup(mgr ctrl.Manager) error {
-	r.events = kube.NewAnnouncer(r.client)
+	r.events = reconciler.NewEventRecorder(r.client)
 	dependents, err := kube.IndexDependents(mgr, r.list, "needs", func(obj P) []kube.Ref {
 		spec, _ := r.read(obj)
 		return r.fleets.Needs(spec.Class, spec.Tailnet)
@@ -45,13 +48,13 @@ func (r *replicated[T, P]) setup(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	pass, err := kube.UnlessRival(mgr, P(new(T)), r.events, r.reconcile)
+	pass, err := pause.Guard(mgr, P(new(T)), r.events, r.reconcile)
 	if err != nil {
 		return err
 	}
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named(string(r.ownerType)).
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(P(new(T)))
 	return r.fleets.Watch(r.fleets.WatchNodes(b, dependents), r.ownerType, dependents).Complete(pass)
 }
@@ -84,7 +87,7 @@ func (r *replicated[T, P]) reconcile(ctx context.Context, req ctrl.Request) erro
 		return out.err
 	}
 	v := verdict.Of(out.err)
-	r.events.Announce(ctx, obj, v, append(findings.Warnings, out.warnings...))
+	r.events.Record(ctx, obj, v, append(findings.Warnings, out.warnings...))
 	return cmp.Or(r.client.UpdateStatus(ctx, obj, func() { r.show(obj, spec, v, out.fleet) }), out.err)
 }
 

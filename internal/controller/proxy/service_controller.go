@@ -17,7 +17,9 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -30,16 +32,16 @@ type ServiceReconciler struct {
 	Singles
 	Egress *EgressGroups
 
-	events *kube.Announcer
+	events *reconciler.EventRecorder
 	// superseded times the old path of each egress Service that has moved.
-	superseded kube.Linger[types.NamespacedName]
+	superseded reconciler.GraceTimer[types.NamespacedName]
 	// interim holds back the news that a group's table has a Service, since it usually works a moment later.
-	interim kube.Linger[types.NamespacedName]
+	interim reconciler.GraceTimer[types.NamespacedName]
 }
 
 // SetupWithManager registers the controller.
 func (r *ServiceReconciler) SetupWithManager(mgr ctrl.Manager) error {
-	r.events = kube.NewAnnouncer(r.Client)
+	r.events = reconciler.NewEventRecorder(r.Client)
 	dependents, err := kube.IndexDependents(mgr, &corev1.ServiceList{}, "single-proxy", func(svc *corev1.Service) []kube.Ref {
 		if !r.concerns(svc) {
 			return nil
@@ -50,17 +52,17 @@ func (r *ServiceReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	pass, err := kube.UnlessRival(mgr, &corev1.Service{}, r.events, r.reconcile)
+	pass, err := pause.Guard(mgr, &corev1.Service{}, r.events, r.reconcile)
 	if err != nil {
 		return err
 	}
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("single-service").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(&corev1.Service{}, builder.WithPredicates(kube.Concerning(r.concerns))).
 		Watches(&discoveryv1.EndpointSlice{}, r.Fleets.EnqueueOwner(workload.OwnerService)).
-		WatchesRawSource(&r.Egress.serviceBell)
-	b = r.Drain.Watch(b, &corev1.ServiceList{}, func(obj client.Object) bool { return r.concerns(obj.(*corev1.Service)) })
+		WatchesRawSource(&r.Egress.serviceTrigger)
+	b = r.Uninstall.Watch(b, &corev1.ServiceList{}, func(obj client.Object) bool { return r.concerns(obj.(*corev1.Service)) })
 	return r.watch(b, workload.OwnerService, dependents).Complete(pass)
 }
 
@@ -94,7 +96,7 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	switch {
 	case onIngressGroup(svc):
 		return r.releaseLeftovers(ctx, owner, svc, want.Proxy, findings)
-	case want.Direction == intent.Neither || !svc.DeletionTimestamp.IsZero() || r.Drain.Begun(ctx):
+	case want.Direction == intent.Neither || !svc.DeletionTimestamp.IsZero() || r.Uninstall.Requested(ctx):
 		return r.withdraw(ctx, owner, svc, want, findings.Warnings, false)
 	case want.Direction == intent.Egress && want.Group != "":
 		return r.egressByGroup(ctx, svc, want, findings)
@@ -132,7 +134,7 @@ func (r *ServiceReconciler) report(
 		return ended
 	}
 	v := verdict.Of(ended)
-	r.events.Announce(ctx, svc, v, warnings)
+	r.events.Record(ctx, svc, v, warnings)
 	return cmp.Or(r.Client.UpdateStatus(ctx, svc, func() { setStatus(v) }), ended)
 }
 
@@ -160,7 +162,7 @@ func (r *ServiceReconciler) withdraw(
 	if kept != nil && !isOrphaned(kept) {
 		return r.report(ctx, svc, kept, warnings, func(v verdict.Verdict) { setSingleStatus(svc, want, v, nil) })
 	}
-	r.events.Announce(ctx, svc, verdict.Verdict{}, warnings)
+	r.events.Record(ctx, svc, verdict.Verdict{}, warnings)
 	if left, err := r.Egress.slices(ctx, slicesFor(owner)); len(left) > 0 || !hadProxy(svc) {
 		return cmp.Or(err, kept)
 	}

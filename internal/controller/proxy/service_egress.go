@@ -18,7 +18,7 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -37,7 +37,7 @@ func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Serv
 	if verdict.Of(out.err).IsReady() {
 		out.err = cmp.Or(r.followTarget(ctx, owner, want.Destination.Name, out.fleet.Replicas[0].Pod), out.err)
 	}
-	var steps kube.Steps
+	var steps reconciler.Steps
 	if findings.Err() == nil && out.fleet.StatefulSet != nil {
 		oldWorks, err := r.Egress.carried(ctx, owner)
 		if err != nil {
@@ -65,22 +65,22 @@ func (r *ServiceReconciler) followTarget(ctx context.Context, owner workload.Own
 // egressByGroup carries an egress Service on a ProxyGroup.
 func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) error {
 	owner := serviceOwner(svc)
-	before, err := r.Fleets.Front(ctx, owner)
+	before, err := r.Fleets.ClusterIPService(ctx, owner)
 	if err != nil {
 		return err
 	}
-	front := owner.EgressService(r.Fleets.Namespace, workload.GroupOwner(want.Group), want.Destination.IP, want.Ports)
+	clusterIPService := owner.EgressService(r.Fleets.Namespace, workload.GroupOwner(want.Group), want.Destination.IP, want.Ports)
 	if before != nil {
-		workload.KeepFront(front, before)
+		workload.KeepExisting(clusterIPService, before)
 	}
 	posted, isPosted := r.Egress.routes.Read(want.Group, owner.NamespacedName)
-	if isPosted = isPosted && reflect.DeepEqual(posted.request, egressRequest(cmp.Or(before, front), want)); !isPosted {
+	if isPosted = isPosted && reflect.DeepEqual(posted.request, egressRequest(cmp.Or(before, clusterIPService), want)); !isPosted {
 		posted = route{verdict: verdict.Wait(meta.ReasonConfigPending, egressPending, want.Group)}
 	}
 
-	var steps kube.Steps
+	var steps reconciler.Steps
 	if err = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupEgress); err == nil {
-		err = r.joinGroup(ctx, svc, want.Group, before, front)
+		err = r.joinGroup(ctx, svc, want.Group, before, clusterIPService)
 	}
 	if steps.Note(0, err); err == nil {
 		single, err := r.Fleets.Observe(ctx, owner)
@@ -88,7 +88,7 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 			return err
 		}
 		oldWorks := outcome{fleet: single}.serving() != nil
-		steps.Note(r.handOver(ctx, svc, front.Name, posted.verdict.IsReady(), oldWorks, func() error {
+		steps.Note(r.handOver(ctx, svc, clusterIPService.Name, posted.verdict.IsReady(), oldWorks, func() error {
 			if exists, err := r.Fleets.HasTrace(ctx, owner); !exists {
 				return err
 			}
@@ -96,7 +96,7 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 		}))
 	}
 	if !isPosted && before != nil && err == nil && isOnGroup(svc, want.Group) {
-		return steps.End(nil) // The writer will ring. Until it does, the status stands.
+		return steps.End(nil) // The writer requeues this object when it has a result.
 	}
 	ended := steps.End(posted.verdict)
 	ready := apimeta.FindStatusCondition(svc.Status.Conditions, meta.ConditionReady)
@@ -109,25 +109,25 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 	})
 }
 
-// joinGroup applies the front, by which the group's writer knows that svc is to be carried. before is nil if it has none yet.
-func (r *ServiceReconciler) joinGroup(ctx context.Context, svc *corev1.Service, group string, before, front *corev1.Service) error {
+// joinGroup applies the ClusterIP Service, by which the group's writer knows that svc is to be carried. before is nil if it has none yet.
+func (r *ServiceReconciler) joinGroup(ctx context.Context, svc *corev1.Service, group string, before, clusterIPService *corev1.Service) error {
 	if err := r.Client.SetFinalizer(ctx, svc, proxyv1alpha1.Finalizer, true); err != nil {
 		return err
 	}
-	if only := front.Spec.IPFamilies; before != nil && len(only) > 0 && before.Spec.IPFamilies[0] != only[0] {
+	if only := clusterIPService.Spec.IPFamilies; before != nil && len(only) > 0 && before.Spec.IPFamilies[0] != only[0] {
 		// A Service's first address family cannot be changed, so the old one has to go first. Its end queues svc again.
 		return cmp.Or(r.Client.Remove(ctx, before), error(verdict.Wait(meta.ReasonConfigPending, egressPending, group)))
 	}
-	return r.Client.Converge(ctx, front)
+	return r.Client.Converge(ctx, clusterIPService)
 }
 
 // leaveGroups removes the Service that was made to carry an owner's on a group. The group's writer removes the rest.
 func (r *ServiceReconciler) leaveGroups(ctx context.Context, owner workload.Owner) error {
-	front, err := r.Fleets.Front(ctx, owner)
-	if front == nil {
+	clusterIPService, err := r.Fleets.ClusterIPService(ctx, owner)
+	if clusterIPService == nil {
 		return err
 	}
-	return r.Client.Remove(ctx, front)
+	return r.Client.Remove(ctx, clusterIPService)
 }
 
 // handOver points svc at the generated Service called to, and in due course removes the path that it had before. It

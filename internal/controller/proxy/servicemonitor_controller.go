@@ -20,6 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -46,12 +48,12 @@ func hasServiceMonitors(ctx context.Context, c client.Reader) (bool, error) {
 // ServiceMonitorReconciler gives a metrics Service the ServiceMonitor that it asks for. It is a controller of its own
 // so that nothing about an optional kind can hold up a proxy. The Service owns the result, and takes it along.
 type ServiceMonitorReconciler struct {
-	Client    kube.Client
+	Client    owned.Client
 	Namespace string
 
-	events   *kube.Announcer
+	events   *reconciler.EventRecorder
 	metadata metadata.Interface
-	bell     kube.Bell
+	trigger  reconciler.Trigger
 	// The manager's cache cannot watch a kind that comes and goes. stopWatch is nil while ours is not running.
 	mu        sync.Mutex
 	stopWatch context.CancelFunc
@@ -59,7 +61,7 @@ type ServiceMonitorReconciler struct {
 
 // SetupWithManager registers the controller.
 func (r *ServiceMonitorReconciler) SetupWithManager(mgr ctrl.Manager) (err error) {
-	r.events = kube.NewAnnouncer(r.Client)
+	r.events = reconciler.NewEventRecorder(r.Client)
 	if r.metadata, err = metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
 		return err
 	}
@@ -78,11 +80,11 @@ func (r *ServiceMonitorReconciler) SetupWithManager(mgr ctrl.Manager) (err error
 	})
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("servicemonitor").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(&corev1.Service{}, builder.WithPredicates(kube.Concerning(isMetrics))).
 		WatchesMetadata(ServiceMonitorCRD(), all).
-		WatchesRawSource(&r.bell).
-		Complete(kube.Pass(r.reconcile))
+		WatchesRawSource(&r.trigger).
+		Complete(reconciler.Pass(r.reconcile))
 }
 
 func (r *ServiceMonitorReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
@@ -107,7 +109,7 @@ func (r *ServiceMonitorReconciler) reconcile(ctx context.Context, req ctrl.Reque
 		return r.remove(ctx, svc)
 	}
 	if err = r.Client.Converge(ctx, monitor); err != nil && verdict.Of(err).State == verdict.Stalled {
-		r.events.Announce(ctx, svc, verdict.Of(err), nil)
+		r.events.Record(ctx, svc, verdict.Of(err), nil)
 	}
 	return err
 }
@@ -136,12 +138,12 @@ func (r *ServiceMonitorReconciler) watch(ctx context.Context, installed bool) er
 	informer := metadatainformer.NewFilteredMetadataInformer(r.metadata, serviceMonitors, r.Namespace, 0, nil, func(options *metav1.ListOptions) {
 		options.LabelSelector = workload.LabelManagedBy + "=" + workload.ManagedBy
 	}).Informer()
-	ring := func(obj any) {
+	enqueue := func(obj any) {
 		if name, err := toolscache.DeletionHandlingObjectToName(obj); err == nil {
-			r.bell.Ring(name.AsNamespacedName())
+			r.trigger.Enqueue(name.AsNamespacedName())
 		}
 	}
-	_, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: ring, UpdateFunc: func(_, obj any) { ring(obj) }, DeleteFunc: ring})
+	_, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: enqueue, UpdateFunc: func(_, obj any) { enqueue(obj) }, DeleteFunc: enqueue})
 	if err != nil {
 		return fmt.Errorf("watch ServiceMonitors: %w", err)
 	}

@@ -17,17 +17,19 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 // Singles gives an object a proxy of its own: a fleet of one. The Service and Ingress controllers share it.
 type Singles struct {
-	Client        kube.Client
+	Client        owned.Client
 	Fleets        *fleet.Engine
 	Intent        intent.Options
 	ClusterDomain string
-	Drain         kube.Drain
+	Uninstall     uninstallrequest.Watcher
 }
 
 // singleSpec returns the fleet for an object.

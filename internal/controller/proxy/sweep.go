@@ -27,9 +27,13 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -44,17 +48,17 @@ const (
 // is the tailnet's name. It deletes only what a list shows and a record proves to be ours, so a list that fails or is
 // empty deletes nothing.
 type Sweeper struct {
-	Client   kube.Client
-	Fleets   *fleet.Engine
-	Tailnets *tailnet.Registry
-	Egress   *EgressGroups
-	Drain    kube.Drain
-	Interval time.Duration
+	Client    owned.Client
+	Fleets    *fleet.Engine
+	Tailnets  *tailnet.Registry
+	Egress    *EgressGroups
+	Uninstall uninstallrequest.Watcher
+	Interval  time.Duration
 	// ReclaimAfter is how long a device must have been offline to lose a name that we need. Zero means for ever.
 	ReclaimAfter time.Duration
 
 	// unrecorded times the keys that no replica holds.
-	unrecorded kube.Linger[tailnetKey]
+	unrecorded reconciler.GraceTimer[tailnetKey]
 	// limiters holds a *rate.Limiter for each tailnet.
 	limiters sync.Map
 }
@@ -79,15 +83,15 @@ type sweep struct {
 
 // SetupWithManager registers the controller.
 func (s *Sweeper) SetupWithManager(mgr ctrl.Manager) error {
-	pass, err := kube.UnlessRival(mgr, nil, nil, s.reconcile)
+	pass, err := pause.Guard(mgr, nil, nil, s.reconcile)
 	if err != nil {
 		return err
 	}
 	if err := s.setupLedger(mgr); err != nil {
 		return err
 	}
-	own := &kube.Bell{}
-	own.Ring(types.NamespacedName{})
+	own := &reconciler.Trigger{}
+	own.Enqueue(types.NamespacedName{})
 	using := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, secret client.Object) []ctrl.Request {
 		return tailnetRequests(s.Tailnets.Using(ctx, client.ObjectKeyFromObject(secret)))
 	})
@@ -97,7 +101,7 @@ func (s *Sweeper) SetupWithManager(mgr ctrl.Manager) error {
 	// Every tailnet is swept at start-up as it is.
 	afterStart := predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }}
 	adminActed := predicate.Funcs{
-		CreateFunc: func(e event.CreateEvent) bool { return s.Drain.Is(e.Object) },
+		CreateFunc: func(e event.CreateEvent) bool { return s.Uninstall.Is(e.Object) },
 		UpdateFunc: func(e event.UpdateEvent) bool {
 			return s.Fleets.Ledger.Is(e.ObjectNew) && ledger.HasNewConsent(e.ObjectOld, e.ObjectNew)
 		},
@@ -105,7 +109,7 @@ func (s *Sweeper) SetupWithManager(mgr ctrl.Manager) error {
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("sweep").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(&proxyv1alpha1.Tailnet{}, builder.WithPredicates(kube.SpecOrFinalizersChanged)).
 		Watches(&corev1.Secret{}, using, builder.WithPredicates(afterStart)).
 		Watches(&corev1.ConfigMap{}, inLedger, builder.WithPredicates(adminActed)).
@@ -126,7 +130,7 @@ func tailnetRequests(names []string) []ctrl.Request {
 func (s *Sweeper) reconcile(ctx context.Context, req ctrl.Request) error {
 	stored, _ := s.limiters.LoadOrStore(req.Name, rate.NewLimiter(rate.Every(min(followUp, s.Interval)), 2))
 	if limiter := stored.(*rate.Limiter); !limiter.Allow() {
-		return kube.AwaitTurn(limiter)
+		return reconciler.AwaitTurn(limiter)
 	}
 	pass := &sweep{Sweeper: s, tailnet: req.Name, began: time.Now(), findings: fleet.Findings{}}
 	err := pass.run(ctx)
@@ -184,7 +188,7 @@ func (s *sweep) look(ctx context.Context) (err error) {
 // back, because the admin API is not to be believed.
 func (s *sweep) replaceLostDevices(ctx context.Context) (inDoubt bool, err error) {
 	var mu sync.Mutex
-	err = kube.All(s.Holdings, func(held fleet.Holding) error {
+	err = kube.All(s.Identities, func(held fleet.Identity) error {
 		waits, err := s.Fleets.GiveUp(ctx, s.api, held, s.page.Gives(ledger.ReplaceMissingDevices, held.Home()))
 		if waits {
 			mu.Lock()
@@ -194,7 +198,7 @@ func (s *sweep) replaceLostDevices(ctx context.Context) (inDoubt bool, err error
 		}
 		return err
 	})
-	for _, held := range s.Holdings {
+	for _, held := range s.Identities {
 		if s.page.Gives(ledger.ReplaceMissingDevices, held.Home()) {
 			if s.again(followUp); err == nil {
 				s.page.Spend(ledger.ReplaceMissingDevices)
@@ -211,11 +215,11 @@ func (s *sweep) revokeOrphanKeys(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	holdings, err := s.Fleets.Holdings(ctx)
+	identities, err := s.Fleets.Identities(ctx)
 	if err != nil {
 		return err
 	}
-	for _, held := range holdings {
+	for _, held := range identities {
 		delete(keys, held.KeyID)
 	}
 	maps.DeleteFunc(keys, func(_, description string) bool {

@@ -12,8 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 )
@@ -21,13 +23,13 @@ import (
 // setupLedger registers the controller that enters each device in the ledger as soon as it has joined. Only the sweep,
 // which has a list of the tailnet, takes one out.
 func (s *Sweeper) setupLedger(mgr ctrl.Manager) error {
-	var pace kube.Pacer
-	pass, err := kube.UnlessRival(mgr, nil, nil, func(ctx context.Context, req ctrl.Request) error {
-		if err := pace.Admit(req.Name); err != nil {
+	var limiter reconciler.RebuildLimiter
+	pass, err := pause.Guard(mgr, nil, nil, func(ctx context.Context, req ctrl.Request) error {
+		if err := limiter.Admit(req.Name); err != nil {
 			return err
 		}
 		joined, err := s.Fleets.RecordedDevices(ctx, req.Name)
-		if pace.Resize(req.Name, len(joined)); len(joined) == 0 {
+		if limiter.Resize(req.Name, len(joined)); len(joined) == 0 {
 			return err
 		}
 		page, err := s.Fleets.Ledger.Open(ctx, req.Name)
@@ -42,7 +44,7 @@ func (s *Sweeper) setupLedger(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	b := ctrl.NewControllerManagedBy(mgr).Named("device-ledger").WithOptions(kube.ControllerOptions())
+	b := ctrl.NewControllerManagedBy(mgr).Named("device-ledger").WithOptions(reconciler.Options())
 	return s.Fleets.WatchRecords(b, func(tailnet string) ctrl.Request {
 		return ctrl.Request{NamespacedName: types.NamespacedName{Name: tailnet}}
 	}).Complete(pass)
@@ -73,7 +75,7 @@ func (s *sweep) deleteOrphanDevices(ctx context.Context) error {
 	}
 	// A device leaves the ledger once a list is without it, which an empty list does not prove.
 	maps.DeleteFunc(s.page.Devices, func(id string, _ ledger.Device) bool { return len(listed) > 0 && !listed[id] && !s.Held.Has(id) })
-	for _, held := range s.Holdings {
+	for _, held := range s.Identities {
 		if held.DeviceID != "" && held.RestoredFrom == nil {
 			s.page.Devices[held.DeviceID] = ledger.Device{Machine: ledger.Fingerprint(held.MachineKey)}
 		}
@@ -88,7 +90,7 @@ func (s *sweep) orphanCase(ctx context.Context, device *tailnet.Device) removal.
 		Kind: removal.Device, Name: device.Describe(), Cause: removal.SecretsLost, Since: entry.LostSince, Grace: max(s.Fleets.OrphanGrace, recordingLag),
 		Match: removal.Compare(entry.Machine, ledger.Fingerprint(device.MachineKey)), Online: device.Online(),
 	}
-	if s.Drain.Begun(ctx) {
+	if s.Uninstall.Requested(ctx) {
 		c.Grace = recordingLag
 	}
 	return c
@@ -112,7 +114,7 @@ func (s *sweep) deleteOrphan(ctx context.Context, device *tailnet.Device) error 
 	if d.Action == removal.Remove && err == nil {
 		s.again(followUp) // A successor may be waiting for its name.
 	} else if d.Action == removal.Remove {
-		s.again(kube.ObstacleRetry)
+		s.again(owned.ObstacleRetry)
 	}
 	return err
 }

@@ -27,9 +27,9 @@ func (s *sweep) reclaimNames(ctx context.Context) error {
 		byName[device.Hostname] = &s.Devices[i]
 	}
 	var errs []error
-	for _, held := range s.Holdings {
+	for _, held := range s.Identities {
 		if ours := held.Device; ours != nil && !ours.Expired && held.RestoredFrom == nil &&
-			(fleet.IsStandIn(ours.Hostname, held.Hostname) || fleet.IsSetAside(ours)) {
+			(fleet.IsSuffixed(ours.Hostname, held.Hostname) || fleet.IsSetAside(ours)) {
 			errs = append(errs, s.rename(ctx, byName, held))
 		}
 	}
@@ -47,7 +47,7 @@ func (s *sweep) reclaimNames(ctx context.Context) error {
 }
 
 // rename gives a device the hostname that it asks for, if that is free or can be freed.
-func (s *sweep) rename(ctx context.Context, byName map[string]*tailnet.Device, held fleet.Holding) error {
+func (s *sweep) rename(ctx context.Context, byName map[string]*tailnet.Device, held fleet.Identity) error {
 	// The proxy may not have loaded a new hostname yet.
 	if held.Device.AskedHostname != held.Hostname {
 		return nil

@@ -19,8 +19,8 @@ const restorePoll = 5 * time.Second
 
 // judgeRestores finds, for each cluster whose Secrets were restored here, whether it still runs their proxies.
 func (s *sweep) judgeRestores() {
-	byCluster := map[string][]fleet.Holding{}
-	for _, held := range s.Holdings {
+	byCluster := map[string][]fleet.Identity{}
+	for _, held := range s.Identities {
 		if held.RestoredFrom != nil {
 			byCluster[held.RestoredFrom.UID] = append(byCluster[held.RestoredFrom.UID], held)
 		}
@@ -36,9 +36,9 @@ func (s *sweep) judgeRestores() {
 	maps.DeleteFunc(s.page.Restores, func(uid string, restore ledger.Restore) bool {
 		return byCluster[uid] == nil && (restore.Ended || restore.Confirmed || restore.ClusterID != s.Fleets.ClusterID)
 	})
-	for _, holdings := range byCluster {
-		v := s.judgeRestore(*holdings[0].RestoredFrom, holdings)
-		for _, held := range holdings {
+	for _, identities := range byCluster {
+		v := s.judgeRestore(*identities[0].RestoredFrom, identities)
+		for _, held := range identities {
 			if held.Doubt == removal.NoDoubt {
 				s.findings.Add(held, v)
 			}
@@ -47,13 +47,13 @@ func (s *sweep) judgeRestores() {
 }
 
 // judgeRestore returns a Ready verdict once the devices of a cluster may be started here.
-func (s *sweep) judgeRestore(from fleet.Cluster, holdings []fleet.Holding) verdict.Verdict {
+func (s *sweep) judgeRestore(from fleet.Cluster, identities []fleet.Identity) verdict.Verdict {
 	restore, known := s.page.Restores[from.UID]
 	if !known {
 		restore = ledger.Restore{Noticed: s.began.UTC().Truncate(time.Second), ClusterID: from.ID}
 	}
 	takeover := removal.Takeover{Noticed: restore.Noticed, Grace: s.Fleets.OrphanGrace, Confirmed: restore.Confirmed, Found: restore.Ended}
-	for _, held := range holdings {
+	for _, held := range identities {
 		takeover.Note(held.Arrived, held.Device)
 		// Nothing is known of a device that the credentials may not lead to.
 		takeover.Online = takeover.Online || held.Doubt != removal.NoDoubt

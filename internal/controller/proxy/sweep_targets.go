@@ -113,6 +113,6 @@ func (s *sweep) targetOf(ctx context.Context, svc *corev1.Service) string {
 // postAbsences replaces what is known of a tailnet's targets, and queues whoever that is news to.
 func (g *EgressGroups) postAbsences(ctx context.Context, tailnetName string, absences map[types.NamespacedName]absence) {
 	for _, key := range g.absences.Post(tailnetName, absences) {
-		g.ring(ctx, key, "")
+		g.enqueue(ctx, key, "")
 	}
 }

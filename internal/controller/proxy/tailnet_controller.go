@@ -23,6 +23,9 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
@@ -35,16 +38,16 @@ const verifyInterval = 5 * time.Minute
 
 // TailnetReconciler reports whether a Tailnet's credentials work, and holds up its deletion while it is in use.
 type TailnetReconciler struct {
-	Client   kube.Client
+	Client   owned.Client
 	Fleets   *fleet.Engine
 	Tailnets *tailnet.Registry
 
-	events *kube.Announcer
+	events *reconciler.EventRecorder
 }
 
 // SetupWithManager registers the controller.
 func (r *TailnetReconciler) SetupWithManager(mgr ctrl.Manager) error {
-	r.events = kube.NewAnnouncer(r.Client)
+	r.events = reconciler.NewEventRecorder(r.Client)
 	dependents, err := kube.IndexDependents(mgr, &proxyv1alpha1.TailnetList{}, "credentials", func(obj *proxyv1alpha1.Tailnet) []kube.Ref {
 		secret := r.Tailnets.CredentialsOf(obj)
 		return []kube.Ref{kube.RefTo[corev1.Secret](secret.Namespace, secret.Name)}
@@ -52,7 +55,7 @@ func (r *TailnetReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	pass, err := kube.UnlessRival(mgr, &proxyv1alpha1.Tailnet{}, r.events, r.reconcile)
+	pass, err := pause.Guard(mgr, &proxyv1alpha1.Tailnet{}, r.events, r.reconcile)
 	if err != nil {
 		return err
 	}
@@ -66,7 +69,7 @@ func (r *TailnetReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	})
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("tailnet").
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(&proxyv1alpha1.Tailnet{}, builder.WithPredicates(kube.SpecOrFinalizersChanged)).
 		Watches(&corev1.Secret{}, dependents.Enqueue()).
 		Watches(&corev1.Secret{}, held).
@@ -111,7 +114,7 @@ func (r *TailnetReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	default:
 		v = r.verify(ctx, obj.Name)
 	}
-	r.events.Announce(ctx, obj, v, nil)
+	r.events.Record(ctx, obj, v, nil)
 	return cmp.Or(r.Client.UpdateStatus(ctx, obj, func() { setTailnetStatus(obj, v) }), error(v))
 }
 

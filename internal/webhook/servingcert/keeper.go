@@ -26,6 +26,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 )
 
 // +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=secrets,verbs=get;list;watch;create
@@ -46,7 +48,7 @@ type Keeper struct {
 	// Namespace is the operator's own.
 	Namespace string
 
-	client  kube.Client
+	client  owned.Client
 	current atomic.Pointer[tls.Certificate]
 }
 
@@ -71,8 +73,8 @@ func (k *Keeper) Before(next healthz.Checker) healthz.Checker {
 // SetupWithManager registers the controller. It runs in every replica, since each serves webhooks; optimistic
 // locking decides whose certificate is kept.
 func (k *Keeper) SetupWithManager(mgr ctrl.Manager) error {
-	k.client = kube.NewClient(mgr)
-	options := kube.ControllerOptions()
+	k.client = owned.NewClient(mgr)
+	options := reconciler.Options()
 	options.NeedLeaderElection = new(false)
 	key := client.ObjectKey{Namespace: k.Namespace, Name: SecretName}
 	enqueue := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request {
@@ -91,7 +93,7 @@ func (k *Keeper) SetupWithManager(mgr ctrl.Manager) error {
 // Reconcile implements reconcile.Reconciler.
 func (k *Keeper) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	if err := k.sync(ctx); err != nil {
-		return kube.Result(err)
+		return reconciler.Result(err)
 	}
 	return ctrl.Result{RequeueAfter: checkInterval}, nil
 }

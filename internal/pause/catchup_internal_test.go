@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+package pause
 
 import (
 	"testing"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 )
 
 func TestTheOperatorWaitsForItsCacheAfterAMigration(t *testing.T) {
@@ -26,7 +27,7 @@ func TestTheOperatorWaitsForItsCacheAfterAMigration(t *testing.T) {
 	}
 	var u catchUp
 	await := func(cache client.Client) error {
-		return u.await(t.Context(), Client{Client: cache, Live: showing("10")}, "tailscale")
+		return u.await(t.Context(), kube.Client{Client: cache, Live: showing("10")}, "tailscale")
 	}
 
 	g.Expect(await(showing())).To(Succeed(), "it was never held back")

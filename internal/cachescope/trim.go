@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+package cachescope
 
 import (
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -55,7 +56,7 @@ func trimSlice(slice *discoveryv1.EndpointSlice) {
 		ResourceVersion: slice.ResourceVersion,
 		Labels:          map[string]string{discoveryv1.LabelServiceName: slice.Labels[discoveryv1.LabelServiceName]},
 	}}
-	if HasReadyEndpoint(slice) {
+	if kube.HasReadyEndpoint(slice) {
 		lean.Endpoints = oneReady
 	}
 	*slice = lean

@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+package reconciler
 
 import (
 	"sync"
@@ -14,27 +14,28 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// census keeps each object counted once in metrics.Objects, under its latest verdict.
-type census struct {
+// objectGauge keeps each object counted once in metrics.Objects, under its latest verdict.
+type objectGauge struct {
 	mu      sync.Mutex
-	counted map[types.NamespacedName]standing
+	counted map[types.NamespacedName]gaugeEntry
 }
 
-type standing struct {
+type gaugeEntry struct {
 	reason meta.Reason
 	gauge  prometheus.Gauge
 }
 
 // count replaces an object's verdict. A zero one takes it out of the count.
-func (c *census) count(key types.NamespacedName, kind string, v verdict.Verdict) {
+func (c *objectGauge) count(key types.NamespacedName, kind string, v verdict.Verdict) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	before, known := c.counted[key]
-	if delete(c.counted, key); v.Reason != "" {
+	delete(c.counted, key)
+	if v.Reason != "" {
 		if c.counted == nil {
-			c.counted = map[types.NamespacedName]standing{}
+			c.counted = map[types.NamespacedName]gaugeEntry{}
 		}
-		c.counted[key] = standing{v.Reason, metrics.Objects.WithLabelValues(kind, v.State.String(), string(v.Reason))}
+		c.counted[key] = gaugeEntry{v.Reason, metrics.Objects.WithLabelValues(kind, v.State.String(), string(v.Reason))}
 		c.counted[key].gauge.Inc()
 	}
 	// This comes last, so that no scrape finds an object missing and resets an alert.
@@ -44,7 +45,7 @@ func (c *census) count(key types.NamespacedName, kind string, v verdict.Verdict)
 }
 
 // retract takes an object out of the count if it is there for a reason.
-func (c *census) retract(key types.NamespacedName, reason meta.Reason) {
+func (c *objectGauge) retract(key types.NamespacedName, reason meta.Reason) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if before := c.counted[key]; before.reason == reason {

@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+package pause
 
 import (
 	"context"
@@ -18,6 +18,7 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -33,7 +34,7 @@ type catchUp struct {
 }
 
 // await returns a verdict while the cache is behind.
-func (u *catchUp) await(ctx context.Context, c Client, proxyNamespace string) error {
+func (u *catchUp) await(ctx context.Context, c kube.Client, proxyNamespace string) error {
 	if !u.due.Load() {
 		return nil
 	}
@@ -48,7 +49,7 @@ func (u *catchUp) await(ctx context.Context, c Client, proxyNamespace string) er
 		&appsv1.StatefulSetList{}: generated, &corev1.PodList{}: generated, &corev1.SecretList{}: generated,
 		&corev1.ConfigMapList{}: generated, &corev1.ServiceList{}: generated, &discoveryv1.EndpointSliceList{}: generated,
 	} {
-		if err := c.showsAll(ctx, kind, opts); err != nil {
+		if err := showsAll(ctx, c, kind, opts); err != nil {
 			return err
 		}
 	}
@@ -57,10 +58,10 @@ func (u *catchUp) await(ctx context.Context, c Client, proxyNamespace string) er
 }
 
 // showsAll returns a verdict unless the cache is at least as new as the API server's objects of a kind are now.
-func (c Client) showsAll(ctx context.Context, kind client.ObjectList, opts []client.ListOption) error {
-	current, err := Items(ctx, c.Live, kind, opts...)
+func showsAll(ctx context.Context, c kube.Client, kind client.ObjectList, opts []client.ListOption) error {
+	current, err := kube.Items(ctx, c.Live, kind, opts...)
 	for _, obj := range current {
-		cached := blank(obj)
+		cached := kube.Blank(obj)
 		if err := c.Get(ctx, client.ObjectKeyFromObject(obj), cached, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
 			return err
 		}

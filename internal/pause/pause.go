@@ -1,7 +1,9 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+// Package pause stops the controllers while Tailscale's own operator ("upstream") runs in the cluster, or while a
+// migration from it is unfinished.
+package pause
 
 import (
 	"context"
@@ -16,77 +18,80 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 // +kubebuilder:rbac:groups=apps,resources=deployments,resourceNames=operator,verbs=list;watch
 
-const rivalRetry = 3 * time.Second
+const retryInterval = 3 * time.Second
 
-// rivalManager is a manager whose controllers share what is known about other operators.
-type rivalManager struct {
+// pausingManager is a manager whose controllers share what is known about other operators.
+type pausingManager struct {
 	manager.Manager
 	proxyNamespace string
 	reviews        *reviews
 	catchUp        catchUp
 }
 
-// WithRivals returns the manager to set controllers up with, so that they can use UnlessRival.
-func WithRivals(mgr manager.Manager, proxyNamespace string) manager.Manager {
-	return &rivalManager{Manager: mgr, proxyNamespace: proxyNamespace, reviews: newReviews(mgr.GetClient(), clock.RealClock{})}
+// NewManager returns the manager to set controllers up with, so that they can use Guard.
+func NewManager(mgr manager.Manager, proxyNamespace string) manager.Manager {
+	return &pausingManager{Manager: mgr, proxyNamespace: proxyNamespace, reviews: newReviews(mgr.GetClient(), clock.RealClock{})}
 }
 
-// rival is Rival from the cache. The result must not be changed.
-func (m *rivalManager) rival(ctx context.Context) (*appsv1.Deployment, error) {
+// findUpstream is FindUpstream from the cache. The result must not be changed.
+func (m *pausingManager) findUpstream(ctx context.Context) (*appsv1.Deployment, error) {
 	var deployments appsv1.DeploymentList
 	if err := m.GetClient().List(ctx, &deployments, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("look for another operator: %w", err)
 	}
 	m.reviews.keepOnly(deployments.Items)
-	return pickRival(deployments.Items, m.proxyNamespace, func(deployment *appsv1.Deployment) bool {
+	return pickUpstream(deployments.Items, m.proxyNamespace, func(deployment *appsv1.Deployment) bool {
 		return m.reviews.allows(ctx, accountOf(deployment))
 	}), nil
 }
 
-// HeldBy returns a verdict if rival, which may be nil, keeps the operator from changing anything.
-func HeldBy(rival *appsv1.Deployment) error {
+// Check returns a verdict if theirs, which may be nil, keeps the operator from changing anything.
+func Check(theirs *appsv1.Deployment) error {
 	switch {
-	case rival == nil:
+	case theirs == nil:
 		return nil
-	case upstream.Runs(rival):
+	case upstream.Runs(theirs):
 		return verdict.Stall(meta.ReasonRivalOperator,
 			"Tailscale's own operator is running as Deployment %q, so tailnet-operator changes nothing; run `kubectl tailnet migrate` to take over",
-			client.ObjectKeyFromObject(rival)).Retry(rivalRetry)
-	case upstream.PhaseOf(rival) == upstream.Adopting:
+			client.ObjectKeyFromObject(theirs)).Retry(retryInterval)
+	case upstream.PhaseOf(theirs) == upstream.Adopting:
 		return verdict.Stall(meta.ReasonRivalOperator,
 			"the migration from Deployment %q is not finished, so tailnet-operator changes nothing; if it was interrupted, run `kubectl tailnet migrate` again",
-			client.ObjectKeyFromObject(rival)).Retry(rivalRetry)
+			client.ObjectKeyFromObject(theirs)).Retry(retryInterval)
 	}
 	return nil
 }
 
-// UnlessRival holds back a controller of a kind while Tailscale's own operator runs: both would act on the same
+// Guard holds back a controller of a kind while Tailscale's own operator runs: both would act on the same
 // annotations. It says so by an Event, because the two would also fight over status; with a nil kind it says nothing.
-func UnlessRival(mgr manager.Manager, kind client.Object, events *Announcer, pass Pass) (Pass, error) {
-	rivals, ok := mgr.(*rivalManager)
+func Guard(mgr manager.Manager, kind client.Object, events *reconciler.EventRecorder, pass reconciler.Pass) (reconciler.Pass, error) {
+	shared, ok := mgr.(*pausingManager)
 	if !ok {
-		return nil, errors.New("watch for another operator: the manager does not come from kube.WithRivals")
+		return nil, errors.New("watch for another operator: the manager does not come from pause.NewManager")
 	}
 	if _, err := mgr.GetCache().GetInformer(context.Background(), &appsv1.Deployment{}); err != nil {
 		return nil, fmt.Errorf("watch for another operator: %w", err)
 	}
-	c := NewClient(mgr)
+	c := owned.NewClient(mgr)
 	return func(ctx context.Context, request reconcile.Request) error {
-		rival, err := rivals.rival(ctx)
+		theirs, err := shared.findUpstream(ctx)
 		if err != nil {
 			return err
 		}
-		held := HeldBy(rival)
+		held := Check(theirs)
 		if held != nil {
-			rivals.catchUp.due.Store(true)
+			shared.catchUp.due.Store(true)
 		} else {
-			held = rivals.catchUp.await(ctx, c, rivals.proxyNamespace)
+			held = shared.catchUp.await(ctx, c.Client, shared.proxyNamespace)
 		}
 		switch {
 		case kind == nil && held != nil:
@@ -94,29 +99,29 @@ func UnlessRival(mgr manager.Manager, kind client.Object, events *Announcer, pas
 		case kind == nil:
 			return pass(ctx, request)
 		}
-		obj := blank(kind)
+		obj := kube.Blank(kind)
 		exists := c.Get(ctx, request.NamespacedName, obj, client.UnsafeDisableDeepCopy) == nil
 		if held == nil && exists && upstream.Holds(obj) {
-			held = c.honourFinalizers(ctx, obj, rival)
+			held = honourFinalizers(ctx, c, obj, theirs)
 		}
 		if held == nil {
-			events.census.retract(request.NamespacedName, meta.ReasonRivalOperator)
+			events.Uncount(request.NamespacedName, meta.ReasonRivalOperator)
 			return pass(ctx, request)
 		}
 		if v := verdict.Of(held); exists && v.Reason == meta.ReasonRivalOperator {
-			events.Announce(ctx, obj, v, nil)
+			events.Record(ctx, obj, v, nil)
 		}
 		return held
 	}, nil
 }
 
-// honourFinalizers deals with an object from the cache that has the rival's finalizers. While the rival is only stopped,
+// honourFinalizers deals with an object from the cache that has upstream's finalizers. While upstream is only stopped,
 // the object's proxy can still be adopted. Once it is gone, nobody else would ever remove them.
-func (c Client) honourFinalizers(ctx context.Context, obj client.Object, rival *appsv1.Deployment) error {
+func honourFinalizers(ctx context.Context, c owned.Client, obj client.Object, theirs *appsv1.Deployment) error {
 	switch {
-	case rival != nil:
+	case theirs != nil:
 		return verdict.Stall(meta.ReasonRivalOperator, "it still belongs to Tailscale's own operator, Deployment %q; "+
-			"run `kubectl tailnet migrate` to take over its devices", client.ObjectKeyFromObject(rival)).Retry(rivalRetry)
+			"run `kubectl tailnet migrate` to take over its devices", client.ObjectKeyFromObject(theirs)).Retry(retryInterval)
 	case obj.GetDeletionTimestamp().IsZero():
 		return nil
 	}

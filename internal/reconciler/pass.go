@@ -1,26 +1,28 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+// Package reconciler has what every controller is built from: the wrapper around a pass, Events, timers, and the
+// means by which one controller hands results to another.
+package reconciler
 
 import (
 	"context"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 // staleRetry gives the cache time to catch up with a write that we had not seen.
 const staleRetry = 50 * time.Millisecond
 
-// ControllerOptions returns the options of a controller. The backoff is capped low, so that work resumes within
+// Options returns the options of a controller. The backoff is capped low, so that work resumes within
 // seconds of a fault's end; the admin API has its own rate limit.
-func ControllerOptions() controller.Options {
+func Options() controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: 16,
 		// A standby keeps its caches filled, and so takes over at once.
@@ -30,17 +32,12 @@ func ControllerOptions() controller.Options {
 	}
 }
 
-// IsStale reports whether err only means that we acted on an old view. That is not worth telling the user.
-func IsStale(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
-}
-
 // Result tells the controller's queue what to do after a pass that ended in err, which may be nil or a verdict.
 func Result(err error) (reconcile.Result, error) {
 	if err == nil {
 		return reconcile.Result{}, nil
 	}
-	if IsStale(err) {
+	if kube.IsStale(err) {
 		return reconcile.Result{RequeueAfter: staleRetry}, nil
 	}
 	if v := verdict.Of(err); v.State != verdict.Failing || v.RetryAfter > 0 {

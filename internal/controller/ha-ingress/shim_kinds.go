@@ -24,12 +24,12 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-func ingressDoor(c *Controllers) *frontDoor[networkingv1.Ingress, *networkingv1.Ingress] {
-	return &frontDoor[networkingv1.Ingress, *networkingv1.Ingress]{
-		client: c.Client,
-		drain:  c.Drain,
-		kind:   "Ingress",
-		list:   &networkingv1.IngressList{},
+func ingressShim(c *Controllers) *shim[networkingv1.Ingress, *networkingv1.Ingress] {
+	return &shim[networkingv1.Ingress, *networkingv1.Ingress]{
+		client:    c.Client,
+		uninstall: c.Uninstall,
+		kind:      "Ingress",
+		list:      &networkingv1.IngressList{},
 		read: func(_ context.Context, ing *networkingv1.Ingress) request {
 			want, findings := intent.ParseIngress(ing, c.Intent)
 			asked := request{onTailnet: want.Ours, findings: findings}
@@ -67,14 +67,14 @@ var serviceConfigured = verdict.Alias{
 	Failed:  haingressv1alpha1.ReasonIngressSvcNoBackends,
 }
 
-func serviceDoor(c *Controllers) *frontDoor[corev1.Service, *corev1.Service] {
-	return &frontDoor[corev1.Service, *corev1.Service]{
-		client: c.Client,
-		drain:  c.Drain,
-		kind:   "Service",
-		list:   &corev1.ServiceList{},
-		read:   func(ctx context.Context, svc *corev1.Service) request { return readService(ctx, c, svc) },
-		watch:  watchNetworking,
+func serviceShim(c *Controllers) *shim[corev1.Service, *corev1.Service] {
+	return &shim[corev1.Service, *corev1.Service]{
+		client:    c.Client,
+		uninstall: c.Uninstall,
+		kind:      "Service",
+		list:      &corev1.ServiceList{},
+		read:      func(ctx context.Context, svc *corev1.Service) request { return readService(ctx, c, svc) },
+		watch:     watchNetworking,
 		shown: func(svc *corev1.Service) bool {
 			return apimeta.FindStatusCondition(svc.Status.Conditions, serviceConfigured.Type) != nil
 		},

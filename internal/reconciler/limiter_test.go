@@ -1,31 +1,31 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube_test
+package reconciler_test
 
 import (
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
-	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
-
 	. "github.com/onsi/gomega"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-func TestPacerMakesABusyWritersWorkIndependentOfItsSize(t *testing.T) {
+func TestRebuildLimiterMakesABusyWritersWorkIndependentOfItsSize(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := NewWithT(t)
 		// busy makes every pass that it may for a minute. It returns how many came with no pause, and how many followed.
 		busy := func(entries int) (free, paced int) {
-			var pacer kube.Pacer
-			pacer.Resize("table", entries)
-			for ; pacer.Admit("table") == nil; free++ {
-				g.Expect(pacer.Admit("another")).To(Succeed())
+			var limiter reconciler.RebuildLimiter
+			limiter.Resize("table", entries)
+			for ; limiter.Admit("table") == nil; free++ {
+				g.Expect(limiter.Admit("another")).To(Succeed())
 			}
 			for end := time.Now().Add(time.Minute); time.Now().Before(end); {
-				if err := pacer.Admit("table"); err != nil {
+				if err := limiter.Admit("table"); err != nil {
 					<-time.After(verdict.Of(err).RetryAfter)
 				} else {
 					paced++

@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+package pause
 
 import (
 	"context"
@@ -91,7 +91,7 @@ func (r *reviews) renew(ctx context.Context, account types.NamespacedName, resul
 	}
 	result.pending, result.expires = false, r.clock.Now().Add(ttl)
 	if err != nil {
-		log.FromContext(ctx).Error(err, "Cannot check a Deployment that looks like Tailscale's own operator", "countsAsRival", result.allowed)
+		log.FromContext(ctx).Error(err, "Cannot check a Deployment that looks like Tailscale's own operator", "countsAsUpstream", result.allowed)
 		return
 	}
 	result.allowed = allowed

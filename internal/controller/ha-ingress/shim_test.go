@@ -36,7 +36,7 @@ func showShopAddress(ports ...int32) OmegaMatcher {
 
 func showNoAddress() OmegaMatcher { return HaveField("Status.LoadBalancer.Ingress", BeEmpty()) }
 
-var _ = Describe("A front door", func() {
+var _ = Describe("A shim", func() {
 	var group fixture.Group
 	var onGroup fixture.Annotations
 	BeforeEach(func() { group, onGroup = startGroup(1), fixture.Annotations{keyGroup: env.Namespace} })

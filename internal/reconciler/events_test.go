@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube_test
+package reconciler_test
 
 import (
 	"context"
@@ -10,16 +10,34 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
+
+type rig struct {
+	*WithT
+	owned.Client
+	ctx context.Context
+}
+
+func newRig(t *testing.T) rig {
+	return rig{NewWithT(t), owned.Uncached(fake.NewClientBuilder().Build()), t.Context()}
+}
+
+func newObject() *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "tailscale", Name: "child"}}
+}
 
 // takeEvents returns the Events since the last call.
 func (r rig) takeEvents() []string {
@@ -33,9 +51,9 @@ func (r rig) takeEvents() []string {
 	return events
 }
 
-func TestAnnouncerSpeaksOnlyOfChanges(t *testing.T) {
-	r, obj := newRig(t), generated("web", nil)
-	announcer := kube.NewAnnouncer(r.Client)
+func TestEventRecorderEmitsOnlyChanges(t *testing.T) {
+	r, obj := newRig(t), newObject()
+	recorder := reconciler.NewEventRecorder(r.Client)
 	warnings := verdict.Warnings{{Reason: meta.ReasonSettingIgnored, Message: "ignored"}}
 	starting, serving := verdict.Wait(meta.ReasonNoReplicas, "starting"), verdict.OK(meta.ReasonServing, "serving")
 	for i, step := range []struct {
@@ -51,16 +69,16 @@ func TestAnnouncerSpeaksOnlyOfChanges(t *testing.T) {
 		{"second", serving, []string{"Warning: ignored"}},
 	} {
 		obj.UID = step.uid
-		announcer.Announce(r.ctx, obj, step.verdict, warnings)
+		recorder.Record(r.ctx, obj, step.verdict, warnings)
 		r.Expect(r.takeEvents()).To(ConsistOf(step.want), "step %d", i)
 	}
 }
 
-func TestAnnouncerRepeatsWhatItFailedToSay(t *testing.T) {
-	r, obj := newRig(t), generated("web", nil)
+func TestEventRecorderRetriesAFailedEvent(t *testing.T) {
+	r, obj := newRig(t), newObject()
 	obj.UID = "uid"
-	down, flaky := true, r.Client
-	flaky.Client = interceptor.NewClient(r.Live.(client.WithWatch), interceptor.Funcs{
+	down := true
+	flaky := interceptor.NewClient(r.Live.(client.WithWatch), interceptor.Funcs{
 		Create: func(ctx context.Context, c client.WithWatch, created client.Object, opts ...client.CreateOption) error {
 			if down {
 				return apierrors.NewServiceUnavailable("down")
@@ -68,21 +86,21 @@ func TestAnnouncerRepeatsWhatItFailedToSay(t *testing.T) {
 			return c.Create(ctx, created, opts...)
 		},
 	})
-	announcer := kube.NewAnnouncer(flaky)
+	recorder := reconciler.NewEventRecorder(owned.Uncached(flaky))
 	for _, down = range []bool{true, false, false} {
-		announcer.Announce(r.ctx, obj, verdict.Stall(meta.ReasonPodFailing, "failing"), nil)
+		recorder.Record(r.ctx, obj, verdict.Stall(meta.ReasonPodFailing, "failing"), nil)
 	}
 	r.Expect(r.takeEvents()).To(ConsistOf("Warning: failing"))
 }
 
-func TestAnnouncerSpeaksOfARoutineWaitOnlyIfItLasts(t *testing.T) {
+func TestEventRecorderEmitsARoutineWaitOnlyIfItLasts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, obj := newRig(t), generated("web", nil)
+		r, obj := newRig(t), newObject()
 		obj.UID = "uid"
-		announcer := kube.NewAnnouncer(r.Client)
-		// after announces v, and returns the Events of a span of the bubble's clock.
+		recorder := reconciler.NewEventRecorder(r.Client)
+		// after records v, and returns the Events of a span of the bubble's clock.
 		after := func(v verdict.Verdict, span time.Duration) []string {
-			announcer.Announce(r.ctx, obj, v, nil)
+			recorder.Record(r.ctx, obj, v, nil)
 			<-time.After(span)
 			synctest.Wait()
 			return r.takeEvents()

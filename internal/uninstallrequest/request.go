@@ -1,7 +1,9 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+// Package uninstallrequest reads the ConfigMap by which an uninstall asks the operator for a drain: to take
+// everything off the tailnet before the operator is removed.
+package uninstallrequest
 
 import (
 	"context"
@@ -16,10 +18,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 )
 
-// DrainName is the ConfigMap, in the operator's namespace, by which an uninstall asks for a drain.
-const DrainName = "tailnet-operator-drain"
+// Name is the ConfigMap, in the operator's namespace, by which an uninstall asks for a drain.
+const Name = "tailnet-operator-drain"
 
 // AnnotationInstall is on a request that has been answered. It holds the UID of the Deployment that answered.
 const AnnotationInstall = "proxy.tailscale.com/install-uid"
@@ -38,9 +42,9 @@ func InstallationOf(deployment *appsv1.Deployment) Installation {
 	return Installation{UID: deployment.UID, Created: deployment.CreationTimestamp.Time}
 }
 
-// Disowns reports whether a request is stale: it is older than this install, or another install has answered it. A
+// IsLeftover reports whether a request is stale: it is older than this install, or another install has answered it. A
 // request that is restored from a backup has a new creation time, and so shows only by the latter.
-func (i Installation) Disowns(request client.Object) bool {
+func (i Installation) IsLeftover(request client.Object) bool {
 	if i.UID == "" {
 		return false
 	}
@@ -48,38 +52,38 @@ func (i Installation) Disowns(request client.Object) bool {
 	return request.GetCreationTimestamp().Time.Before(i.Created) || (answeredBy != "" && answeredBy != i.UID)
 }
 
-// Drain tells controllers that the operator is about to be removed, so that they let go of users' objects.
-type Drain struct {
+// Watcher tells controllers that the operator is about to be removed, so that they let go of users' objects.
+type Watcher struct {
 	Reader       client.Reader
 	Namespace    string
 	Installation Installation
 }
 
 // Request returns the ConfigMap from the cache, or nil if there is none or it is stale.
-func (d Drain) Request(ctx context.Context) *corev1.ConfigMap {
-	request, _ := Find[corev1.ConfigMap](ctx, d.Reader, d.Namespace, DrainName) // A cached read does not fail.
-	if request == nil || d.Installation.Disowns(request) {
+func (w Watcher) Request(ctx context.Context) *corev1.ConfigMap {
+	request, _ := kube.Find[corev1.ConfigMap](ctx, w.Reader, w.Namespace, Name) // A cached read does not fail.
+	if request == nil || w.Installation.IsLeftover(request) {
 		return nil
 	}
 	return request
 }
 
-// Begun reports whether a drain is asked for.
-func (d Drain) Begun(ctx context.Context) bool { return d.Request(ctx) != nil }
+// Requested reports whether a drain is asked for.
+func (w Watcher) Requested(ctx context.Context) bool { return w.Request(ctx) != nil }
 
-// Is reports whether a ConfigMap has the name of the request, stale or not. It is for watches; Begun says whether to drain.
-func (d Drain) Is(obj client.Object) bool {
-	return obj.GetNamespace() == d.Namespace && obj.GetName() == DrainName
+// Is reports whether a ConfigMap has the name of the request, stale or not. It is for watches; Requested says whether to drain.
+func (w Watcher) Is(obj client.Object) bool {
+	return obj.GetNamespace() == w.Namespace && obj.GetName() == Name
 }
 
 // Watch has a controller go over those objects of a kind that concern it, when a drain begins or is called off.
-func (d Drain) Watch(b *builder.Builder, kind client.ObjectList, concerns func(client.Object) bool) *builder.Builder {
-	begunOrEnded := predicate.NewPredicateFuncs(d.Is)
+func (w Watcher) Watch(b *builder.Builder, kind client.ObjectList, concerns func(client.Object) bool) *builder.Builder {
+	begunOrEnded := predicate.NewPredicateFuncs(w.Is)
 	begunOrEnded.UpdateFunc = func(e event.UpdateEvent) bool {
-		return d.Is(e.ObjectNew) && d.Installation.Disowns(e.ObjectOld) != d.Installation.Disowns(e.ObjectNew)
+		return w.Is(e.ObjectNew) && w.Installation.IsLeftover(e.ObjectOld) != w.Installation.IsLeftover(e.ObjectNew)
 	}
 	return b.Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
-		all, _ := Items(ctx, d.Reader, kind, client.UnsafeDisableDeepCopy) // A cached list does not fail.
+		all, _ := kube.Items(ctx, w.Reader, kind, client.UnsafeDisableDeepCopy) // A cached list does not fail.
 		var requests []reconcile.Request
 		for _, obj := range all {
 			if concerns(obj) {

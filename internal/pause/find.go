@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+package pause
 
 import (
 	"cmp"
@@ -22,42 +22,42 @@ import (
 // ErrUnreviewed means that a Deployment looks like Tailscale's own operator, and that its rights could not be checked.
 var ErrUnreviewed = errors.New("cannot tell whether it is Tailscale's own operator")
 
-// Rival returns the Deployment of Tailscale's own operator, or nil. It is for a client with no cache.
-func Rival(ctx context.Context, c client.Client, proxyNamespace string) (*appsv1.Deployment, error) {
+// FindUpstream returns the Deployment of Tailscale's own operator, or nil. It is for a client with no cache.
+func FindUpstream(ctx context.Context, c client.Client, proxyNamespace string) (*appsv1.Deployment, error) {
 	var deployments appsv1.DeploymentList
 	if err := c.List(ctx, &deployments, client.MatchingFields{"metadata.name": upstream.DeploymentName}); err != nil {
 		return nil, fmt.Errorf("look for another operator: %w", err)
 	}
 	var unreviewed error
-	rival := pickRival(deployments.Items, proxyNamespace, func(deployment *appsv1.Deployment) bool {
+	theirs := pickUpstream(deployments.Items, proxyNamespace, func(deployment *appsv1.Deployment) bool {
 		allowed, err := mayUpdateServices(ctx, c, accountOf(deployment))
 		if err != nil {
 			unreviewed = fmt.Errorf("found Deployment %q, but %w: %w", client.ObjectKeyFromObject(deployment), ErrUnreviewed, err)
 		}
 		return allowed
 	})
-	if rival != nil {
-		return rival, nil
+	if theirs != nil {
+		return theirs, nil
 	}
 	return nil, unreviewed
 }
 
-// pickRival returns the Deployment of Tailscale's own operator, or nil. Of several, it returns one that runs.
+// pickUpstream returns the Deployment of Tailscale's own operator, or nil. Of several, it returns one that runs.
 //
 // Any tenant can create a Deployment that looks like it. So one counts only if it is in the proxies' namespace, or if
 // privileged confirms that it has rights which only a cluster admin can grant.
-func pickRival(deployments []appsv1.Deployment, proxyNamespace string, privileged func(*appsv1.Deployment) bool) *appsv1.Deployment {
-	var rival *appsv1.Deployment
+func pickUpstream(deployments []appsv1.Deployment, proxyNamespace string, privileged func(*appsv1.Deployment) bool) *appsv1.Deployment {
+	var theirs *appsv1.Deployment
 	for i := range deployments {
 		deployment := &deployments[i]
-		if upstream.Container(deployment) == nil || (rival != nil && !upstream.Runs(deployment)) {
+		if upstream.Container(deployment) == nil || (theirs != nil && !upstream.Runs(deployment)) {
 			continue
 		}
 		if deployment.Namespace == proxyNamespace || privileged(deployment) {
-			rival = deployment
+			theirs = deployment
 		}
 	}
-	return rival
+	return theirs
 }
 
 func accountOf(deployment *appsv1.Deployment) types.NamespacedName {

@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube_test
+package reconciler_test
 
 import (
 	"errors"
@@ -14,20 +14,20 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 func TestResultBacksOffOnlyForFaults(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(kube.Result(nil)).To(BeZero())
-	g.Expect(kube.Result(verdict.Stall(meta.ReasonInvalid, "invalid"))).To(BeZero())
-	g.Expect(kube.Result(verdict.OK(meta.ReasonServing, "up").Retry(time.Hour))).To(HaveField("RequeueAfter", time.Hour))
-	g.Expect(kube.Result(verdict.Fail(meta.ReasonRetrying, "down").Retry(time.Hour))).To(HaveField("RequeueAfter", time.Hour))
+	g.Expect(reconciler.Result(nil)).To(BeZero())
+	g.Expect(reconciler.Result(verdict.Stall(meta.ReasonInvalid, "invalid"))).To(BeZero())
+	g.Expect(reconciler.Result(verdict.OK(meta.ReasonServing, "up").Retry(time.Hour))).To(HaveField("RequeueAfter", time.Hour))
+	g.Expect(reconciler.Result(verdict.Fail(meta.ReasonRetrying, "down").Retry(time.Hour))).To(HaveField("RequeueAfter", time.Hour))
 	conflict := fmt.Errorf("update: %w", apierrors.NewConflict(schema.GroupResource{}, "web", errors.New("stale")))
-	g.Expect(kube.Result(conflict)).To(HaveField("RequeueAfter", Not(BeZero())))
+	g.Expect(reconciler.Result(conflict)).To(HaveField("RequeueAfter", Not(BeZero())))
 
 	for _, fault := range []error{errors.New("down"), verdict.Fail(meta.ReasonTailnetUnavailable, "down")} {
-		g.Expect(kube.Result(fault)).Error().To(MatchError(fault))
+		g.Expect(reconciler.Result(fault)).Error().To(MatchError(fault))
 	}
 }

@@ -28,8 +28,8 @@ import (
 // clashSuffix is what the control plane appends to a hostname that is taken.
 var clashSuffix = regexp.MustCompile(`-\d+$`)
 
-// Holding is what one replica holds on its tailnet.
-type Holding struct {
+// Identity is what one replica holds on its tailnet.
+type Identity struct {
 	// Tailnet is empty for the operator's own.
 	Tailnet string
 	// DeviceID is empty until it has logged in, and KeyID from then on.
@@ -52,15 +52,15 @@ type Holding struct {
 }
 
 // Home names the tailnet that the device joined.
-func (h Holding) Home() string { return cmp.Or(h.Domain, "unknown") }
+func (h Identity) Home() string { return cmp.Or(h.Domain, "unknown") }
 
-// IsStandIn reports whether got is what the control plane names a device that asks for a hostname which is taken.
-func IsStandIn(got, asked string) bool {
+// IsSuffixed reports whether got is what the control plane names a device that asks for a hostname which is taken.
+func IsSuffixed(got, asked string) bool {
 	return got != asked && clashSuffix.ReplaceAllString(got, "") == asked
 }
 
-// Holdings returns what every replica holds, whether or not its owner still exists, by the replica's name.
-func (e *Engine) Holdings(ctx context.Context) ([]Holding, error) {
+// Identities returns what every replica holds, whether or not its owner still exists, by the replica's name.
+func (e *Engine) Identities(ctx context.Context) ([]Identity, error) {
 	children := map[workload.Owner][]client.Object{}
 	for _, kind := range memberKinds {
 		all, err := kube.Items(ctx, e.client, kind, client.InNamespace(e.Namespace), client.UnsafeDisableDeepCopy)
@@ -73,7 +73,7 @@ func (e *Engine) Holdings(ctx context.Context) ([]Holding, error) {
 			}
 		}
 	}
-	var holdings []Holding
+	var identities []Identity
 	for owner := range children {
 		fleet := newFleet(owner, children[owner])
 		if err := e.markForeign(ctx, fleet); err != nil {
@@ -81,17 +81,17 @@ func (e *Engine) Holdings(ctx context.Context) ([]Holding, error) {
 		}
 		for _, r := range fleet.Replicas {
 			if len(r.secrets()) > 0 {
-				holdings = append(holdings, r.holding())
+				identities = append(identities, r.currentIdentity())
 			}
 		}
 	}
-	slices.SortFunc(holdings, func(a, b Holding) int { return cmp.Compare(a.replica.Name, b.replica.Name) })
-	return holdings, nil
+	slices.SortFunc(identities, func(a, b Identity) int { return cmp.Compare(a.replica.Name, b.replica.Name) })
+	return identities, nil
 }
 
-func (r *Replica) holding() Holding {
+func (r *Replica) currentIdentity() Identity {
 	own := r.identity()
-	held := Holding{
+	held := Identity{
 		Tailnet: r.tailnet, DeviceID: own.id, MachineKey: own.machineKey, Domain: own.domain, Hostname: r.daemon.Hostname, Tags: r.record.Tags, replica: r,
 	}
 	if r.record.Key != nil {
@@ -125,7 +125,7 @@ func (e *Engine) WatchRecords(b *builder.Builder, request func(tailnet string) r
 }
 
 // RecordedDevices returns the machine keys, by ID, of the devices that this cluster's replicas on a tailnet have on
-// record. It is far cheaper than Holdings.
+// record. It is far cheaper than Identities.
 func (e *Engine) RecordedDevices(ctx context.Context, tailnetName string) (map[string]string, error) {
 	var configs corev1.SecretList
 	err := e.client.List(ctx, &configs, client.InNamespace(e.Namespace), client.UnsafeDisableDeepCopy,

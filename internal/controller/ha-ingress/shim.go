@@ -22,6 +22,10 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -37,16 +41,16 @@ type request struct {
 	unserved error
 }
 
-// frontDoor keeps a TailscaleService for each object of a kind that names a group, and shows its status there.
+// shim keeps a TailscaleService for each object of a kind that names a group, and shows its status there.
 //
 // A device and a Tailscale Service cannot share a name, so an object moves between a single proxy and a group by its
 // finalizers: neither controller starts until the other has removed its own.
-type frontDoor[T any, P kube.Pointer[T]] struct {
-	client kube.Client
-	drain  kube.Drain
-	kind   string
-	list   client.ObjectList
-	read   func(context.Context, P) request
+type shim[T any, P kube.Pointer[T]] struct {
+	client    owned.Client
+	uninstall uninstallrequest.Watcher
+	kind      string
+	list      client.ObjectList
+	read      func(context.Context, P) request
 	// watch, if set, has the controller watch whatever else read looks at.
 	watch func(ctrl.Manager, *builder.Builder) error
 	// show sets the object's status. A zero verdict removes every trace of us.
@@ -54,18 +58,18 @@ type frontDoor[T any, P kube.Pointer[T]] struct {
 	// shown reports whether the status has such a trace, although the object has no finalizer.
 	shown func(P) bool
 
-	events *kube.Announcer
+	events *reconciler.EventRecorder
 }
 
-func (d *frontDoor[T, P]) setup(mgr ctrl.Manager) error {
-	d.events = kube.NewAnnouncer(d.client)
-	pass, err := kube.UnlessRival(mgr, P(new(T)), d.events, d.reconcile)
+func (d *shim[T, P]) setup(mgr ctrl.Manager) error {
+	d.events = reconciler.NewEventRecorder(d.client)
+	pass, err := pause.Guard(mgr, P(new(T)), d.events, d.reconcile)
 	if err != nil {
 		return err
 	}
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("group-"+strings.ToLower(d.kind)).
-		WithOptions(kube.ControllerOptions()).
+		WithOptions(reconciler.Options()).
 		For(P(new(T)), builder.WithPredicates(kube.Concerning(d.concerns))).
 		Watches(&haingressv1alpha1.TailscaleService{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, ts client.Object) []ctrl.Request {
 			if from := parentOf(ts); from.kind == d.kind {
@@ -73,7 +77,7 @@ func (d *frontDoor[T, P]) setup(mgr ctrl.Manager) error {
 			}
 			return nil
 		}))
-	b = d.drain.Watch(b, d.list, func(obj client.Object) bool { return d.concerns(obj.(P)) })
+	b = d.uninstall.Watch(b, d.list, func(obj client.Object) bool { return d.concerns(obj.(P)) })
 	if d.watch != nil {
 		if err := d.watch(mgr, b); err != nil {
 			return err
@@ -82,7 +86,7 @@ func (d *frontDoor[T, P]) setup(mgr ctrl.Manager) error {
 	return b.Complete(pass)
 }
 
-func (d *frontDoor[T, P]) concerns(obj P) bool {
+func (d *shim[T, P]) concerns(obj P) bool {
 	return intent.Mentions(obj) || entered(obj) || d.shown(obj)
 }
 
@@ -91,7 +95,7 @@ func entered(obj client.Object) bool {
 }
 
 // madeFor reports whether we made ts for an object called name, although perhaps for an earlier one.
-func (d *frontDoor[T, P]) madeFor(ts *haingressv1alpha1.TailscaleService, name string) bool {
+func (d *shim[T, P]) madeFor(ts *haingressv1alpha1.TailscaleService, name string) bool {
 	if ts == nil {
 		return false
 	}
@@ -100,7 +104,7 @@ func (d *frontDoor[T, P]) madeFor(ts *haingressv1alpha1.TailscaleService, name s
 	return from.kind == d.kind && (from.name == name || from.uid == "")
 }
 
-func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error {
+func (d *shim[T, P]) reconcile(ctx context.Context, req ctrl.Request) error {
 	obj, err := kube.Find[T, P](ctx, d.client, req.Namespace, req.Name)
 	if err != nil {
 		return err
@@ -128,7 +132,7 @@ func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error
 
 	want := d.read(ctx, obj)
 	switch invalid := want.findings.Err(); {
-	case deleting(obj), d.drain.Begun(ctx), want.spec == nil && (invalid == nil || !want.onTailnet || !entered(obj)):
+	case deleting(obj), d.uninstall.Requested(ctx), want.spec == nil && (invalid == nil || !want.onTailnet || !entered(obj)):
 		return d.close(ctx, obj, ts)
 	case controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer), fleet.IsRestored(obj) && !entered(obj):
 		return nil
@@ -143,13 +147,13 @@ func (d *frontDoor[T, P]) reconcile(ctx context.Context, req ctrl.Request) error
 }
 
 // open makes the object's TailscaleService have spec.
-func (d *frontDoor[T, P]) open(
+func (d *shim[T, P]) open(
 	ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService, spec haingressv1alpha1.TailscaleServiceSpec,
 ) (*haingressv1alpha1.TailscaleService, error) {
 	switch {
 	case ts != nil && !d.madeFor(ts, obj.GetName()):
 		return nil, verdict.Stall(meta.ReasonNameTaken, "%s exists and was not made for this %s; delete it, or rename one of them",
-			d.client.Describe(ts), d.kind).Retry(kube.ObstacleRetry)
+			d.client.Describe(ts), d.kind).Retry(owned.ObstacleRetry)
 	case ts != nil && deleting(ts):
 		return nil, verdict.Wait(meta.ReasonWithdrawing, "waiting for the earlier %s to go", d.client.Describe(ts))
 	}
@@ -173,20 +177,20 @@ func (d *frontDoor[T, P]) open(
 	return ts, err
 }
 
-func (d *frontDoor[T, P]) generate(obj P, spec haingressv1alpha1.TailscaleServiceSpec) *haingressv1alpha1.TailscaleService {
+func (d *shim[T, P]) generate(obj P, spec haingressv1alpha1.TailscaleServiceSpec) *haingressv1alpha1.TailscaleService {
 	kind, _ := d.client.GroupVersionKindFor(obj) // The controller could not watch a kind that the scheme lacks.
 	return workload.TailscaleService(obj, kind, spec)
 }
 
 // adopt makes obj the owner of a TailscaleService that was restored, or made for an earlier object of its name.
-func (d *frontDoor[T, P]) adopt(obj P, ts *haingressv1alpha1.TailscaleService) {
+func (d *shim[T, P]) adopt(obj P, ts *haingressv1alpha1.TailscaleService) {
 	if !metav1.IsControlledBy(ts, obj) {
 		ts.OwnerReferences = d.generate(obj, ts.Spec).OwnerReferences
 	}
 }
 
 // report shows on the object how ts stands, unless obstacle is what the user needs to hear.
-func (d *frontDoor[T, P]) report(
+func (d *shim[T, P]) report(
 	ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService, obstacle error, warnings verdict.Warnings,
 ) error {
 	if kube.IsStale(obstacle) {
@@ -205,12 +209,12 @@ func (d *frontDoor[T, P]) report(
 	default:
 		v = verdict.Recorded(status.Status)
 	}
-	d.events.Announce(ctx, obj, v, warnings)
+	d.events.Record(ctx, obj, v, warnings)
 	return cmp.Or(d.client.UpdateStatus(ctx, obj, func() { d.show(obj, v, status) }), obstacle)
 }
 
 // close deletes the object's TailscaleService, and lets go of the object once that is gone.
-func (d *frontDoor[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService) error {
+func (d *shim[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService) error {
 	if d.madeFor(ts, obj.GetName()) {
 		if !deleting(ts) {
 			// The owner reference is what shows that the deletion is this object's doing.

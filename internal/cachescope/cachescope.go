@@ -1,20 +1,17 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+// Package cachescope decides which objects the manager's cache holds, and which of their fields.
+package cachescope
 
 import (
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,9 +19,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// CacheOptions limits the cache to what the operator's RBAC lets it see: users' objects everywhere, what it
+// Options limits the cache to what the operator's RBAC lets it see: users' objects everywhere, what it
 // generated in the proxies' namespace, the Secrets and ConfigMaps of its own, and the Secrets beside its credentials.
-func CacheOptions(proxyNamespace, ownNamespace, credentialsNamespace string) cache.Options {
+func Options(proxyNamespace, ownNamespace, credentialsNamespace string) cache.Options {
 	ours := cache.Config{LabelSelector: labels.SelectorFromSet(labels.Set{workload.LabelManagedBy: workload.ManagedBy})}
 	generated := func() cache.ByObject {
 		return cache.ByObject{Namespaces: map[string]cache.Config{proxyNamespace: ours}}
@@ -65,9 +62,4 @@ func CacheOptions(proxyNamespace, ownNamespace, credentialsNamespace string) cac
 // Named limits the cache of a kind to the one object that the operator's RBAC names.
 func Named(name string) cache.ByObject {
 	return cache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", name)}
-}
-
-// HasReadyEndpoint reports whether a slice has an endpoint that takes traffic.
-func HasReadyEndpoint(slice *discoveryv1.EndpointSlice) bool {
-	return slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) })
 }

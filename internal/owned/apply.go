@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+package owned
 
 import (
 	"cmp"
@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -38,7 +39,7 @@ func (c Client) Converge(ctx context.Context, desired client.Object) error {
 	}
 	// The cache may lag behind our last write, and holds only objects with our label.
 	for _, from := range []client.Reader{c, c.Live} {
-		current := blank(desired)
+		current := kube.Blank(desired)
 		if err := from.Get(ctx, client.ObjectKeyFromObject(desired), current); apierrors.IsNotFound(err) {
 			continue
 		} else if err != nil {
@@ -69,7 +70,7 @@ func (c Client) Converge(ctx context.Context, desired client.Object) error {
 func (c Client) CreateOwned(ctx context.Context, desired client.Object) error {
 	err := c.Create(ctx, desired)
 	if apierrors.IsAlreadyExists(err) {
-		if current := blank(desired); c.Live.Get(ctx, client.ObjectKeyFromObject(desired), current) == nil {
+		if current := kube.Blank(desired); c.Live.Get(ctx, client.ObjectKeyFromObject(desired), current) == nil {
 			err = cmp.Or(c.CheckOwner(current, desired), err)
 		}
 		return err
@@ -79,18 +80,11 @@ func (c Client) CreateOwned(ctx context.Context, desired client.Object) error {
 
 // RemoveGenerated deletes the object with the name of desired, if the cache shows it and it has the same owner.
 func (c Client) RemoveGenerated(ctx context.Context, desired client.Object) error {
-	current := blank(desired)
+	current := kube.Blank(desired)
 	if err := c.Get(ctx, client.ObjectKeyFromObject(desired), current); err != nil || c.CheckOwner(current, desired) != nil {
 		return client.IgnoreNotFound(err)
 	}
 	return c.Remove(ctx, current)
-}
-
-// blank returns an empty object of the same kind as obj.
-func blank(obj client.Object) client.Object {
-	empty := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
-	empty.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind()) // An unstructured object has no other type.
-	return empty
 }
 
 // CheckOwner returns a verdict unless current was generated for the same owner as desired.

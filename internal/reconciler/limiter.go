@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+package reconciler
 
 import (
 	"sync"
@@ -20,15 +20,15 @@ const (
 	freePasses = 20
 )
 
-// Pacer spaces the passes of a writer that rebuilds a whole table in each. A burst of N changes would otherwise cost
+// RebuildLimiter spaces the passes of a writer that rebuilds a whole table in each. A burst of N changes would otherwise cost
 // N passes of N entries, in CPU and in bytes written; with pauses that grow with the table, it costs about N log N.
-type Pacer struct {
+type RebuildLimiter struct {
 	mu       sync.Mutex
 	limiters map[string]*rate.Limiter
 }
 
 // Admit returns nil if a pass over a table may start now, and else a verdict that has the controller come back in time.
-func (p *Pacer) Admit(table string) error {
+func (p *RebuildLimiter) Admit(table string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	limiter := p.limiters[table]
@@ -45,7 +45,7 @@ func AwaitTurn(limiter *rate.Limiter) error {
 }
 
 // Resize notes how many entries a pass has found in a table.
-func (p *Pacer) Resize(table string, entries int) {
+func (p *RebuildLimiter) Resize(table string, entries int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	limit := rate.Every(time.Duration(entries) * timePerEntry)

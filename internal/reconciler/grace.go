@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package kube
+package reconciler
 
 import (
 	"maps"
@@ -9,19 +9,19 @@ import (
 	"time"
 )
 
-// Linger delays the removal of things that others may still be using. A restart only makes the delay longer.
-type Linger[Key comparable] struct {
+// GraceTimer delays the removal of things that others may still be using. A restart only makes the delay longer.
+type GraceTimer[Key comparable] struct {
 	mu    sync.Mutex
 	since map[Key]time.Time
 }
 
 // Left returns how much is left of a delay that began with the first call for key.
-func (l *Linger[Key]) Left(key Key, delay time.Duration) time.Duration {
+func (l *GraceTimer[Key]) Left(key Key, delay time.Duration) time.Duration {
 	return max(delay-time.Since(l.Since(key)), 0)
 }
 
 // Since returns the time of the first call for key.
-func (l *Linger[Key]) Since(key Key) time.Time {
+func (l *GraceTimer[Key]) Since(key Key) time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.since == nil {
@@ -34,14 +34,14 @@ func (l *Linger[Key]) Since(key Key) time.Time {
 }
 
 // Forget ends the delay of a thing that is gone, or wanted again.
-func (l *Linger[Key]) Forget(key Key) {
+func (l *GraceTimer[Key]) Forget(key Key) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.since, key)
 }
 
 // ForgetIf is Forget for every key that matches.
-func (l *Linger[Key]) ForgetIf(matches func(Key) bool) {
+func (l *GraceTimer[Key]) ForgetIf(matches func(Key) bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	maps.DeleteFunc(l.since, func(key Key, _ time.Time) bool { return matches(key) })
@@ -49,7 +49,7 @@ func (l *Linger[Key]) ForgetIf(matches func(Key) bool) {
 
 // HoldIf returns how much is left of a delay, for as long as a condition holds. When it no longer does, or the delay is
 // over, it returns zero and starts afresh with the next call.
-func (l *Linger[Key]) HoldIf(holds bool, key Key, delay time.Duration) time.Duration {
+func (l *GraceTimer[Key]) HoldIf(holds bool, key Key, delay time.Duration) time.Duration {
 	if holds {
 		if left := l.Left(key, delay); left > 0 {
 			return left
