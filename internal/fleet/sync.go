@@ -57,23 +57,23 @@ type plan struct {
 	restoredAt  time.Time
 }
 
-// Sync moves a fleet towards spec. It returns the fleet as it now is, even on failure, and an error that is nil or a
-// verdict. Every replica works once the verdict is Ready; the verdict also says when to call again.
-func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, error) {
+// Sync moves a fleet towards spec. It returns the fleet as it now is, even on failure, and the results of a
+// reconciler.Pass. Every replica works once the verdict is Ready; the verdict also says when to call again.
+func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, verdict.Verdict, error) {
 	fleet, err := e.Observe(ctx, spec.Owner)
 	if err == nil && fleet.Foreign() {
 		fleet, err = e.takeOver(ctx, fleet)
 	}
 	if err != nil {
-		return fleet, err
+		return fleet, verdict.Verdict{}, err
 	}
 	p, err := e.plan(ctx, spec)
 	if err != nil {
-		return fleet, err
+		return fleet, verdict.Verdict{}, err
 	}
 	if fleet.joinedOtherThan(spec.Tailnet) {
 		if err := e.Orphan(ctx, spec.Owner); err != nil {
-			return &Fleet{}, explainOtherTailnet(err)
+			return &Fleet{}, verdict.Verdict{}, explainOtherTailnet(err)
 		}
 		fleet = newFleet(spec.Owner, nil)
 	}
@@ -96,7 +96,9 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, error) {
 	}
 	steps.Note(0, e.trim(ctx, p, fleet))
 	fleet.Plan = &p.Fleet
-	return fleet, steps.End(cmp.Or(unreachable, error(e.holdRefusal(fleet, fleet.diagnose(p)))))
+	steps.Note(0, unreachable)
+	v, err := steps.End(e.holdRefusal(fleet, fleet.diagnose(p)))
+	return fleet, v, err
 }
 
 func (e *Engine) plan(ctx context.Context, spec Spec) (plan, error) {

@@ -27,15 +27,8 @@ func Each[T any](items []T, do func(T) error) []error {
 	return errs
 }
 
-// All is Each for a caller that needs only the first error.
-func All[T any](items []T, do func(T) error) error {
-	for _, err := range Each(items, do) {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// All is Each with the errors combined by FirstError.
+func All[T any](items []T, do func(T) error) error { return FirstError(Each(items, do)...) }
 
 // OldestFirst returns pointers to items, by age and then by name, which is how clashes between them are settled.
 func OldestFirst[T any, P Pointer[T]](items []T) []P {

@@ -71,9 +71,10 @@ func Check(theirs *appsv1.Deployment) error {
 	return nil
 }
 
-// Guard holds back a controller of a kind while Tailscale's own operator runs: both would act on the same
-// annotations. It says so by an Event, because the two would also fight over status; with a nil kind it says nothing.
-func Guard(mgr manager.Manager, kind client.Object, events *reconciler.EventRecorder, pass reconciler.Pass) (reconciler.Pass, error) {
+// Guard is reconciler.New for a controller that must not run while Tailscale's own operator does, because both would act
+// on the same annotations. It reports the pause by an Event on the object of kind, since the two operators would also
+// overwrite each other's status. With a nil kind it emits no Event.
+func Guard(mgr manager.Manager, kind client.Object, events *reconciler.EventRecorder, pass reconciler.Pass) (reconcile.Reconciler, error) {
 	shared, ok := mgr.(*pausingManager)
 	if !ok {
 		return nil, errors.New("watch for another operator: the manager does not come from pause.NewManager")
@@ -82,10 +83,10 @@ func Guard(mgr manager.Manager, kind client.Object, events *reconciler.EventReco
 		return nil, fmt.Errorf("watch for another operator: %w", err)
 	}
 	c := owned.NewClient(mgr)
-	return func(ctx context.Context, request reconcile.Request) error {
+	return reconciler.New(func(ctx context.Context, request reconcile.Request) (verdict.Verdict, error) {
 		theirs, err := shared.findUpstream(ctx)
 		if err != nil {
-			return err
+			return verdict.Verdict{}, err
 		}
 		held := Check(theirs)
 		if held != nil {
@@ -95,7 +96,7 @@ func Guard(mgr manager.Manager, kind client.Object, events *reconciler.EventReco
 		}
 		switch {
 		case kind == nil && held != nil:
-			return held
+			return verdict.Verdict{}, held
 		case kind == nil:
 			return pass(ctx, request)
 		}
@@ -111,8 +112,8 @@ func Guard(mgr manager.Manager, kind client.Object, events *reconciler.EventReco
 		if v := verdict.Of(held); exists && v.Reason == meta.ReasonRivalOperator {
 			events.Record(ctx, obj, v, nil)
 		}
-		return held
-	}, nil
+		return verdict.Verdict{}, held
+	}), nil
 }
 
 // honourFinalizers deals with an object from the cache that has upstream's finalizers. While upstream is only stopped,
@@ -120,7 +121,7 @@ func Guard(mgr manager.Manager, kind client.Object, events *reconciler.EventReco
 func honourFinalizers(ctx context.Context, c owned.Client, obj client.Object, theirs *appsv1.Deployment) error {
 	switch {
 	case theirs != nil:
-		return verdict.Stall(meta.ReasonRivalOperator, "it still belongs to Tailscale's own operator, Deployment %q; "+
+		return verdict.Stall(meta.ReasonRivalOperator, "this object still belongs to Tailscale's own operator, Deployment %q; "+
 			"run `kubectl tailnet migrate` to take over its devices", client.ObjectKeyFromObject(theirs)).Retry(retryInterval)
 	case obj.GetDeletionTimestamp().IsZero():
 		return nil

@@ -8,9 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
-
-	"github.com/tailnet-operator/tailnet-operator/api/meta"
-	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 const (
@@ -27,36 +24,36 @@ type RebuildLimiter struct {
 	limiters map[string]*rate.Limiter
 }
 
-// Admit returns nil if a pass over a table may start now, and else a verdict that has the controller come back in time.
-func (p *RebuildLimiter) Admit(table string) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	limiter := p.limiters[table]
+// Delay returns how long a pass over a table has to wait. If that is zero, it counts the pass as started.
+func (l *RebuildLimiter) Delay(table string) time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	limiter := l.limiters[table]
 	if limiter == nil || limiter.Allow() {
-		return nil
+		return 0
 	}
-	return AwaitTurn(limiter)
+	return UntilAllowed(limiter)
 }
 
-// AwaitTurn returns a verdict that has a controller come back when a limiter allows one more.
-func AwaitTurn(limiter *rate.Limiter) error {
-	pause := time.Duration((1 - limiter.Tokens()) / float64(limiter.Limit()) * float64(time.Second))
-	return verdict.Wait(meta.ReasonConfigPending, "letting changes gather").Retry(max(pause, time.Millisecond))
+// UntilAllowed returns how long it takes until a limiter allows one more event. It is never zero.
+func UntilAllowed(limiter *rate.Limiter) time.Duration {
+	wait := time.Duration((1 - limiter.Tokens()) / float64(limiter.Limit()) * float64(time.Second))
+	return max(wait, time.Millisecond)
 }
 
 // Resize notes how many entries a pass has found in a table.
-func (p *RebuildLimiter) Resize(table string, entries int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+func (l *RebuildLimiter) Resize(table string, entries int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	limit := rate.Every(time.Duration(entries) * timePerEntry)
 	switch {
 	case entries == 0:
-		delete(p.limiters, table)
-	case p.limiters[table] != nil:
-		p.limiters[table].SetLimit(limit)
-	case p.limiters == nil:
-		p.limiters = map[string]*rate.Limiter{table: rate.NewLimiter(limit, freePasses)}
+		delete(l.limiters, table)
+	case l.limiters[table] != nil:
+		l.limiters[table].SetLimit(limit)
+	case l.limiters == nil:
+		l.limiters = map[string]*rate.Limiter{table: rate.NewLimiter(limit, freePasses)}
 	default:
-		p.limiters[table] = rate.NewLimiter(limit, freePasses)
+		l.limiters[table] = rate.NewLimiter(limit, freePasses)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
-	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 func TestRebuildLimiterMakesABusyWritersWorkIndependentOfItsSize(t *testing.T) {
@@ -21,12 +20,12 @@ func TestRebuildLimiterMakesABusyWritersWorkIndependentOfItsSize(t *testing.T) {
 		busy := func(entries int) (free, paced int) {
 			var limiter reconciler.RebuildLimiter
 			limiter.Resize("table", entries)
-			for ; limiter.Admit("table") == nil; free++ {
-				g.Expect(limiter.Admit("another")).To(Succeed())
+			for ; limiter.Delay("table") == 0; free++ {
+				g.Expect(limiter.Delay("another")).To(BeZero())
 			}
 			for end := time.Now().Add(time.Minute); time.Now().Before(end); {
-				if err := limiter.Admit("table"); err != nil {
-					<-time.After(verdict.Of(err).RetryAfter)
+				if delay := limiter.Delay("table"); delay > 0 {
+					<-time.After(delay)
 				} else {
 					paced++
 				}

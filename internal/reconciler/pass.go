@@ -6,11 +6,14 @@
 package reconciler
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
@@ -32,24 +35,70 @@ func Options() controller.Options {
 	}
 }
 
-// Result tells the controller's queue what to do after a pass that ended in err, which may be nil or a verdict.
-func Result(err error) (reconcile.Result, error) {
-	if err == nil {
-		return reconcile.Result{}, nil
+// Pass reconciles one key once.
+//
+// The verdict is the state of the object, and its RetryAfter is when to run again. It is zero if there is nothing to
+// report, as for an object that is gone, and verdict.RetryIn asks for another pass without reporting anything.
+//
+// The error is nil unless something kept the pass from finishing. It may wrap a verdict that explains the obstacle, and
+// it takes precedence over the verdict that is returned with it.
+type Pass func(context.Context, reconcile.Request) (verdict.Verdict, error)
+
+// WithoutVerdict returns the Pass for a function that has nothing to report when it succeeds.
+func WithoutVerdict(run func(context.Context, reconcile.Request) error) Pass {
+	return func(ctx context.Context, request reconcile.Request) (verdict.Verdict, error) {
+		return verdict.Verdict{}, run(ctx, request)
 	}
+}
+
+// New returns the Reconciler that runs pass. It logs every change of a key's verdict and every new error, so that a
+// problem is visible even if no object's status shows it.
+func New(pass Pass) reconcile.Reconciler {
+	var changes changeLog
+	return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+		v, err := pass(ctx, request)
+		if verdict.Of(err).IsReady() {
+			err = fmt.Errorf("internal error: a Ready verdict was returned as an error: %s", err.Error())
+		}
+		changes.record(log.FromContext(ctx), request.NamespacedName, v, err)
+		return Result(v, err)
+	})
+}
+
+// Result turns the result of a Pass into an instruction for the controller's queue.
+func Result(v verdict.Verdict, err error) (reconcile.Result, error) {
 	if kube.IsStale(err) {
 		return reconcile.Result{RequeueAfter: staleRetry}, nil
 	}
-	if v := verdict.Of(err); v.State != verdict.Failing || v.RetryAfter > 0 {
+	v = verdict.Resolve(v, err)
+	if v.State == verdict.Failing && v.RetryAfter == 0 {
+		return reconcile.Result{}, cmp.Or(err, error(v))
+	}
+	if v.RetryAfter > 0 {
 		return reconcile.Result{RequeueAfter: v.RetryAfter}, nil
 	}
-	return reconcile.Result{}, err
+	// The first error needs no retry, but one behind it may.
+	var retry time.Duration
+	for _, other := range laterProblems(err) {
+		if other.State == verdict.Failing && other.RetryAfter == 0 {
+			return reconcile.Result{}, other
+		}
+		retry = verdict.Sooner(retry, other.RetryAfter)
+	}
+	return reconcile.Result{RequeueAfter: retry}, nil
 }
 
-// Pass is one pass of a controller over one key. It ends in nil, a verdict or a fault.
-type Pass func(context.Context, reconcile.Request) error
+// laterProblems returns the verdicts of the errors behind the first in err, except for conflicts and waits.
+func laterProblems(err error) []verdict.Verdict {
+	var problems []verdict.Verdict
+	for i, other := range kube.AllErrors(err) {
+		if v := verdict.Of(other); i > 0 && !kube.IsStale(other) && isProblem(v) {
+			problems = append(problems, v)
+		}
+	}
+	return problems
+}
 
-// Reconcile implements reconcile.Reconciler.
-func (p Pass) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	return Result(p(ctx, request))
+func isProblem(v verdict.Verdict) bool {
+	return v.State == verdict.Stalled || v.State == verdict.Failing
 }

@@ -36,7 +36,8 @@ func (b *ResultStore[Facts]) Post(writer string, posts map[types.NamespacedName]
 	if b.posts == nil {
 		b.posts = map[string]map[types.NamespacedName]Facts{}
 	}
-	if b.posts[writer] = posts; len(posts) == 0 {
+	b.posts[writer] = posts
+	if len(posts) == 0 {
 		delete(b.posts, writer)
 	}
 	return changed

@@ -4,31 +4,34 @@
 package reconciler
 
 import (
-	"cmp"
 	"time"
 
-	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// Steps gathers the results of steps that do not hold each other up.
+// Steps collects the results of independent steps, so that one that fails does not stop the others.
 type Steps struct {
-	retry   time.Duration
-	failure error
+	retry time.Duration
+	errs  []error
 }
 
-// Note records when a step wants to run again, where zero means never, and how it ended.
+// Note records when a step wants to run again, where zero means never, and its error, which may be nil.
 func (s *Steps) Note(retry time.Duration, err error) {
-	s.retry, s.failure = verdict.Sooner(s.retry, retry), cmp.Or(s.failure, err)
+	s.retry = verdict.Sooner(s.retry, retry)
+	if err != nil {
+		s.errs = append(s.errs, err)
+	}
 }
 
-// End returns how a Pass ends after the steps: with their first error or else with otherwise, which may be nil,
-// and in time for the earliest of them to run again.
-func (s *Steps) End(otherwise error) error {
-	err := cmp.Or(s.failure, otherwise, error(verdict.OK(meta.ReasonServing, "done")))
-	if v := verdict.Of(err); v.State != verdict.Failing && !kube.IsStale(err) {
-		return v.Retry(s.retry)
+// End returns the result of a Pass: v if every step succeeded, and otherwise their errors, combined by kube.FirstError.
+// In both cases the verdict has the earliest retry that a step asked for, unless v is a fault, which has its own.
+func (s *Steps) End(v verdict.Verdict) (verdict.Verdict, error) {
+	switch {
+	case len(s.errs) > 0:
+		return verdict.RetryIn(s.retry), kube.FirstError(s.errs...)
+	case v.State == verdict.Failing:
+		return v, nil
 	}
-	return err
+	return v.Retry(s.retry), nil
 }

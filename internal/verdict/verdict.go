@@ -1,8 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package verdict is how every layer says how things stand: one value that becomes conditions, an Event and
-// the decision to try again.
+// Package verdict describes the state of an object in one value, from which the operator derives conditions, an Event,
+// a log line and the time of the next pass.
 package verdict
 
 import (
@@ -62,15 +62,34 @@ func Stall(reason meta.Reason, format string, args ...any) Verdict {
 	return Verdict{State: Stalled, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// Of returns the verdict that err wraps. Any other error is a fault to retry.
+// RetryIn returns a value that says nothing about the object, and only asks for another pass after d.
+func RetryIn(d time.Duration) Verdict { return Verdict{RetryAfter: d} }
+
+// Of returns the verdict that err wraps. Any other error is a fault to retry, and nil gives the zero verdict.
 func Of(err error) Verdict {
+	if err == nil {
+		return Verdict{}
+	}
 	if v, ok := errors.AsType[Verdict](err); ok {
 		return v
 	}
 	return Fail(meta.ReasonRetrying, "%v", err)
 }
 
-// Error lets a verdict travel up the stack from where its cause is best understood.
+// Resolve returns the verdict to report for work that returned v and err. An error takes precedence over v. It keeps
+// the retry delay of v unless it is a fault, which has its own delay or is retried with backoff.
+func Resolve(v Verdict, err error) Verdict {
+	if err == nil {
+		return v
+	}
+	failure := Of(err)
+	if failure.State == Failing {
+		return failure
+	}
+	return failure.Retry(v.RetryAfter)
+}
+
+// Error lets a function return the reason why it could not finish as an error. Never return a Ready verdict that way.
 func (v Verdict) Error() string { return v.Message }
 
 // IsReady reports whether the object works.

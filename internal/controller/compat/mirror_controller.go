@@ -70,7 +70,7 @@ func (m mirror[Spec, Status]) setup(mgr ctrl.Manager, orphanGrace time.Duration)
 	} else if err != nil {
 		return fmt.Errorf("look for the CRD of %s: %w", gvk.GroupKind(), err)
 	}
-	pass, err := pause.Guard(mgr, m.newOriginal().Object, reconciler.NewEventRecorder(m.client), m.reconcile)
+	pass, err := pause.Guard(mgr, m.newOriginal().Object, reconciler.NewEventRecorder(m.client), reconciler.WithoutVerdict(m.reconcile))
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@
 package dns
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -104,44 +103,44 @@ func started(config *dnsv1alpha1.DNSConfig) bool {
 	return controllerutil.ContainsFinalizer(config, dnsv1alpha1.Finalizer)
 }
 
-func (r *DNSConfigReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
+func (r *DNSConfigReconciler) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	configs, err := allConfigs(ctx, r.Client)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	server := workload.Nameserver{Owner: workload.NameserverOwner(req.Name), Namespace: r.Fleets.Namespace, OperatorImage: r.OperatorImage}
 	i := slices.IndexFunc(configs, func(config *dnsv1alpha1.DNSConfig) bool { return config.Name == req.Name })
 	if i < 0 {
 		r.events.Forget(req.NamespacedName)
 		if err := r.stop(ctx, server, len(configs) == 0); err != nil {
-			return err
+			return verdict.Verdict{}, err
 		}
-		return r.keepService(ctx, server)
+		return verdict.Verdict{}, r.keepService(ctx, server)
 	}
 	config := configs[i]
 	switch {
 	case !config.DeletionTimestamp.IsZero():
 		if err := r.release(ctx, server, i == 0); err != nil {
-			return r.report(ctx, config, err, nil, nil)
+			return r.report(ctx, config, verdict.Verdict{}, err, nil, nil)
 		}
-		return r.Client.SetFinalizer(ctx, config, dnsv1alpha1.Finalizer, false)
+		return verdict.Verdict{}, r.Client.SetFinalizer(ctx, config, dnsv1alpha1.Finalizer, false)
 	case i > 0:
 		return r.report(ctx, config, verdict.Stall(dnsv1alpha1.ReasonMultipleDNSConfigs,
-			"DNSConfig %q is in force, and a cluster has only one; delete one of the two", configs[0].Name), nil, nil)
+			"DNSConfig %q is in force, and a cluster has only one; delete one of the two", configs[0].Name), nil, nil, nil)
 	}
 
 	findings := intent.CheckDNSConfig(&config.Spec, recordedIP(config), r.ClusterDomain)
 	if err := findings.Err(); err != nil {
-		return r.report(ctx, config, err, findings.Warnings, nil)
+		return r.report(ctx, config, verdict.Verdict{}, err, findings.Warnings, nil)
 	}
 	svc, err := r.deploy(ctx, config, server, &findings.Warnings)
 	if err != nil {
-		return r.report(ctx, config, err, findings.Warnings, nil)
+		return r.report(ctx, config, verdict.Verdict{}, err, findings.Warnings, nil)
 	}
 
 	v, err := r.judge(ctx, config, server.Owner)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	stub := clusterdns.Stub{Zones: intent.Zones(&config.Spec)}
 	stub.Nameserver, _ = netip.ParseAddr(svc.Spec.ClusterIP)
@@ -149,7 +148,7 @@ func (r *DNSConfigReconciler) reconcile(ctx context.Context, req ctrl.Request) e
 	if stubbed.State == verdict.Stalled {
 		findings.Warnings.Add(stubbed.Reason, "%s", stubbed.Message)
 	}
-	return r.report(ctx, config, v.Retry(stubbed.RetryAfter), findings.Warnings, func() {
+	return r.report(ctx, config, v.Retry(stubbed.RetryAfter), nil, findings.Warnings, func() {
 		config.Status.Nameserver = &dnsv1alpha1.NameserverStatus{IP: svc.Spec.ClusterIP}
 		if stubbed.Reason != "" {
 			stubbed.SetCondition(&config.Status.Conditions, dnsv1alpha1.ConditionClusterDNSConfigured, config.Generation)
@@ -212,21 +211,23 @@ func (r *DNSConfigReconciler) stop(ctx context.Context, server workload.Nameserv
 			return err
 		}
 	}
-	return cmp.Or(
+	return kube.FirstError(
 		r.Client.RemoveGenerated(ctx, server.Deployment()),
 		r.Client.RemoveGenerated(ctx, server.Records()),
 		r.Client.RemoveGenerated(ctx, server.ServiceAccount()),
 	)
 }
 
-// report tells the user how a pass ended, and returns that. setMore, which may be nil, sets the rest of the status.
-func (r *DNSConfigReconciler) report(ctx context.Context, config *dnsv1alpha1.DNSConfig, ended error, warnings verdict.Warnings, setMore func()) error {
-	if kube.IsStale(ended) {
-		return ended
+// report writes the result of a pass to the status and an Event, and returns it. setMore, which may be nil, sets the rest of the status.
+func (r *DNSConfigReconciler) report(
+	ctx context.Context, config *dnsv1alpha1.DNSConfig, v verdict.Verdict, err error, warnings verdict.Warnings, setMore func(),
+) (verdict.Verdict, error) {
+	if kube.IsStale(err) {
+		return v, err
 	}
-	v := verdict.Of(ended)
+	v = verdict.Resolve(v, err)
 	r.events.Record(ctx, config, v, warnings)
-	return cmp.Or(r.Client.UpdateStatus(ctx, config, func() {
+	return v, kube.FirstError(r.Client.UpdateStatus(ctx, config, func() {
 		v.Record(&config.Status.Status, config.Generation)
 		if v.Reason == dnsv1alpha1.ReasonMultipleDNSConfigs {
 			v.SetCondition(&config.Status.Conditions, nameserverReady.Type, config.Generation)
@@ -236,5 +237,5 @@ func (r *DNSConfigReconciler) report(ctx context.Context, config *dnsv1alpha1.DN
 		if setMore != nil {
 			setMore()
 		}
-	}), ended)
+	}), err)
 }

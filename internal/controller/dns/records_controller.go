@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/dnsrecords"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
@@ -79,20 +80,20 @@ func (w *RecordsWriter) SetupWithManager(mgr ctrl.Manager) error {
 		Complete(pass)
 }
 
-func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) error {
+func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) (verdict.Verdict, error) {
 	configs, err := allConfigs(ctx, w.Client)
 	if err != nil || len(configs) == 0 {
-		return err
+		return verdict.Verdict{}, err
 	}
 	config := configs[0]
 	if !config.DeletionTimestamp.IsZero() {
-		return nil
+		return verdict.Verdict{}, nil
 	}
 	server := workload.Nameserver{Owner: workload.NameserverOwner(config.Name), Namespace: w.Fleets.Namespace}
 	// An edit that Kubernetes refuses leaves the old Pods serving, and their records must stay true.
 	pods, err := w.Fleets.Pods(ctx, server.Owner)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	if !slices.ContainsFunc(pods, fleet.PodServes) || intent.CheckDNSConfig(&config.Spec, "", w.ClusterDomain).Err() != nil {
 		return w.clearIfDamaged(ctx, server)
@@ -100,11 +101,11 @@ func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) error {
 
 	ingresses, err := w.ingressSources(ctx)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	services, err := w.egressSources(ctx)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	sources := append(ingresses, services...)
 	records := choose(sources, intent.Zones(&config.Spec))
@@ -114,31 +115,32 @@ func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) error {
 
 // clearIfDamaged lets the records of a nameserver that is down stand, so that it does not come back with none. Only a
 // damaged file is replaced: a Pod that starts with one never turns ready, so nothing else would mend it.
-func (w *RecordsWriter) clearIfDamaged(ctx context.Context, server workload.Nameserver) error {
+func (w *RecordsWriter) clearIfDamaged(ctx context.Context, server workload.Nameserver) (verdict.Verdict, error) {
 	configMap, err := kube.Find[corev1.ConfigMap](ctx, w.Client, server.Namespace, dnsrecords.ConfigMap)
 	if configMap == nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	if _, err := dnsrecords.Parse([]byte(configMap.Data[dnsrecords.File])); err == nil {
-		return nil
+		return verdict.Verdict{}, nil
 	}
 	return w.publish(ctx, server, nil)
 }
 
 // publish writes the records, and pushes them to the nameserver's Pods.
-func (w *RecordsWriter) publish(ctx context.Context, server workload.Nameserver, records dnsrecords.Records) error {
+func (w *RecordsWriter) publish(ctx context.Context, server workload.Nameserver, records dnsrecords.Records) (verdict.Verdict, error) {
 	content := records.Marshal()
 	configMap := server.Records()
 	configMap.Data = map[string]string{dnsrecords.File: content}
 	if err := w.Client.Converge(ctx, configMap); err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	pods, err := w.Fleets.Pods(ctx, server.Owner)
 	var steps reconciler.Steps
 	for _, pod := range pods {
 		steps.Note(w.Fleets.PushUpTo(ctx, pod, topicRecords, recordPushes, []byte(content)))
 	}
-	return steps.End(err)
+	steps.Note(0, err)
+	return steps.End(verdict.OK(meta.ReasonServing, "the DNS records are written"))
 }
 
 // tell emits the sources' warnings.

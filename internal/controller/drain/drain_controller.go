@@ -107,17 +107,17 @@ func (r *Reconciler) stages() [][]step {
 	}
 }
 
-func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
+func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) (verdict.Verdict, error) {
 	request := r.Uninstall.Request(ctx)
 	if request == nil {
-		return r.deleteStale(ctx)
+		return verdict.Verdict{}, r.deleteStale(ctx)
 	}
 	var left []string
 	for i, stage := range r.stages() {
 		for _, step := range stage {
 			objects, err := step(ctx)
 			if err != nil {
-				return err
+				return verdict.Verdict{}, err
 			}
 			for _, obj := range objects {
 				left = append(left, r.Client.Describe(obj))
@@ -127,7 +127,7 @@ func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
 			// During a drain, the sweep and the registrar end the grace of these, for which they need the Tailnets.
 			var err error
 			if left, err = r.Ledger.Pending(ctx); err != nil {
-				return err
+				return verdict.Verdict{}, err
 			}
 		}
 		if len(left) > 0 {
@@ -148,7 +148,7 @@ func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
 			metav1.SetMetaDataAnnotation(&request.ObjectMeta, uninstallrequest.AnnotationInstall, string(uid))
 		}
 	}))
-	return cmp.Or(err, error(verdict.Wait(meta.ReasonWithdrawing, "draining").Retry(pollInterval)))
+	return verdict.Wait(meta.ReasonWithdrawing, "draining").Retry(pollInterval), err
 }
 
 // +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=configmaps,resourceNames=tailnet-operator-drain,verbs=delete
@@ -185,7 +185,7 @@ func (r *Reconciler) deleted(kind client.ObjectList, opts ...client.ListOption) 
 		if apimeta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
 			return nil, nil
 		}
-		return all, cmp.Or(err, cmp.Or(kube.Each(all, func(obj client.Object) error { return r.Client.Remove(ctx, obj) })...))
+		return all, cmp.Or(err, kube.All(all, func(obj client.Object) error { return r.Client.Remove(ctx, obj) }))
 	}
 }
 

@@ -4,7 +4,6 @@
 package haingress
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -22,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
@@ -91,35 +91,36 @@ func groupsOf(services ...*haingressv1alpha1.TailscaleService) []ctrl.Request {
 	return requests
 }
 
-func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
-	if err := w.limiter.Admit(req.Name); err != nil {
-		return err
+func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
+	delay := w.limiter.Delay(req.Name)
+	if delay > 0 {
+		return verdict.RetryIn(delay), nil
 	}
 	owner := workload.GroupOwner(req.Name)
 	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, w.Client, "", req.Name)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	config, err := w.Fleets.SharedConfig(ctx, owner, proxyv1alpha1.ProxyGroupIngress)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	certificates, err := w.certificateStore(ctx, owner)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	var steps reconciler.Steps
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupIngress) != nil {
 		w.limiter.Resize(req.Name, 0)
 		w.post(req.Name, nil)
-		steps.Note(0, cmp.Or(config.Delete(ctx), certificates.revokeAccess(ctx)))
+		steps.Note(0, kube.FirstError(config.Delete(ctx), certificates.revokeAccess(ctx)))
 		steps.Note(certificates.retire(ctx, nil))
-		return steps.End(nil)
+		return steps.End(verdict.Verdict{})
 	}
 
 	view, err := w.observe(ctx, group, proxyconfig.ParseIngressTable(config.Files()))
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	w.limiter.Resize(req.Name, len(view.members))
 	// A certificate needs its Secret and the right to write it before its entry makes a replica order it.
@@ -133,7 +134,8 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 		if !kube.IsStale(err) {
 			w.post(req.Name, view.failed(err))
 		}
-		return err
+		_, earlier := steps.End(verdict.Verdict{})
+		return verdict.Verdict{}, kube.FirstError(err, earlier)
 	}
 
 	// A new list of Services reaches a Pod with the same refresh as the shared config.
@@ -151,14 +153,15 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 	}
 	steps.Note(certificates.retire(ctx, view))
 	w.post(req.Name, view.placements())
-	return steps.End(nil)
+	return steps.End(verdict.OK(meta.ReasonServing, "the ingress config is written"))
 }
 
 // post puts placements in the result store, and queues the objects for which they are news.
 func (w *groupWriter) post(group string, placements map[types.NamespacedName]placement) {
 	for key, placed := range placements {
 		if before, _ := w.placements.Read(group, key); placed.replicas > 0 {
-			if placed.since = before.since; placed.since.IsZero() || placed.adds(before.ports) {
+			placed.since = before.since
+			if placed.since.IsZero() || placed.adds(before.ports) {
 				placed.since = time.Now()
 			}
 			placements[key] = placed

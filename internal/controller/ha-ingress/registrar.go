@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
@@ -66,32 +67,34 @@ type failure struct {
 	retryAt   time.Time
 }
 
-func (r *registrar) reconcile(ctx context.Context) error {
+func (r *registrar) reconcile(ctx context.Context) (verdict.Verdict, error) {
 	if r.batches.Tokens() < 1 {
-		return reconciler.AwaitTurn(r.batches)
+		return verdict.RetryIn(reconciler.UntilAllowed(r.batches)), nil
 	}
-	if err := r.limiter.Admit(r.tailnet); err != nil {
-		return err
+	delay := r.limiter.Delay(r.tailnet)
+	if delay > 0 {
+		return verdict.RetryIn(delay), nil
 	}
 	wanted, err := r.demand(ctx)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	r.limiter.Resize(r.tailnet, len(wanted.all))
 	maps.DeleteFunc(r.created, func(name proxyconfig.ServiceName, _ bool) bool { return !wanted.kept[name] })
 	outage := r.sync(ctx, wanted)
 	graceLeft, err := r.noteUnwanted(ctx, wanted, outage)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	r.post(wanted, outage)
 	if len(wanted.all) == 0 && !r.ownsAny() && (outage == nil || r.services != nil) {
 		if err := r.holdTailnet(ctx, false); err != nil {
-			return err
+			return verdict.Verdict{}, err
 		}
 	}
 	if v := verdict.Of(outage); len(wanted.all) == 0 && v.State == verdict.Stalled && v.Reason != meta.ReasonWrongTailnet {
-		return nil // Nobody here uses Tailscale Services, and the credentials need not allow them.
+		// No object needs a Tailscale Service, so the credentials need not allow them, and there is nothing to retry.
+		return verdict.OK(meta.ReasonValid, "no object needs a Tailscale Service, so this is ignored: %s", v.Message), nil
 	}
 
 	var steps reconciler.Steps
@@ -104,9 +107,9 @@ func (r *registrar) reconcile(ctx context.Context) error {
 	}
 	steps.Note(max(time.Until(r.listed.Add(r.interval(wanted))), batchGap), nil)
 	if outage != nil {
-		return outage
+		return verdict.Verdict{}, outage
 	}
-	return steps.End(nil)
+	return steps.End(verdict.OK(meta.ReasonServing, "the Tailscale Services have been listed"))
 }
 
 // sync writes one batch, between a fresh list and another that shows its results. It makes no call if the last list
@@ -130,7 +133,8 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 	}
 
 	batch := r.due(wanted)
-	if batch = batch[:min(len(batch), maxBatch)]; len(batch) == 0 {
+	batch = batch[:min(len(batch), maxBatch)]
+	if len(batch) == 0 {
 		return nil
 	}
 	if err := r.holdTailnet(ctx, true); err != nil {
@@ -149,9 +153,13 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 		if _, existed := r.services[w.claim.Name]; !existed {
 			r.created[w.claim.Name] = true
 		}
+		before := r.failures[w.claim.Name]
 		delete(r.failures, w.claim.Name)
 		if errs[i] != nil {
 			v := verdict.Of(errs[i])
+			if v.Message != before.verdict.Message { // A Service that is being released may have no object to report this on.
+				log.FromContext(ctx).Info("Could not write a Tailscale Service", "service", w.claim.Name, "error", v.Message)
+			}
 			r.failures[w.claim.Name] = failure{attempted: w.claim, verdict: v, retryAt: time.Now().Add(cmp.Or(v.RetryAfter, faultRetry))}
 		}
 	}

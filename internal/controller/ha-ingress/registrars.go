@@ -24,6 +24,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 // registrars is the controller that runs a registrar for each tailnet, so that one which is down holds up no other.
@@ -85,7 +86,7 @@ func (r *registrars) tailnetsOf(ctx context.Context, obj client.Object) []string
 	return r.Tailnets.Using(ctx, client.ObjectKeyFromObject(obj))
 }
 
-func (r *registrars) reconcile(ctx context.Context, req ctrl.Request) error {
+func (r *registrars) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	r.mu.Lock()
 	one := r.byTailnet[req.Name]
 	if one == nil {

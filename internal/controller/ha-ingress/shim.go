@@ -4,7 +4,6 @@
 package haingress
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -104,10 +103,10 @@ func (d *shim[T, P]) madeFor(ts *haingressv1alpha1.TailscaleService, name string
 	return from.kind == d.kind && (from.name == name || from.uid == "")
 }
 
-func (d *shim[T, P]) reconcile(ctx context.Context, req ctrl.Request) error {
+func (d *shim[T, P]) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	obj, err := kube.Find[T, P](ctx, d.client, req.Namespace, req.Name)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	name := workload.TailscaleServiceName(d.kind, req.Name)
 	ts, err := kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client, req.Namespace, name)
@@ -116,18 +115,18 @@ func (d *shim[T, P]) reconcile(ctx context.Context, req ctrl.Request) error {
 		ts, err = kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client.Live, req.Namespace, name)
 	}
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	if obj == nil {
 		d.events.Forget(req.NamespacedName)
 		if !d.madeFor(ts, req.Name) {
-			return nil
+			return verdict.Verdict{}, nil
 		}
 		// An object that is too new for the cache is queued when it gets there.
 		if exists, err := d.client.Exists(ctx, d.list, req.NamespacedName); exists || err != nil {
-			return err
+			return verdict.Verdict{}, err
 		}
-		return d.client.Remove(ctx, ts)
+		return verdict.Verdict{}, d.client.Remove(ctx, ts)
 	}
 
 	want := d.read(ctx, obj)
@@ -135,7 +134,7 @@ func (d *shim[T, P]) reconcile(ctx context.Context, req ctrl.Request) error {
 	case deleting(obj), d.uninstall.Requested(ctx), want.spec == nil && (invalid == nil || !want.onTailnet || !entered(obj)):
 		return d.close(ctx, obj, ts)
 	case controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer), fleet.IsRestored(obj) && !entered(obj):
-		return nil
+		return verdict.Verdict{}, nil
 	case invalid != nil:
 		return d.report(ctx, obj, ts, invalid, want.findings.Warnings)
 	}
@@ -155,7 +154,7 @@ func (d *shim[T, P]) open(
 		return nil, verdict.Stall(meta.ReasonNameTaken, "%s exists and was not made for this %s; delete it, or rename one of them",
 			d.client.Describe(ts), d.kind).Retry(owned.ObstacleRetry)
 	case ts != nil && deleting(ts):
-		return nil, verdict.Wait(meta.ReasonWithdrawing, "waiting for the earlier %s to go", d.client.Describe(ts))
+		return nil, verdict.Wait(meta.ReasonWithdrawing, "waiting for the previous %s to be deleted", d.client.Describe(ts))
 	}
 	if err := d.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, true); err != nil {
 		return ts, err
@@ -189,12 +188,12 @@ func (d *shim[T, P]) adopt(obj P, ts *haingressv1alpha1.TailscaleService) {
 	}
 }
 
-// report shows on the object how ts stands, unless obstacle is what the user needs to hear.
+// report copies the status of ts to the object, or shows obstacle if that is not nil.
 func (d *shim[T, P]) report(
 	ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService, obstacle error, warnings verdict.Warnings,
-) error {
+) (verdict.Verdict, error) {
 	if kube.IsStale(obstacle) {
-		return obstacle
+		return verdict.Verdict{}, obstacle
 	}
 	var status haingressv1alpha1.TailscaleServiceStatus
 	if d.madeFor(ts, obj.GetName()) {
@@ -210,11 +209,16 @@ func (d *shim[T, P]) report(
 		v = verdict.Recorded(status.Status)
 	}
 	d.events.Record(ctx, obj, v, warnings)
-	return cmp.Or(d.client.UpdateStatus(ctx, obj, func() { d.show(obj, v, status) }), obstacle)
+	err := d.client.UpdateStatus(ctx, obj, func() { d.show(obj, v, status) })
+	if obstacle == nil && v.State == verdict.Failing {
+		// Retrying here would not help. The TailscaleService's own controller logs and retries its fault.
+		return verdict.Verdict{}, err
+	}
+	return v, kube.FirstError(err, obstacle)
 }
 
 // close deletes the object's TailscaleService, and lets go of the object once that is gone.
-func (d *shim[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService) error {
+func (d *shim[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService) (verdict.Verdict, error) {
 	if d.madeFor(ts, obj.GetName()) {
 		if !deleting(ts) {
 			// The owner reference is what shows that the deletion is this object's doing.
@@ -223,19 +227,19 @@ func (d *shim[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.Tai
 					return err
 				}
 			}
-			return d.client.Remove(ctx, ts)
+			return verdict.Verdict{}, d.client.Remove(ctx, ts)
 		}
 		if entered(obj) && ts.Status.ObservedGeneration == ts.Generation {
 			return d.report(ctx, obj, ts, nil, nil)
 		}
-		return nil
+		return verdict.Verdict{}, nil
 	}
 	d.events.Forget(client.ObjectKeyFromObject(obj))
 	if !entered(obj) && !d.shown(obj) {
-		return nil
+		return verdict.Verdict{}, nil
 	}
 	if err := d.client.UpdateStatus(ctx, obj, func() { d.show(obj, verdict.Verdict{}, haingressv1alpha1.TailscaleServiceStatus{}) }); err != nil {
 		return err
 	}
-	return d.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, false)
+	return verdict.Verdict{}, d.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, false)
 }

@@ -68,23 +68,23 @@ func (r *statusReconciler) setup(mgr ctrl.Manager) error {
 		Complete(pass)
 }
 
-func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
+func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	ts, err := kube.Find[haingressv1alpha1.TailscaleService](ctx, r.Client, req.Namespace, req.Name)
 	if ts == nil {
 		r.events.Forget(req.NamespacedName)
 		r.interim.Forget(req.NamespacedName)
-		return err
+		return verdict.Verdict{}, err
 	}
 	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, r.Client, "", ts.Spec.ProxyGroup)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	noCarrier := intent.CheckCarrier(ts.Spec.ProxyGroup, group, proxyv1alpha1.ProxyGroupIngress)
 	if deleting(ts) {
 		return r.finalize(ctx, ts, noCarrier != nil)
 	}
 	if err := r.Client.SetFinalizer(ctx, ts, haingressv1alpha1.Finalizer, true); err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 
 	findings := intent.CheckTailscaleService(ts)
@@ -99,10 +99,11 @@ func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) erro
 	}
 	current := versionOf(ts, status) == versionOf(ts, &ts.Status) && ts.Status.ObservedGeneration == ts.Generation
 	if !known && current {
-		return v // The registrar or the group writer requeues this object when it has a result.
+		return v, nil // The registrar or the group writer requeues this object when it has a result.
 	}
-	if left := r.interim.HoldIf(current && isInterim(&ts.Status, status, v), req.NamespacedName, verdict.Patience); left > 0 {
-		return v.Retry(left)
+	left := r.interim.HoldIf(current && isInterim(&ts.Status, status, v), req.NamespacedName, verdict.Patience)
+	if left > 0 {
+		return v.Retry(left), nil
 	}
 	return r.report(ctx, ts, status, v, findings.Warnings)
 }
@@ -114,8 +115,8 @@ func isInterim(recorded, next *haingressv1alpha1.TailscaleServiceStatus, v verdi
 		(v.Reason != before.Reason || next.Clusters != recorded.Clusters)
 }
 
-// claim records in status the hostname that ts holds on its tailnet. The incumbent keeps a name, and the oldest newcomer gets one
-// that is free. It returns a verdict for the others.
+// claim records in status the hostname that ts holds on its tailnet. The object that has a hostname keeps it. If it is
+// free, the oldest object that asks for it gets it. For any other object, claim returns a verdict.
 func (r *statusReconciler) claim(ctx context.Context, ts *haingressv1alpha1.TailscaleService, status *haingressv1alpha1.TailscaleServiceStatus) error {
 	hostname, tailnet := intent.Hostname(ts), r.tailnetOf(ctx, ts)
 	claimants, err := r.list(ctx, r.dependents.On(hostnameRef(hostname)))
@@ -144,8 +145,8 @@ func (r *statusReconciler) claim(ctx context.Context, ts *haingressv1alpha1.Tail
 
 // describe names a TailscaleService as its user knows it.
 func describe(ts *haingressv1alpha1.TailscaleService) string {
-	if door := metav1.GetControllerOf(ts); door != nil {
-		return fmt.Sprintf(`%s "%s/%s"`, door.Kind, ts.Namespace, door.Name)
+	if owner := metav1.GetControllerOf(ts); owner != nil {
+		return fmt.Sprintf(`%s "%s/%s"`, owner.Kind, ts.Namespace, owner.Name)
 	}
 	return fmt.Sprintf(`TailscaleService "%s/%s"`, ts.Namespace, ts.Name)
 }
@@ -157,7 +158,8 @@ func (r *statusReconciler) judge(
 	pending := verdict.Wait(meta.ReasonConfigPending, configPending, ts.Spec.ProxyGroup)
 	key := client.ObjectKeyFromObject(ts)
 	registered, isRegistered := r.registrations.Read(status.Tailnet, key)
-	if isRegistered = isRegistered && registered.version == versionOf(ts, status); isRegistered {
+	isRegistered = isRegistered && registered.version == versionOf(ts, status)
+	if isRegistered {
 		status.Clusters = registered.clusters
 	}
 	placed, isPlaced := r.placements.Read(ts.Spec.ProxyGroup, key)
@@ -187,15 +189,15 @@ func (r *statusReconciler) judge(
 func (r *statusReconciler) report(
 	ctx context.Context, ts *haingressv1alpha1.TailscaleService, status *haingressv1alpha1.TailscaleServiceStatus,
 	v verdict.Verdict, warnings verdict.Warnings,
-) error {
+) (verdict.Verdict, error) {
 	if metav1.GetControllerOf(ts) == nil { // A shim emits Events on its own object.
 		r.events.Record(ctx, ts, v, warnings)
 	}
 	if err := r.noteLeftName(ctx, ts, status); err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	v.Record(&status.Status, ts.Generation)
-	return cmp.Or(r.Client.UpdateStatus(ctx, ts, func() { ts.Status = *status }), error(v))
+	return v, r.Client.UpdateStatus(ctx, ts, func() { ts.Status = *status })
 }
 
 // noteLeftName records in the ledger that an object is giving up its hostname for another. Once status has changed,
@@ -216,9 +218,9 @@ func (r *statusReconciler) noteLeftName(ctx context.Context, ts *haingressv1alph
 
 // finalize waits for the replicas to withdraw the Service, gives up the claim so that the registrar releases the
 // name, and waits for that.
-func (r *statusReconciler) finalize(ctx context.Context, ts *haingressv1alpha1.TailscaleService, noCarrier bool) error {
+func (r *statusReconciler) finalize(ctx context.Context, ts *haingressv1alpha1.TailscaleService, noCarrier bool) (verdict.Verdict, error) {
 	key, status := client.ObjectKeyFromObject(ts), ts.Status.DeepCopy()
-	v := verdict.Wait(meta.ReasonWithdrawing, "waiting for the name to leave the tailnet")
+	v := verdict.Wait(meta.ReasonWithdrawing, "deleting Tailscale Service %s", proxyconfig.ServiceNamed(intent.Hostname(ts)))
 	serving{}.show(status)
 
 	if status.Hostname != "" {
@@ -231,7 +233,7 @@ func (r *statusReconciler) finalize(ctx context.Context, ts *haingressv1alpha1.T
 		}
 	} else if registered, _ := r.registrations.Read(status.Tailnet, key); registered.version == versionOf(ts, status) {
 		if registered.verdict.IsReady() {
-			return r.Client.SetFinalizer(ctx, ts, haingressv1alpha1.Finalizer, false)
+			return verdict.Verdict{}, r.Client.SetFinalizer(ctx, ts, haingressv1alpha1.Finalizer, false)
 		}
 		v = registered.verdict
 	}

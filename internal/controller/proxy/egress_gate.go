@@ -62,31 +62,31 @@ func (g egressGate) setup(mgr ctrl.Manager) error {
 		Complete(pass)
 }
 
-func (g egressGate) reconcile(ctx context.Context, req ctrl.Request) error {
+func (g egressGate) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	pod, err := kube.Find[corev1.Pod](ctx, g.Client, req.Namespace, req.Name)
 	if pod == nil || !fleet.Gated(pod, workload.EgressGate) {
-		return err
+		return verdict.Verdict{}, err
 	}
 	group, _ := workload.OwnerOf(pod)
 	healthSlices, err := g.slices(ctx, slicesFor(group))
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	i := slices.IndexFunc(healthSlices, func(slice discoveryv1.EndpointSlice) bool { return workload.Lists(&slice, pod) })
 	if i < 0 {
-		return nil
+		return verdict.Verdict{}, nil
 	}
 	health, err := kube.Find[corev1.Service](ctx, g.Client, g.Fleets.Namespace, group.HealthName(), client.UnsafeDisableDeepCopy)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 
 	probes := proxyconfig.Probes(int32(len(healthSlices[i].Endpoints)))
 	if workload.HasPreStopHook(pod) && (health == nil || !group.Owns(health) || !g.reaches(ctx, workload.HealthURL(health, pod.Status.PodIP), pod, probes)) {
 		delay := min(max(time.Since(pod.CreationTimestamp.Time)/50, minProbeDelay), maxProbeDelay)
-		return verdict.Wait(meta.ReasonProxyStarting, "no probe has reached the Pod").Retry(delay)
+		return verdict.Wait(meta.ReasonProxyStarting, "no probe has reached the Pod").Retry(delay), nil
 	}
-	return g.Fleets.OpenGate(ctx, pod, workload.EgressGate)
+	return verdict.Verdict{}, g.Fleets.OpenGate(ctx, pod, workload.EgressGate)
 }
 
 // reaches reports whether one of a number of requests to url is answered by pod.

@@ -4,7 +4,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -22,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
@@ -118,26 +118,27 @@ func (w *egressWriter) affectedGroups(ctx context.Context, obj client.Object) []
 	return requests
 }
 
-func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
-	if err := w.limiter.Admit(req.Name); err != nil {
-		return err
+func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
+	delay := w.limiter.Delay(req.Name)
+	if delay > 0 {
+		return verdict.RetryIn(delay), nil
 	}
 	owner := workload.GroupOwner(req.Name)
 	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, w.Client, "", req.Name)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	seen, err := w.Fleets.Observe(ctx, owner)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	config, err := w.Fleets.SharedConfig(ctx, owner, proxyv1alpha1.ProxyGroupEgress)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	existing, err := w.slices(ctx, slicesTo(req.Name))
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	health := owner.HealthService(w.Fleets.Namespace)
 	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
@@ -146,34 +147,39 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 		w.left.ForgetIf(func(entry groupEntry) bool { return entry.group == req.Name })
 		w.settling.ForgetIf(func(pod groupPod) bool { return pod.group == req.Name })
 		if operatorSlices := w.operatorSlices(owner, seen, true); len(operatorSlices) > 0 {
-			return cmp.Or(w.writeSlices(ctx, operatorSlices, existing, nil), w.abandonStuck(ctx, seen))
+			var steps reconciler.Steps
+			steps.Note(0, w.writeSlices(ctx, operatorSlices, existing, nil))
+			steps.Note(w.abandonStuck(ctx, seen))
+			return steps.End(verdict.Verdict{})
 		}
-		return cmp.Or(w.writeSlices(ctx, nil, existing, nil), w.Client.RemoveGenerated(ctx, health), config.Delete(ctx))
+		return verdict.Verdict{}, kube.FirstError(w.writeSlices(ctx, nil, existing, nil), w.Client.RemoveGenerated(ctx, health), config.Delete(ctx))
 	}
 
 	var steps reconciler.Steps
 	view := newEgressView(group, seen, w.Fleets.Namespace, existing)
-	if view.table = proxyconfig.ParseEgressTable(config.Files()); view.table == nil {
+	view.table = proxyconfig.ParseEgressTable(config.Files())
+	if view.table == nil {
 		view.table = proxyconfig.RecoverEgressTable(view.applied())
 	}
 	if err := w.gather(ctx, view, &steps); err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	view.advance()
 	w.limiter.Resize(req.Name, len(view.table))
 	w.settle(view, &steps)
 	if err := w.Client.Converge(ctx, health); err != nil {
-		return w.failed(ctx, view, err)
+		return verdict.Verdict{}, w.failed(ctx, view, err)
 	}
 	files := view.table.Files(workload.HealthURL(health, view.anyPodIP()), intent.Replicas(group))
 	// A proxy looks again for a target that it could not find only when its files change.
 	steps.Note(config.Touch(files, view.unresolved()), nil)
 	if err := config.Write(ctx, files); err != nil {
-		return w.failed(ctx, view, err)
+		return verdict.Verdict{}, w.failed(ctx, view, err)
 	}
 	for _, r := range view.replicas {
 		applied := view.hasApplied(r)
-		if steps.Note(config.PushUnless(ctx, r.Pod, applied)); applied {
+		steps.Note(config.PushUnless(ctx, r.Pod, applied))
+		if applied {
 			steps.Note(0, config.PushOnce(ctx, r.Pod))
 		}
 	}
@@ -188,11 +194,11 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) error {
 		steps.Note(0, err)
 	}
 	if err := w.writeSlices(ctx, traffic, view.existingFor(false), refused); err != nil {
-		return w.failed(ctx, view, err)
+		return verdict.Verdict{}, w.failed(ctx, view, err)
 	}
 	steps.Note(0, w.writeSlices(ctx, healthSlices, view.existingFor(true), nil))
 	w.post(ctx, req.Name, view.routes())
-	return steps.End(nil)
+	return steps.End(verdict.OK(meta.ReasonServing, "the egress config and the EndpointSlices are written"))
 }
 
 // gather finds the group's members: the Services that ask for it, and those that it carries until another can.
@@ -293,9 +299,9 @@ func (w *egressWriter) writeSlices(
 			errs[i] = nil
 		}
 	}
-	return cmp.Or(
-		cmp.Or(errs...),
-		cmp.Or(kube.Each(slices.Collect(maps.Values(stale)), func(slice *discoveryv1.EndpointSlice) error { return w.Client.Remove(ctx, slice) })...),
+	return kube.FirstError(
+		kube.FirstError(errs...),
+		kube.All(slices.Collect(maps.Values(stale)), func(slice *discoveryv1.EndpointSlice) error { return w.Client.Remove(ctx, slice) }),
 	)
 }
 
@@ -336,7 +342,8 @@ func (w *egressWriter) failed(ctx context.Context, view *egressView, err error) 
 
 // abandonStuck deletes by force the Pods of a deleted group that outlast their hook's 10 s and their shutdown's 25 s.
 // The stock proxy deadlocks if SIGTERM finds it reloading its table, and kubelet would then wait six minutes.
-func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Fleet) error {
+// It returns when to call again.
+func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Fleet) (time.Duration, error) {
 	const stuckAfter = 45 * time.Second
 	var steps reconciler.Steps
 	for _, r := range seen.Replicas {
@@ -351,7 +358,8 @@ func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Fleet) erro
 		err := w.Client.Delete(ctx, r.Pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &r.Pod.UID})
 		steps.Note(0, w.Client.WriteFailed(r.Pod, client.IgnoreNotFound(err)))
 	}
-	return steps.End(nil)
+	v, err := steps.End(verdict.Verdict{})
+	return v.RetryAfter, err
 }
 
 // post puts routes in the result store, and queues the Services for which they are news, and any group that those are leaving.

@@ -17,7 +17,6 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
-	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 )
 
 // A real API server would not let a test backdate a deletion.
@@ -37,10 +36,10 @@ func TestOnlyAPodThatOutlastsItsShutdownIsAbandoned(t *testing.T) {
 	}).Build()
 	writer := egressWriter{EgressGroups: &EgressGroups{Client: owned.Uncached(cluster)}}
 
-	result, err := reconciler.Result(writer.abandonStuck(t.Context(), &fleet.Fleet{Replicas: []*fleet.Replica{
+	retry, err := writer.abandonStuck(t.Context(), &fleet.Fleet{Replicas: []*fleet.Replica{
 		{}, {Pod: &corev1.Pod{}}, stopping("draining", 5*time.Second), stopping("stuck", 46*time.Second),
-	}}))
+	}})
 	g := NewWithT(t)
 	g.Expect(gracePeriods).To(Equal(map[string]*int64{"stuck": new(int64(0))}))
-	g.Expect(result, err).To(HaveField("RequeueAfter", And(BeNumerically(">", 0), BeNumerically("<=", 40*time.Second))))
+	g.Expect(retry, err).To(And(BeNumerically(">", 0), BeNumerically("<=", 40*time.Second)))
 }

@@ -4,7 +4,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -73,48 +72,50 @@ func (r *IngressReconciler) dependencies(ing *networkingv1.Ingress) []kube.Ref {
 	return needs
 }
 
-func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
+func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	owner := workload.Owner{Type: workload.OwnerIngress, NamespacedName: req.NamespacedName}
 	ing, err := kube.Find[networkingv1.Ingress](ctx, r.Client, req.Namespace, req.Name)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	if ing == nil {
 		r.events.Forget(req.NamespacedName)
-		return orphan(ctx, r.Client, r.Fleets, &networkingv1.IngressList{}, owner)
+		return verdict.Verdict{}, orphan(ctx, r.Client, r.Fleets, &networkingv1.IngressList{}, owner)
 	}
 
 	want, findings := intent.ParseIngress(ing, r.Intent)
 	hold := findings.Err()
 	switch {
 	case onIngressGroup(ing):
-		return r.releaseLeftovers(ctx, owner, ing, want.Proxy, findings)
+		return verdict.Verdict{}, r.releaseLeftovers(ctx, owner, ing, want.Proxy, findings)
 	case !want.Ours || !ing.DeletionTimestamp.IsZero() || r.Uninstall.Requested(ctx):
 		return r.withdraw(ctx, owner, ing, findings.Warnings, false)
 	case want.Group != "":
-		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !hadFleet(ing) {
+		hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress)
+		if hold == nil || !hadFleet(ing) {
 			return r.withdraw(ctx, owner, ing, nil, hold == nil)
 		}
 	}
 
 	backends := intent.Backends{Namespace: ing.Namespace, ClusterDomain: r.ClusterDomain}
 	if backends.Services, err = kube.Services(ctx, r.Client, ing.Namespace, want.BackendServices()); err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	spec := singleSpec(owner, want.Proxy, workload.Ingress(want.ForwardCluster))
 	spec.Serve = serveConfig(want, backends.Handlers(want.Routes))
 
 	out := provision(ctx, r.Client, r.Fleets, ing, spec, hold)
 	if kube.IsStale(out.err) {
-		return out.err
+		return verdict.Verdict{}, out.err
 	}
 	serving := out.serving()
-	v, addresses := judgeIngress(verdict.Of(out.err), serving, &backends)
+	ofProxy := verdict.Resolve(out.verdict, out.err)
+	v, addresses := judgeIngress(ofProxy, serving, &backends)
 	if want.HTTPRedirect && serving != nil && serving.Capability < proxyconfig.CanRedirect {
 		out.warnings.Add(meta.ReasonProxyTooOld, "%s needs a proxy image of v1.92 or later", intent.KeyHTTPRedirect)
 	}
 	r.events.Record(ctx, ing, v, slices.Concat(findings.Warnings, backends.Warnings, out.warnings))
-	return cmp.Or(r.Client.UpdateStatus(ctx, ing, func() { ing.Status.LoadBalancer.Ingress = addresses }), out.err)
+	return v.Retry(ofProxy.RetryAfter), kube.FirstError(r.Client.UpdateStatus(ctx, ing, func() { ing.Status.LoadBalancer.Ingress = addresses }), out.err)
 }
 
 func serveConfig(want intent.Ingress, handlers proxyconfig.Handlers) *proxyconfig.Serve {
@@ -158,17 +159,17 @@ func judgeIngress(
 // withdraw removes the proxy of an Ingress that no longer wants one.
 func (r *IngressReconciler) withdraw(
 	ctx context.Context, owner workload.Owner, ing *networkingv1.Ingress, warnings verdict.Warnings, moving bool,
-) error {
+) (verdict.Verdict, error) {
 	if err := r.clearAddress(ctx, owner, ing); err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	kept := release(ctx, r.Fleets, owner, ing, moving)
 	if kept != nil && !isOrphaned(kept) {
 		r.events.Record(ctx, ing, verdict.Of(kept), warnings)
-		return kept
+		return verdict.Verdict{}, kept
 	}
 	r.events.Record(ctx, ing, verdict.Verdict{}, warnings)
-	return cmp.Or(letGo(ctx, r.Client, ing), kept)
+	return verdict.Verdict{}, kube.FirstError(letGo(ctx, r.Client, ing), kept)
 }
 
 // clearAddress removes our address, and leaves that of a controller which the Ingress has moved to.

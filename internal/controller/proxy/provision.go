@@ -14,20 +14,24 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// outcome is how an object's fleet stands after a pass.
+// outcome is the state of an object's fleet after a pass.
 type outcome struct {
-	// err is a verdict, Ready included, or a fault.
+	// verdict and err are as in a reconciler.Pass.
+	verdict  verdict.Verdict
 	err      error
 	fleet    *fleet.Fleet
 	warnings verdict.Warnings
 }
 
-// provision runs an object's fleet. If hold is not nil, it only looks at the fleet, and hold is the outcome.
+func (o outcome) ready() bool { return o.err == nil && o.verdict.IsReady() }
+
+// provision runs an object's fleet. If hold is not nil, it only looks at the fleet, and hold is the error of the outcome.
 func provision(ctx context.Context, c owned.Client, fleets *fleet.Engine, obj client.Object, spec fleet.Spec, hold error) outcome {
 	restored := fleet.IsRestored(obj)
 	if hold == nil || (restored && obj.GetDeletionTimestamp().IsZero()) {
@@ -46,7 +50,7 @@ func provision(ctx context.Context, c owned.Client, fleets *fleet.Engine, obj cl
 	if hold != nil {
 		out.fleet, out.err = fleets.Observe(ctx, spec.Owner)
 	} else {
-		out.fleet, out.err = fleets.Sync(ctx, spec)
+		out.fleet, out.verdict, out.err = fleets.Sync(ctx, spec)
 	}
 	if restored && out.fleet.Provisioned() {
 		hold = c.Change(ctx, obj, func() { markProvisioned(obj) })
@@ -54,14 +58,16 @@ func provision(ctx context.Context, c owned.Client, fleets *fleet.Engine, obj cl
 	if !isOrphaned(cmp.Or(hold, out.err)) {
 		hold = cmp.Or(hold, fleets.EndGrace(ctx, out.fleet))
 	}
-	out.err, out.warnings = cmp.Or(hold, out.err), fleets.Warnings(ctx, out.fleet, spec.Role)
+	if hold != nil {
+		out.verdict, out.err = verdict.Verdict{}, kube.FirstError(hold, out.err)
+	}
+	out.warnings = fleets.Warnings(ctx, out.fleet, spec.Role)
 
 	// Events expire, so what limits a working fleet is in its condition too.
-	if v := verdict.Of(out.err); v.IsReady() {
+	if out.ready() {
 		for _, warning := range out.warnings {
-			v.Message += ". Note: " + warning.Message
+			out.verdict.Message += ". Note: " + warning.Message
 		}
-		out.err = v
 	}
 	return out
 }

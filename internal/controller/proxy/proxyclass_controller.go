@@ -54,14 +54,14 @@ func (r *ProxyClassReconciler) SetupWithManager(mgr ctrl.Manager) error {
 		WithOptions(reconciler.Options()).
 		For(&proxyv1alpha1.ProxyClass{}).
 		WatchesMetadata(ServiceMonitorCRD(), monitored.Enqueue()).
-		Complete(reconciler.Pass(r.reconcile))
+		Complete(reconciler.New(r.reconcile))
 }
 
-func (r *ProxyClassReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
+func (r *ProxyClassReconciler) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	class, err := kube.Find[proxyv1alpha1.ProxyClass](ctx, r.Client, "", req.Name)
 	if class == nil {
 		r.events.Forget(req.NamespacedName)
-		return err
+		return verdict.Verdict{}, err
 	}
 
 	v := verdict.OK(meta.ReasonValid, "the class is valid")
@@ -70,7 +70,7 @@ func (r *ProxyClassReconciler) reconcile(ctx context.Context, req ctrl.Request) 
 	}
 	installed, err := hasServiceMonitors(ctx, r.Client)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	warnings := proxyclass.Warn(&class.Spec, r.DefaultImage)
 	monitors := verdict.OK(meta.ReasonValid, "the proxies' metrics Services get ServiceMonitors")
@@ -81,7 +81,7 @@ func (r *ProxyClassReconciler) reconcile(ctx context.Context, req ctrl.Request) 
 		warnings.Add(monitors.Reason, "%s", monitors.Message)
 	}
 	r.events.Record(ctx, class, v, warnings)
-	return r.Client.UpdateStatus(ctx, class, func() {
+	return v, r.Client.UpdateStatus(ctx, class, func() {
 		conditions := &class.Status.Conditions
 		v.Record(&class.Status.Status, class.Generation)
 		proxyClassReady.Set(conditions, v, class.Generation)

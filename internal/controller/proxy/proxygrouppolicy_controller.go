@@ -4,7 +4,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -51,20 +50,20 @@ func (r *ProxyGroupPolicyReconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Watches(&proxyv1alpha1.ProxyGroupPolicy{}, enqueue).
 		Watches(&admissionv1.ValidatingAdmissionPolicy{}, enqueue).
 		Watches(&admissionv1.ValidatingAdmissionPolicyBinding{}, enqueue).
-		Complete(reconciler.Pass(r.reconcile))
+		Complete(reconciler.New(r.reconcile))
 }
 
-func (r *ProxyGroupPolicyReconciler) reconcile(ctx context.Context, _ ctrl.Request) error {
+func (r *ProxyGroupPolicyReconciler) reconcile(ctx context.Context, _ ctrl.Request) (verdict.Verdict, error) {
 	var policies proxyv1alpha1.ProxyGroupPolicyList
 	if err := r.Client.List(ctx, &policies); err != nil {
-		return fmt.Errorf("list ProxyGroupPolicies: %w", err)
+		return verdict.Verdict{}, fmt.Errorf("list ProxyGroupPolicies: %w", err)
 	}
 	limits := map[string]tenancy.Limits{}
 	for _, policy := range policies.Items {
 		limits[policy.Namespace] = limits[policy.Namespace].With(&policy.Spec)
 	}
 	if len(limits) == 0 {
-		return cmp.Or(r.Client.RemoveGenerated(ctx, tenancy.Binding()), r.Client.RemoveGenerated(ctx, r.Settings.Policy(nil)))
+		return verdict.Verdict{}, kube.FirstError(r.Client.RemoveGenerated(ctx, tenancy.Binding()), r.Client.RemoveGenerated(ctx, r.Settings.Policy(nil)))
 	}
 
 	failure := r.Client.Converge(ctx, r.Settings.Policy(limits))
@@ -72,7 +71,7 @@ func (r *ProxyGroupPolicyReconciler) reconcile(ctx context.Context, _ ctrl.Reque
 		failure = r.Client.Converge(ctx, tenancy.Binding())
 	}
 	if kube.IsStale(failure) {
-		return failure
+		return verdict.Verdict{}, failure
 	}
 	var steps reconciler.Steps
 	for _, err := range kube.Each(kube.OldestFirst(policies.Items), func(policy *proxyv1alpha1.ProxyGroupPolicy) error {
@@ -84,7 +83,8 @@ func (r *ProxyGroupPolicyReconciler) reconcile(ctx context.Context, _ ctrl.Reque
 	}) {
 		steps.Note(0, err)
 	}
-	return steps.End(nil)
+	steps.Note(0, failure)
+	return steps.End(verdict.OK(meta.ReasonEnforced, "all ProxyGroupPolicies are enforced"))
 }
 
 // judge calls a policy Ready only once the API server has been seen to enforce its namespace's limits.

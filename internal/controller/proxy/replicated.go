@@ -59,15 +59,15 @@ func (r *replicated[T, P]) setup(mgr ctrl.Manager) error {
 	return r.fleets.Watch(r.fleets.WatchNodes(b, dependents), r.ownerType, dependents).Complete(pass)
 }
 
-func (r *replicated[T, P]) reconcile(ctx context.Context, req ctrl.Request) error {
+func (r *replicated[T, P]) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	owner := workload.Owner{Type: r.ownerType, NamespacedName: req.NamespacedName}
 	obj, err := kube.Find[T, P](ctx, r.client, "", req.Name)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	if obj == nil {
 		r.events.Forget(req.NamespacedName)
-		return orphan(ctx, r.client, r.fleets, r.list, owner)
+		return verdict.Verdict{}, orphan(ctx, r.client, r.fleets, r.list, owner)
 	}
 
 	spec, findings := r.read(obj)
@@ -75,20 +75,21 @@ func (r *replicated[T, P]) reconcile(ctx context.Context, req ctrl.Request) erro
 	hold := findings.Err()
 	switch _, originalMissing := obj.GetAnnotations()[meta.AnnotationOrphanedSince]; {
 	case !obj.GetDeletionTimestamp().IsZero():
-		if hold = release(ctx, r.fleets, owner, obj, false); hold == nil {
-			return letGo(ctx, r.client, obj)
+		hold = release(ctx, r.fleets, owner, obj, false)
+		if hold == nil {
+			return verdict.Verdict{}, letGo(ctx, r.client, obj)
 		}
 	case originalMissing:
-		hold = cmp.Or(r.fleets.Stop(ctx, owner), error(verdict.Stall(meta.ReasonOrphaned, "its original in the tailscale.com group has vanished, "+
-			"so its proxies are stopped, and it is deleted after %s; create the original again to keep the devices", r.fleets.OrphanGrace)))
+		hold = cmp.Or(r.fleets.Stop(ctx, owner), error(verdict.Stall(meta.ReasonOrphaned, "the tailscale.com object that this object mirrors has vanished, "+
+			"so the proxies are stopped, and this object is deleted after %s; create the original again to keep the devices", r.fleets.OrphanGrace)))
 	}
 	out := provision(ctx, r.client, r.fleets, obj, spec, hold)
 	if kube.IsStale(out.err) {
-		return out.err
+		return verdict.Verdict{}, out.err
 	}
-	v := verdict.Of(out.err)
+	v := verdict.Resolve(out.verdict, out.err)
 	r.events.Record(ctx, obj, v, append(findings.Warnings, out.warnings...))
-	return cmp.Or(r.client.UpdateStatus(ctx, obj, func() { r.show(obj, spec, v, out.fleet) }), out.err)
+	return v, kube.FirstError(r.client.UpdateStatus(ctx, obj, func() { r.show(obj, spec, v, out.fleet) }), out.err)
 }
 
 // fleetStatus shows a fleet's replicas, each under the name that hostname gives it.

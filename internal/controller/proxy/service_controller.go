@@ -4,7 +4,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
@@ -78,24 +77,24 @@ func hadProxy(svc *corev1.Service) bool {
 	return hadFleet(svc) || hasCondition(svc, singleConditions) || hasCondition(svc, egressConditions)
 }
 
-func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
+func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	owner := workload.Owner{Type: workload.OwnerService, NamespacedName: req.NamespacedName}
 	svc, err := kube.Find[corev1.Service](ctx, r.Client, req.Namespace, req.Name)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	if svc == nil {
 		r.events.Forget(req.NamespacedName)
 		r.superseded.Forget(req.NamespacedName)
 		r.interim.Forget(req.NamespacedName)
-		return cmp.Or(r.leaveGroups(ctx, owner), orphan(ctx, r.Client, r.Fleets, &corev1.ServiceList{}, owner))
+		return verdict.Verdict{}, kube.FirstError(r.leaveGroups(ctx, owner), orphan(ctx, r.Client, r.Fleets, &corev1.ServiceList{}, owner))
 	}
 
 	want, findings := intent.ParseService(svc, r.Intent)
 	hold := findings.Err()
 	switch {
 	case onIngressGroup(svc):
-		return r.releaseLeftovers(ctx, owner, svc, want.Proxy, findings)
+		return verdict.Verdict{}, r.releaseLeftovers(ctx, owner, svc, want.Proxy, findings)
 	case want.Direction == intent.Neither || !svc.DeletionTimestamp.IsZero() || r.Uninstall.Requested(ctx):
 		return r.withdraw(ctx, owner, svc, want, findings.Warnings, false)
 	case want.Direction == intent.Egress && want.Group != "":
@@ -103,7 +102,8 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	case want.Direction == intent.Egress:
 		return r.egressBySingle(ctx, svc, want, findings)
 	case want.Group != "":
-		if hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress); hold == nil || !hadFleet(svc) {
+		hold = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupIngress)
+		if hold == nil || !hadFleet(svc) {
 			return r.withdraw(ctx, owner, svc, want, nil, hold == nil)
 		}
 	case hold == nil:
@@ -118,24 +118,24 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 		return want.Serve(), nil
 	}
 	out := provision(ctx, r.Client, r.Fleets, svc, spec, hold)
-	if verdict.Of(out.err).IsReady() && out.fleet.Plan.InUserspace() {
-		out.err = cmp.Or(want.BeyondUserspace(), out.err)
+	if out.ready() && out.fleet.Plan.InUserspace() {
+		out.err = want.BeyondUserspace()
 	}
-	return r.report(ctx, svc, out.err, append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
+	return r.report(ctx, svc, out.verdict, out.err, append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
 		setSingleStatus(svc, want, v, out.serving())
 	})
 }
 
-// report tells the user how a pass ended, and returns that.
+// report writes the result of a pass to the status and an Event, and returns it.
 func (r *ServiceReconciler) report(
-	ctx context.Context, svc *corev1.Service, ended error, warnings verdict.Warnings, setStatus func(verdict.Verdict),
-) error {
-	if kube.IsStale(ended) {
-		return ended
+	ctx context.Context, svc *corev1.Service, v verdict.Verdict, err error, warnings verdict.Warnings, setStatus func(verdict.Verdict),
+) (verdict.Verdict, error) {
+	if kube.IsStale(err) {
+		return v, err
 	}
-	v := verdict.Of(ended)
+	v = verdict.Resolve(v, err)
 	r.events.Record(ctx, svc, v, warnings)
-	return cmp.Or(r.Client.UpdateStatus(ctx, svc, func() { setStatus(v) }), ended)
+	return v, kube.FirstError(r.Client.UpdateStatus(ctx, svc, func() { setStatus(v) }), err)
 }
 
 func serviceRole(want intent.Service) workload.Role {
@@ -154,20 +154,20 @@ func serviceRole(want intent.Service) workload.Role {
 // withdraw takes a Service off the tailnet, and then removes every trace of us from it.
 func (r *ServiceReconciler) withdraw(
 	ctx context.Context, owner workload.Owner, svc *corev1.Service, want intent.Service, warnings verdict.Warnings, moving bool,
-) error {
+) (verdict.Verdict, error) {
 	if err := r.leaveGroups(ctx, owner); err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	kept := release(ctx, r.Fleets, owner, svc, moving)
 	if kept != nil && !isOrphaned(kept) {
-		return r.report(ctx, svc, kept, warnings, func(v verdict.Verdict) { setSingleStatus(svc, want, v, nil) })
+		return r.report(ctx, svc, verdict.Verdict{}, kept, warnings, func(v verdict.Verdict) { setSingleStatus(svc, want, v, nil) })
 	}
 	r.events.Record(ctx, svc, verdict.Verdict{}, warnings)
 	if left, err := r.Egress.slices(ctx, slicesFor(owner)); len(left) > 0 || !hadProxy(svc) {
-		return cmp.Or(err, kept)
+		return verdict.Verdict{}, kube.FirstError(err, kept)
 	}
 	if err := r.Client.UpdateStatus(ctx, svc, func() { clearStatus(svc, want) }); err != nil {
 		return err
 	}
-	return cmp.Or(letGo(ctx, r.Client, svc), kept)
+	return verdict.Verdict{}, kube.FirstError(letGo(ctx, r.Client, svc), kept)
 }

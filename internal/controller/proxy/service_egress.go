@@ -28,24 +28,26 @@ import (
 // stays until cluster DNS has forgotten it.
 
 // egressBySingle carries an egress Service by a proxy of its own.
-func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) error {
+func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) (verdict.Verdict, error) {
 	owner := serviceOwner(svc)
 	out := provision(ctx, r.Client, r.Fleets, svc, singleSpec(owner, want.Proxy, serviceRole(want)), findings.Err())
-	if ip := want.Destination.IP; verdict.Of(out.err).IsReady() && ip.IsValid() && out.serving().Ignores(ip) {
+	if ip := want.Destination.IP; out.ready() && ip.IsValid() && out.serving().Ignores(ip) {
 		out.err = unrouted(ip.String())
 	}
-	if verdict.Of(out.err).IsReady() {
-		out.err = cmp.Or(r.followTarget(ctx, owner, want.Destination.Name, out.fleet.Replicas[0].Pod), out.err)
+	if out.ready() {
+		out.err = r.followTarget(ctx, owner, want.Destination.Name, out.fleet.Replicas[0].Pod)
 	}
 	var steps reconciler.Steps
 	if findings.Err() == nil && out.fleet.StatefulSet != nil {
 		oldWorks, err := r.Egress.carried(ctx, owner)
 		if err != nil {
-			return err
+			return verdict.Verdict{}, err
 		}
 		steps.Note(r.handOver(ctx, svc, out.fleet.StatefulSet.Name, out.serving() != nil, oldWorks, func() error { return r.leaveGroups(ctx, owner) }))
 	}
-	return r.report(ctx, svc, steps.End(out.err), append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
+	steps.Note(out.verdict.RetryAfter, out.err)
+	v, err := steps.End(out.verdict)
+	return r.report(ctx, svc, v, err, append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
 		setSingleStatus(svc, want, v, nil)
 	})
 }
@@ -63,29 +65,32 @@ func (r *ServiceReconciler) followTarget(ctx context.Context, owner workload.Own
 }
 
 // egressByGroup carries an egress Service on a ProxyGroup.
-func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) error {
+func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) (verdict.Verdict, error) {
 	owner := serviceOwner(svc)
 	before, err := r.Fleets.ClusterIPService(ctx, owner)
 	if err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	clusterIPService := owner.EgressService(r.Fleets.Namespace, workload.GroupOwner(want.Group), want.Destination.IP, want.Ports)
 	if before != nil {
 		workload.KeepExisting(clusterIPService, before)
 	}
 	posted, isPosted := r.Egress.routes.Read(want.Group, owner.NamespacedName)
-	if isPosted = isPosted && reflect.DeepEqual(posted.request, egressRequest(cmp.Or(before, clusterIPService), want)); !isPosted {
+	isPosted = isPosted && reflect.DeepEqual(posted.request, egressRequest(cmp.Or(before, clusterIPService), want))
+	if !isPosted {
 		posted = route{verdict: verdict.Wait(meta.ReasonConfigPending, egressPending, want.Group)}
 	}
 
 	var steps reconciler.Steps
-	if err = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupEgress); err == nil {
+	err = r.checkMove(ctx, want.Proxy, findings, proxyv1alpha1.ProxyGroupEgress)
+	if err == nil {
 		err = r.joinGroup(ctx, svc, want.Group, before, clusterIPService)
 	}
-	if steps.Note(0, err); err == nil {
+	steps.Note(0, err)
+	if err == nil {
 		single, err := r.Fleets.Observe(ctx, owner)
 		if err != nil {
-			return err
+			return verdict.Verdict{}, err
 		}
 		oldWorks := outcome{fleet: single}.serving() != nil
 		steps.Note(r.handOver(ctx, svc, clusterIPService.Name, posted.verdict.IsReady(), oldWorks, func() error {
@@ -96,15 +101,17 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 		}))
 	}
 	if !isPosted && before != nil && err == nil && isOnGroup(svc, want.Group) {
-		return steps.End(nil) // The writer requeues this object when it has a result.
+		return steps.End(posted.verdict) // The group writer requeues this object when it has a result.
 	}
-	ended := steps.End(posted.verdict)
+	v, err := steps.End(posted.verdict)
+	v = verdict.Resolve(v, err)
 	ready := apimeta.FindStatusCondition(svc.Status.Conditions, meta.ConditionReady)
-	stillWaiting := verdict.Of(ended).IsRoutine() && ready != nil && ready.Message == verdict.Of(ended).Message && !isOnGroup(svc, want.Group)
-	if left := r.interim.HoldIf(stillWaiting && posted.configured, owner.NamespacedName, verdict.Patience); left > 0 {
-		return verdict.Of(ended).Retry(left)
+	stillWaiting := v.IsRoutine() && ready != nil && ready.Message == v.Message && !isOnGroup(svc, want.Group)
+	left := r.interim.HoldIf(stillWaiting && posted.configured, owner.NamespacedName, verdict.Patience)
+	if left > 0 {
+		return v.Retry(left), err
 	}
-	return r.report(ctx, svc, ended, findings.Warnings, func(v verdict.Verdict) {
+	return r.report(ctx, svc, v, err, findings.Warnings, func(v verdict.Verdict) {
 		setGroupEgressStatus(svc, want.Group, v, posted)
 	})
 }
@@ -143,7 +150,8 @@ func (r *ServiceReconciler) handOver(
 		}
 		r.superseded.Forget(key)
 		err := r.Client.Change(ctx, svc, func() {
-			if svc.Spec.ExternalName = alias; svc.Spec.Type != corev1.ServiceTypeExternalName {
+			svc.Spec.ExternalName = alias
+			if svc.Spec.Type != corev1.ServiceTypeExternalName {
 				svc.Spec.Type, svc.Spec.Selector = corev1.ServiceTypeExternalName, nil
 				svc.Spec.ClusterIP, svc.Spec.ClusterIPs = "", nil
 			}

@@ -84,7 +84,7 @@ func (r *ServiceMonitorReconciler) SetupWithManager(mgr ctrl.Manager) (err error
 		For(&corev1.Service{}, builder.WithPredicates(kube.Concerning(isMetrics))).
 		WatchesMetadata(ServiceMonitorCRD(), all).
 		WatchesRawSource(&r.trigger).
-		Complete(reconciler.Pass(r.reconcile))
+		Complete(reconciler.New(reconciler.WithoutVerdict(r.reconcile)))
 }
 
 func (r *ServiceMonitorReconciler) reconcile(ctx context.Context, req ctrl.Request) error {

@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
@@ -126,25 +125,31 @@ func tailnetRequests(names []string) []ctrl.Request {
 	return requests
 }
 
-// reconcile keeps to the interval whatever happens. A fault of the tailnet shows on the objects that it holds up.
-func (s *Sweeper) reconcile(ctx context.Context, req ctrl.Request) error {
+// reconcile sweeps one tailnet. It returns a failure as its verdict, without backoff, because the next sweep is due after
+// the interval in any case. The objects that the failure affects report it in their own status.
+func (s *Sweeper) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	stored, _ := s.limiters.LoadOrStore(req.Name, rate.NewLimiter(rate.Every(min(followUp, s.Interval)), 2))
-	if limiter := stored.(*rate.Limiter); !limiter.Allow() {
-		return reconciler.AwaitTurn(limiter)
+	limiter := stored.(*rate.Limiter)
+	if !limiter.Allow() {
+		return verdict.RetryIn(reconciler.UntilAllowed(limiter)), nil
 	}
 	pass := &sweep{Sweeper: s, tailnet: req.Name, began: time.Now(), findings: fleet.Findings{}}
+	v := verdict.OK(meta.ReasonServing, "the tailnet has been compared with the cluster")
 	err := pass.run(ctx)
-	switch reason := verdict.Of(err).Reason; {
-	case reason == meta.ReasonTailnetNotFound:
+	if err != nil {
+		v = verdict.Of(err)
+		v.Message = "could not finish the sweep: " + err.Error() // That has the errors of all steps.
+	}
+	switch {
+	case v.Reason == meta.ReasonTailnetNotFound:
 		s.limiters.Delete(req.Name)
 		s.Egress.postAbsences(ctx, req.Name, nil)
-		return s.forgetDevices(ctx, req.Name)
+		return verdict.Verdict{}, s.forgetDevices(ctx, req.Name)
 	case kube.IsStale(err):
 		pass.again(followUp)
-	case err != nil && reason != meta.ReasonCredentialsMissing && reason != meta.ReasonConfigPending:
-		log.FromContext(ctx).Info("Could not finish the sweep", "tailnet", req.Name, "error", err.Error())
 	}
-	return verdict.OK(meta.ReasonServing, "swept").Retry(wait.Jitter(s.Interval, 0.1)).Retry(pass.retry)
+	v.RetryAfter = verdict.Sooner(wait.Jitter(s.Interval, 0.1), pass.retry)
+	return v, nil
 }
 
 func (s *sweep) again(after time.Duration) { s.retry = verdict.Sooner(s.retry, after) }
@@ -200,7 +205,8 @@ func (s *sweep) replaceLostDevices(ctx context.Context) (inDoubt bool, err error
 	})
 	for _, held := range s.Identities {
 		if s.page.Gives(ledger.ReplaceMissingDevices, held.Home()) {
-			if s.again(followUp); err == nil {
+			s.again(followUp)
+			if err == nil {
 				s.page.Spend(ledger.ReplaceMissingDevices)
 			}
 			break

@@ -18,28 +18,31 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 // setupLedger registers the controller that enters each device in the ledger as soon as it has joined. Only the sweep,
 // which has a list of the tailnet, takes one out.
 func (s *Sweeper) setupLedger(mgr ctrl.Manager) error {
 	var limiter reconciler.RebuildLimiter
-	pass, err := pause.Guard(mgr, nil, nil, func(ctx context.Context, req ctrl.Request) error {
-		if err := limiter.Admit(req.Name); err != nil {
-			return err
+	pass, err := pause.Guard(mgr, nil, nil, func(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
+		delay := limiter.Delay(req.Name)
+		if delay > 0 {
+			return verdict.RetryIn(delay), nil
 		}
 		joined, err := s.Fleets.RecordedDevices(ctx, req.Name)
-		if limiter.Resize(req.Name, len(joined)); len(joined) == 0 {
-			return err
+		limiter.Resize(req.Name, len(joined))
+		if len(joined) == 0 {
+			return verdict.Verdict{}, err
 		}
 		page, err := s.Fleets.Ledger.Open(ctx, req.Name)
 		if err != nil {
-			return nil // The sweep reports it.
+			return verdict.Verdict{}, nil // The sweep reports it.
 		}
 		for id, machineKey := range joined {
 			page.Devices[id] = ledger.Device{Machine: ledger.Fingerprint(machineKey)}
 		}
-		return page.Save(ctx)
+		return verdict.Verdict{}, page.Save(ctx)
 	})
 	if err != nil {
 		return err
@@ -108,7 +111,8 @@ func (s *sweep) deleteOrphan(ctx context.Context, device *tailnet.Device) error 
 	}
 	s.page.Devices[device.ID] = entry
 	d, err := s.Fleets.Remover.Remove(ctx, s.page.Object(), orphan, func() error { return s.api.DeleteDevice(ctx, device.ID) })
-	if s.again(d.RetryAfter); d.Action != removal.Wait && err == nil {
+	s.again(d.RetryAfter)
+	if d.Action != removal.Wait && err == nil {
 		delete(s.page.Devices, device.ID)
 	}
 	if d.Action == removal.Remove && err == nil {

@@ -61,7 +61,8 @@ func (s *sweep) judgeRestore(from fleet.Cluster, identities []fleet.Identity) ve
 	ready, left := takeover.Ready(s.began)
 	restore.Ended = ready
 	s.page.Restores[from.UID] = restore
-	if s.again(left); takeover.Online && takeover.IsRecent(s.began) {
+	s.again(left)
+	if takeover.Online && takeover.IsRecent(s.began) {
 		s.again(restorePoll)
 	}
 

@@ -4,7 +4,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -91,11 +90,11 @@ func tailnetOf(user client.Object) string {
 	return fleet.TailnetOf(user)
 }
 
-func (r *TailnetReconciler) reconcile(ctx context.Context, req ctrl.Request) error {
+func (r *TailnetReconciler) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	obj, err := kube.Find[proxyv1alpha1.Tailnet](ctx, r.Client, "", req.Name)
 	if obj == nil {
 		r.events.Forget(req.NamespacedName)
-		return err
+		return verdict.Verdict{}, err
 	}
 
 	var v verdict.Verdict
@@ -103,19 +102,19 @@ func (r *TailnetReconciler) reconcile(ctx context.Context, req ctrl.Request) err
 	case !obj.DeletionTimestamp.IsZero():
 		users, err := r.users(ctx, obj)
 		if err != nil {
-			return err
+			return verdict.Verdict{}, err
 		}
 		if len(users) == 0 {
-			return r.Client.SetFinalizer(ctx, obj, proxyv1alpha1.Finalizer, false)
+			return verdict.Verdict{}, r.Client.SetFinalizer(ctx, obj, proxyv1alpha1.Finalizer, false)
 		}
-		v = verdict.Stall(meta.ReasonInUse, "it goes on working, and is deleted once these are: %s", strings.Join(users, ", "))
+		v = verdict.Stall(meta.ReasonInUse, "deletion is blocked by: %s", strings.Join(users, ", "))
 	case !provisioned(obj):
-		return r.Client.SetFinalizer(ctx, obj, proxyv1alpha1.Finalizer, true) // That queues it again.
+		return verdict.Verdict{}, r.Client.SetFinalizer(ctx, obj, proxyv1alpha1.Finalizer, true) // That queues it again.
 	default:
 		v = r.verify(ctx, obj.Name)
 	}
 	r.events.Record(ctx, obj, v, nil)
-	return cmp.Or(r.Client.UpdateStatus(ctx, obj, func() { setTailnetStatus(obj, v) }), error(v))
+	return v, r.Client.UpdateStatus(ctx, obj, func() { setTailnetStatus(obj, v) })
 }
 
 // users describes what still needs a Tailnet's credentials.

@@ -25,9 +25,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 // +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=secrets,verbs=get;list;watch;create
@@ -87,15 +89,14 @@ func (k *Keeper) SetupWithManager(mgr ctrl.Manager) error {
 		Watches(&corev1.Secret{}, enqueue, builder.WithPredicates(predicate.NewPredicateFuncs(func(obj client.Object) bool {
 			return client.ObjectKeyFromObject(obj) == key
 		}))).
-		Complete(k)
+		Complete(reconciler.New(k.reconcile))
 }
 
-// Reconcile implements reconcile.Reconciler.
-func (k *Keeper) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+func (k *Keeper) reconcile(ctx context.Context, _ ctrl.Request) (verdict.Verdict, error) {
 	if err := k.sync(ctx); err != nil {
-		return reconciler.Result(err)
+		return verdict.Verdict{}, err
 	}
-	return ctrl.Result{RequeueAfter: checkInterval}, nil
+	return verdict.OK(meta.ReasonValid, "the webhook certificate is in place").Retry(checkInterval), nil
 }
 
 func (k *Keeper) sync(ctx context.Context) error {
