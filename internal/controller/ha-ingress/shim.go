@@ -224,7 +224,7 @@ func (d *shim[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.Tai
 			// The owner reference is what shows that the deletion is this object's doing.
 			if entered(obj) {
 				if err := d.client.Change(ctx, ts, func() { d.adopt(obj, ts) }); err != nil {
-					return err
+					return verdict.Verdict{}, err
 				}
 			}
 			return verdict.Verdict{}, d.client.Remove(ctx, ts)
@@ -239,7 +239,7 @@ func (d *shim[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.Tai
 		return verdict.Verdict{}, nil
 	}
 	if err := d.client.UpdateStatus(ctx, obj, func() { d.show(obj, verdict.Verdict{}, haingressv1alpha1.TailscaleServiceStatus{}) }); err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	return verdict.Verdict{}, d.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, false)
 }

@@ -167,7 +167,7 @@ func (r *ServiceReconciler) withdraw(
 		return verdict.Verdict{}, kube.FirstError(err, kept)
 	}
 	if err := r.Client.UpdateStatus(ctx, svc, func() { clearStatus(svc, want) }); err != nil {
-		return err
+		return verdict.Verdict{}, err
 	}
 	return verdict.Verdict{}, kube.FirstError(letGo(ctx, r.Client, svc), kept)
 }
