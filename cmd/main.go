@@ -120,9 +120,12 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 			CertificateRetention: s.certificateRetention, SweepInterval: s.sweepInterval, Uninstall: uninstall,
 		}).SetupWithManager(mgr),
 		(&dnscontroller.DNSConfigReconciler{
-			Client: c, Fleets: fleets, ClusterDomain: s.clusterDomain, OperatorImage: s.nameserverImage, Uninstall: uninstall,
+			Client: c, Children: fleets.Index, Namespace: s.fleet.Namespace, OrphanGrace: s.fleet.OrphanGrace,
+			ClusterDomain: s.clusterDomain, OperatorImage: s.nameserverImage, Uninstall: uninstall,
 		}).SetupWithManager(mgr),
-		(&dnscontroller.RecordsWriter{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain}).SetupWithManager(mgr),
+		(&dnscontroller.RecordsWriter{
+			Client: c, Children: fleets.Index, Namespace: s.fleet.Namespace, Intent: s.intent, ClusterDomain: s.clusterDomain,
+		}).SetupWithManager(mgr),
 		(&proxycontroller.Sweeper{
 			Client: c, Fleets: fleets, Tailnets: tailnets, Egress: egress, Uninstall: uninstall, Interval: s.sweepInterval, ReclaimAfter: s.reclaimAfter,
 		}).SetupWithManager(mgr),

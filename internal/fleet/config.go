@@ -14,15 +14,24 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
+const (
+	// TopicConfig is the files in a replica's config Secret.
+	TopicConfig pods.Topic = "proxy.tailscale.com/config-stamp"
+	// topicUnechoed is the part of those files that a proxy does not echo. It is pushed unechoedPushes times.
+	topicUnechoed  pods.Topic = "proxy.tailscale.com/unechoed-stamp"
+	unechoedPushes            = 3
+)
+
 // configure brings a replica's identity and Secrets up to date. It returns when to call again.
-func (e *Engine) configure(ctx context.Context, p plan, fleet *Fleet, r *Replica, ports nodePorts) (time.Duration, error) {
+func (e *Engine) configure(ctx context.Context, p plan, fleet *Observed, r *Replica, ports nodePorts) (time.Duration, error) {
 	if !r.settled(p) {
 		// Minting a key or deleting a device cannot be taken back, so neither is decided from the cache.
-		if err := e.refresh(ctx, p.Fleet, fleet, r); err != nil {
+		if err := e.refresh(ctx, p.DesiredFleet, fleet, r); err != nil {
 			return 0, err
 		}
 		if r.foreign {
@@ -118,13 +127,13 @@ func (r *Replica) daemonFile() []byte {
 	const pushesPerNewline, maxNewlines = 4, 8
 	newlines := 0
 	if r.Pod != nil {
-		newlines = lastStamp(r.Pod, topicConfig).attempt / pushesPerNewline % maxNewlines
+		newlines = pods.LastStamp(r.Pod, TopicConfig).Attempt / pushesPerNewline % maxNewlines
 	}
 	return append(r.daemon.Marshal(), bytes.Repeat([]byte("\n"), newlines)...)
 }
 
 // confirm sees to it that a replica's Pod runs on its latest config. It returns when to call again.
-func (e *Engine) confirm(ctx context.Context, p plan, fleet *Fleet, r *Replica) (time.Duration, error) {
+func (e *Engine) confirm(ctx context.Context, p plan, fleet *Observed, r *Replica) (time.Duration, error) {
 	behind := r.Up() && !r.confirmed(p)
 	if r.Up() {
 		e.trackLag(r.Pod, proxyConfig, behind)
@@ -132,7 +141,7 @@ func (e *Engine) confirm(ctx context.Context, p plan, fleet *Fleet, r *Replica) 
 	switch {
 	case r.Pod == nil || r.config == nil:
 		return 0, nil
-	case fleet.outdated(r) && podProblem(r.Pod) != nil:
+	case fleet.outdated(r) && pods.ProblemOf(r.Pod) != nil:
 		// Some versions of the StatefulSet controller wait for a broken Pod to recover before they replace it.
 		return 0, e.client.Remove(ctx, r.Pod)
 	case r.Up() && !r.Report.Loaded(r.daemon) && r.Report.Capability < proxyconfig.CanReload:
@@ -145,9 +154,9 @@ func (e *Engine) confirm(ctx context.Context, p plan, fleet *Fleet, r *Replica) 
 		if p.serve != nil {
 			serve = p.serve.Marshal()
 		}
-		return e.Push(ctx, r.Pod, topicConfig, r.daemon.Marshal(), serve)
-	case r.Up() && (r.daemon.Unechoed() != nil || lastStamp(r.Pod, topicUnechoed) != stamp{}):
-		return e.PushUpTo(ctx, r.Pod, topicUnechoed, unechoedPushes, r.daemon.Unechoed())
+		return pods.Push(ctx, e.client, r.Pod, TopicConfig, r.daemon.Marshal(), serve)
+	case r.Up() && (r.daemon.Unechoed() != nil || pods.LastStamp(r.Pod, topicUnechoed) != pods.Stamp{}):
+		return pods.PushUpTo(ctx, e.client, r.Pod, topicUnechoed, unechoedPushes, r.daemon.Unechoed())
 	}
 	return 0, nil
 }

@@ -5,7 +5,6 @@ package fleet
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -20,12 +20,6 @@ import (
 
 // podPatience is how long a new StatefulSet may have no Pod before that is worth mentioning.
 const podPatience = 15 * time.Second
-
-// stuckWaiting are the reasons for which a container waits that time alone does not cure.
-var stuckWaiting = []string{
-	"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName",
-	"CreateContainerConfigError", "CreateContainerError", "RunContainerError",
-}
 
 // NoHTTPS is the verdict on whatever needs a certificate from a tailnet that issues none.
 var NoHTTPS = verdict.Stall(meta.ReasonHTTPSNotEnabled,
@@ -38,7 +32,7 @@ func Unresolved(target string) verdict.Verdict {
 }
 
 // diagnose returns the verdict of the replica that is worst off.
-func (f *Fleet) diagnose(p plan) verdict.Verdict {
+func (f *Observed) diagnose(p plan) verdict.Verdict {
 	worst := verdict.OK(meta.ReasonServing, "%d of %d replicas are ready", p.Replicas, p.Replicas)
 	if p.Owner.Type != workload.OwnerGroup && p.Replicas == 1 {
 		// Only a load balancer has a field for these, so the message carries them too.
@@ -56,7 +50,7 @@ func (f *Fleet) diagnose(p plan) verdict.Verdict {
 	return worst
 }
 
-func (f *Fleet) diagnoseReplica(p plan, r *Replica) verdict.Verdict {
+func (f *Observed) diagnoseReplica(p plan, r *Replica) verdict.Verdict {
 	pod := client.ObjectKey{Namespace: p.Namespace, Name: r.Name}
 	starting := verdict.Wait(meta.ReasonProxyStarting, "waiting for Pod %q to start and log in", pod)
 	switch {
@@ -67,8 +61,8 @@ func (f *Fleet) diagnoseReplica(p plan, r *Replica) verdict.Verdict {
 		return starting
 	case r.Pod == nil:
 		return starting.Retry(podPatience)
-	case r.Pod.Status.Phase == corev1.PodFailed && r.Pod.Status.Reason != "" && podProblem(r.Pod) != nil:
-		return verdict.Of(PodFailure(r.Pod)) // The StatefulSet deletes such a Pod at once.
+	case r.Pod.Status.Phase == corev1.PodFailed && r.Pod.Status.Reason != "" && pods.ProblemOf(r.Pod) != nil:
+		return verdict.Of(pods.Failure(r.Pod)) // The StatefulSet deletes such a Pod at once.
 	case !r.Pod.DeletionTimestamp.IsZero() || f.outdated(r):
 		return starting
 	case r.Up() && !r.confirmed(p):
@@ -82,17 +76,17 @@ func (f *Fleet) diagnoseReplica(p plan, r *Replica) verdict.Verdict {
 			"Pod %q could not log in, and will try again; if this lasts, check that it can reach the control plane", pod)
 	}
 
-	problem := podProblem(r.Pod)
+	problem := pods.ProblemOf(r.Pod)
 	if problem == nil {
 		return starting
 	}
-	if image := proxyImage(r.Pod); problem.exitCode != nil && proxyclass.OlderThan(image, p.Role.OldestRelease()) {
+	if image := proxyImage(r.Pod); problem.ExitCode != nil && proxyclass.OlderThan(image, p.Role.OldestRelease()) {
 		return tooOld(image, p.Role.OldestRelease())
 	}
-	if target := p.Role.TargetFQDN(); target != "" && problem.exitCode != nil && *problem.exitCode == 0 && r.Report.DeviceID != "" {
+	if target := p.Role.TargetFQDN(); target != "" && problem.ExitCode != nil && *problem.ExitCode == 0 && r.Report.DeviceID != "" {
 		return Unresolved(target)
 	}
-	return verdict.Of(PodFailure(r.Pod))
+	return verdict.Of(pods.Failure(r.Pod))
 }
 
 func tooOld(image string, oldest proxyclass.Release) verdict.Verdict {
@@ -101,47 +95,8 @@ func tooOld(image string, oldest proxyclass.Release) verdict.Verdict {
 }
 
 // outdated reports whether the StatefulSet is about to replace a replica's Pod.
-func (f *Fleet) outdated(r *Replica) bool {
+func (f *Observed) outdated(r *Replica) bool {
 	set := f.StatefulSet
 	return set != nil && set.Status.ObservedGeneration == set.Generation && set.Status.UpdateRevision != "" &&
 		r.Pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision
-}
-
-// problem is why a Pod does not run.
-type problem struct {
-	description string
-	// exitCode is set if a container started and then ended.
-	exitCode *int32
-}
-
-// PodFailure returns a verdict if a Pod cannot run, and nil if it does or may yet.
-func PodFailure(pod *corev1.Pod) error {
-	if problem := podProblem(pod); problem != nil {
-		return verdict.Stall(meta.ReasonPodFailing, "Pod %q %s", client.ObjectKeyFromObject(pod), problem.description)
-	}
-	return nil
-}
-
-func podProblem(pod *corev1.Pod) *problem {
-	if pod.Status.Reason == "SysctlForbidden" {
-		return &problem{description: "was refused by its node: " + pod.Status.Message +
-			"; add it to the kubelet's allowedUnsafeSysctls, or set spec.networking.forwarding to InitContainer in the ProxyClass"}
-	}
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
-			return &problem{description: "cannot be scheduled: " + condition.Message}
-		}
-	}
-	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		waiting, last := container.State.Waiting, container.LastTerminationState.Terminated
-		switch {
-		case waiting != nil && slices.Contains(stuckWaiting, waiting.Reason):
-			return &problem{description: fmt.Sprintf("cannot start image %q: %s: %s", container.Image, waiting.Reason, waiting.Message)}
-		case !container.Ready && last != nil && (waiting != nil || container.RestartCount > 1):
-			return &problem{exitCode: &last.ExitCode, description: fmt.Sprintf(
-				"keeps exiting with code %d (%s); see `kubectl -n %s logs --previous %s -c %s`",
-				last.ExitCode, last.Reason, pod.Namespace, pod.Name, container.Name)}
-		}
-	}
-	return nil
 }

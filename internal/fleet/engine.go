@@ -28,6 +28,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/children"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
@@ -52,12 +53,10 @@ import (
 
 // Indexes of the cache.
 const (
-	ownerIndex       = "owner"
-	fqdnIndex        = "fqdn"
-	tailnetIndex     = "tailnet"
-	nodePortIndex    = "nodePort"
-	egressOwnerIndex = "egressOwner"
-	deviceIndex      = "device"
+	fqdnIndex     = "fqdn"
+	tailnetIndex  = "tailnet"
+	nodePortIndex = "nodePort"
+	deviceIndex   = "device"
 )
 
 // accessories are the kinds that a fleet has besides its StatefulSet, Pods and Secrets.
@@ -97,6 +96,7 @@ func (c Config) TagsOrDefault(asked []string) []string {
 // Engine runs fleets.
 type Engine struct {
 	Config
+	children.Index
 	Ledger  ledger.Ledger
 	Remover removal.Remover
 
@@ -117,31 +117,25 @@ type Engine struct {
 
 // NewEngine returns an Engine, and indexes the manager's cache for it.
 func NewEngine(mgr manager.Manager, config Config, tailnets *tailnet.Registry, uninstall uninstallrequest.Watcher) (*Engine, error) {
+	index, err := children.NewIndex(mgr, config.Namespace, childKinds()...)
+	if err != nil {
+		return nil, err
+	}
 	c := owned.NewClient(mgr)
 	e := &Engine{
-		Config: config, Ledger: ledger.Ledger{Client: c, Namespace: uninstall.Namespace}, Remover: removal.Remover{Client: c},
+		Config: config, Index: index, Ledger: ledger.Ledger{Client: c, Namespace: uninstall.Namespace}, Remover: removal.Remover{Client: c},
 		client: c, uninstall: uninstall, tailnets: tailnets,
 		refusals: cache.NewExpiring(), lags: cache.NewExpiring(), deleted: cache.NewExpiring(), listings: cache.NewExpiring(),
 		vetting:  vetting{results: map[string]vetted{}},
 		findings: sweepResults{findings: map[string]Findings{}, failures: map[string]error{}},
 		triggers: map[workload.OwnerType]*reconciler.Trigger{},
 	}
-	errs := []error{
+	return e, errors.Join(
 		kube.Index(mgr, &corev1.Secret{}, fqdnIndex, func(secret *corev1.Secret) []string { return []string{proxyconfig.ReportedFQDN(secret.Data)} }),
 		kube.Index(mgr, &corev1.Secret{}, tailnetIndex, func(secret *corev1.Secret) []string { return []string{TailnetOf(secret)} }),
 		kube.Index(mgr, &corev1.Secret{}, deviceIndex, func(secret *corev1.Secret) []string { return []string{recordOf(secret).DeviceID} }),
 		kube.Index(mgr, &corev1.Service{}, nodePortIndex, nodePortsOf),
-		kube.Index(mgr, &corev1.Service{}, egressOwnerIndex, e.egressOwnerKeys),
-	}
-	for _, kind := range childKinds() {
-		errs = append(errs, kube.Index(mgr, kind, ownerIndex, func(obj client.Object) []string {
-			if owner, ok := e.ownerOf(obj); ok {
-				return []string{owner.String()}
-			}
-			return nil
-		}))
-	}
-	return e, errors.Join(errs...)
+	)
 }
 
 func childKinds() []client.Object {
@@ -152,20 +146,13 @@ func childKinds() []client.Object {
 	return kinds
 }
 
-// ownerOf returns the owner of the fleet that obj is part of.
-func (e *Engine) ownerOf(obj client.Object) (workload.Owner, bool) {
-	owner, generated := workload.OwnerOf(obj)
-	_, forTraffic := obj.GetLabels()[workload.LabelProxyGroup]
-	return owner, generated && !forTraffic && obj.GetNamespace() == e.Namespace
-}
-
 // Watch has a controller watch all that its fleets are made of, and all that Needs returns. At start-up this also
 // queues owners that vanished while the operator was down, so that what they left is stopped. Call it
 // before the manager starts.
 func (e *Engine) Watch(b *builder.Builder, ownerType workload.OwnerType, dependents kube.Dependents) *builder.Builder {
 	// Of what exists for a group's traffic, only a Service matters to the controller of its owner.
 	relevant := kube.Concerning(func(obj client.Object) bool {
-		_, inFleet := e.ownerOf(obj)
+		_, inFleet := e.OwnerOf(obj)
 		_, isService := obj.(*corev1.Service)
 		return inFleet || isService
 	})
@@ -182,16 +169,6 @@ func (e *Engine) Watch(b *builder.Builder, ownerType workload.OwnerType, depende
 }
 
 var notUpdated = predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
-
-// EnqueueOwner returns a handler that queues the owner of a generated object, whether or not it is part of a fleet.
-func (e *Engine) EnqueueOwner(ownerType workload.OwnerType) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
-		if owner, ok := workload.OwnerOf(obj); ok && owner.Type == ownerType && obj.GetNamespace() == e.Namespace {
-			return []reconcile.Request{{NamespacedName: owner.NamespacedName}}
-		}
-		return nil
-	})
-}
 
 // Needs returns what a fleet with a class, on a tailnet, depends on. A Tailnet's status follows its credentials.
 func (e *Engine) Needs(class, tailnetName string) []kube.Ref {
@@ -216,7 +193,7 @@ func (e *Engine) ownersOfSecrets(ctx context.Context, selector client.MatchingFi
 	secrets, err := kube.Items(ctx, e.client, &corev1.SecretList{}, selector, client.UnsafeDisableDeepCopy)
 	var owners []workload.Owner
 	for _, secret := range secrets {
-		if owner, ok := e.ownerOf(secret); ok && !IsCopy(secret) {
+		if owner, ok := e.OwnerOf(secret); ok && !IsCopy(secret) {
 			owners = append(owners, owner)
 		}
 	}

@@ -68,14 +68,14 @@ func (e *Engine) Identities(ctx context.Context) ([]Identity, error) {
 			return nil, err
 		}
 		for _, child := range all {
-			if owner, ok := e.ownerOf(child); ok {
+			if owner, ok := e.OwnerOf(child); ok {
 				children[owner] = append(children[owner], child)
 			}
 		}
 	}
 	var identities []Identity
 	for owner := range children {
-		fleet := newFleet(owner, children[owner])
+		fleet := newObserved(owner, children[owner])
 		if err := e.markForeign(ctx, fleet); err != nil {
 			return nil, err
 		}
@@ -133,7 +133,7 @@ func (e *Engine) RecordedDevices(ctx context.Context, tailnetName string) (map[s
 	devices := map[string]string{}
 	for i := range configs.Items {
 		config := &configs.Items[i]
-		_, ours := e.ownerOf(config)
+		_, ours := e.OwnerOf(config)
 		from, recorded := originOf(config), recordOf(config)
 		if ours && recorded.DeviceID != "" && from.UID == e.ClusterUID && from.Secret == config.Name && TailnetOf(config) == tailnetName {
 			devices[recorded.DeviceID] = recorded.MachineKey

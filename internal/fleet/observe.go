@@ -21,14 +21,14 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// Fleet is a fleet's objects, as last seen.
-type Fleet struct {
+// Observed is a fleet's objects, as last read from the cluster.
+type Observed struct {
 	// StatefulSet is nil while there is none.
 	StatefulSet *appsv1.StatefulSet
 	// Replicas has an entry for every ordinal with a Pod or a Secret, in order.
 	Replicas []*Replica
 	// Plan is what Sync worked towards. It is nil if the fleet was only observed.
-	Plan *workload.Fleet
+	Plan *workload.DesiredFleet
 
 	owner workload.Owner
 	// name is the StatefulSet's, which every replica's starts with.
@@ -85,9 +85,9 @@ func nameOf(owner workload.Owner, children []client.Object) string {
 	return owner.FleetName()
 }
 
-// newFleet sorts an owner's StatefulSet, Pods and Secrets into replicas.
-func newFleet(owner workload.Owner, children []client.Object) *Fleet {
-	f := &Fleet{owner: owner, name: nameOf(owner, children)}
+// newObserved sorts an owner's StatefulSet, Pods and Secrets into replicas.
+func newObserved(owner workload.Owner, children []client.Object) *Observed {
+	f := &Observed{owner: owner, name: nameOf(owner, children)}
 	for _, child := range children {
 		name, ordinal := placeOf(child)
 		switch child := child.(type) {
@@ -117,7 +117,7 @@ func newFleet(owner workload.Owner, children []client.Object) *Fleet {
 }
 
 // replica returns the replica with an ordinal, adding it if need be.
-func (f *Fleet) replica(ordinal int32) *Replica {
+func (f *Observed) replica(ordinal int32) *Replica {
 	i, found := slices.BinarySearchFunc(f.Replicas, ordinal, func(r *Replica, o int32) int { return cmp.Compare(r.Ordinal, o) })
 	if !found {
 		f.Replicas = slices.Insert(f.Replicas, i, &Replica{Name: replicaName(f.name, ordinal), Ordinal: ordinal, owner: f.owner})
@@ -126,7 +126,7 @@ func (f *Fleet) replica(ordinal int32) *Replica {
 }
 
 // secrets returns those of all replicas.
-func (f *Fleet) secrets() []*corev1.Secret {
+func (f *Observed) secrets() []*corev1.Secret {
 	var secrets []*corev1.Secret
 	for _, r := range f.Replicas {
 		secrets = append(secrets, r.secrets()...)
@@ -135,7 +135,7 @@ func (f *Fleet) secrets() []*corev1.Secret {
 }
 
 // Observe returns an owner's fleet from the cache. It is never nil.
-func (e *Engine) Observe(ctx context.Context, owner workload.Owner) (*Fleet, error) {
+func (e *Engine) Observe(ctx context.Context, owner workload.Owner) (*Observed, error) {
 	return e.observe(ctx, owner, cached)
 }
 
@@ -153,15 +153,6 @@ func (e *Engine) HasTrace(ctx context.Context, owner workload.Owner) (bool, erro
 	return false, nil
 }
 
-// Pods returns an owner's Pods from the cache, oldest first.
-func (e *Engine) Pods(ctx context.Context, owner workload.Owner) ([]*corev1.Pod, error) {
-	var list corev1.PodList
-	if err := e.client.List(ctx, &list, client.InNamespace(e.Namespace), client.MatchingFields{ownerIndex: owner.String()}); err != nil {
-		return nil, fmt.Errorf("list Pods: %w", err)
-	}
-	return kube.OldestFirst(list.Items), nil
-}
-
 // source is where a read goes.
 type source bool
 
@@ -170,33 +161,33 @@ const (
 	live   source = true
 )
 
-func (e *Engine) observe(ctx context.Context, owner workload.Owner, from source) (*Fleet, error) {
+func (e *Engine) observe(ctx context.Context, owner workload.Owner, from source) (*Observed, error) {
 	var all []client.Object
 	for _, kind := range memberKinds {
 		children, err := e.children(ctx, owner, kind, from)
 		if err != nil {
-			return &Fleet{}, err
+			return &Observed{}, err
 		}
 		all = append(all, children...)
 	}
-	fleet := newFleet(owner, all)
+	fleet := newObserved(owner, all)
 	return fleet, e.markForeign(ctx, fleet)
 }
 
 // children lists the objects of one kind in an owner's fleet.
 func (e *Engine) children(ctx context.Context, owner workload.Owner, kind client.ObjectList, from source) ([]client.Object, error) {
 	if from == cached {
-		return kube.Items(ctx, e.client, kind, client.InNamespace(e.Namespace), client.MatchingFields{ownerIndex: owner.String()})
+		return e.Children(ctx, owner, kind)
 	}
 	children, err := kube.Items(ctx, e.client.Live, kind, client.InNamespace(e.Namespace), client.MatchingLabels(owner.Labels()))
 	return slices.DeleteFunc(children, func(child client.Object) bool {
-		childOwner, ok := e.ownerOf(child)
+		childOwner, ok := e.OwnerOf(child)
 		return !ok || childOwner != owner
 	}), err
 }
 
 // refresh reads a replica's Secrets from the API server.
-func (e *Engine) refresh(ctx context.Context, plan workload.Fleet, fleet *Fleet, r *Replica) error {
+func (e *Engine) refresh(ctx context.Context, plan workload.DesiredFleet, fleet *Observed, r *Replica) error {
 	read := func(secretType workload.SecretType) (*corev1.Secret, error) {
 		desired := plan.Secret(r.Ordinal, secretType)
 		secret, err := kube.Find[corev1.Secret](ctx, e.client.Live, desired.Namespace, desired.Name)

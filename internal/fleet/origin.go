@@ -64,7 +64,7 @@ func IsCopy(obj client.Object) bool {
 }
 
 // markForeign notes which replicas were restored from another cluster.
-func (e *Engine) markForeign(ctx context.Context, f *Fleet) error {
+func (e *Engine) markForeign(ctx context.Context, f *Observed) error {
 	for _, r := range f.Replicas {
 		state, config := originOf(r.state), originOf(r.config)
 		if r.origin = state; state.UID == "" {
@@ -89,7 +89,7 @@ func (e *Engine) markForeign(ctx context.Context, f *Fleet) error {
 }
 
 // ranHere tells an upgrade or a migration from a restore, for a fleet whose Secrets have no origin yet.
-func (e *Engine) ranHere(ctx context.Context, f *Fleet, tailnetName string) (bool, error) {
+func (e *Engine) ranHere(ctx context.Context, f *Observed, tailnetName string) (bool, error) {
 	if slices.ContainsFunc(f.Replicas, func(r *Replica) bool {
 		return r.record.Adopted || (r.Pod != nil && r.Report.PodUID == r.Pod.UID) || originOf(r.state).UID == e.ClusterUID
 	}) {

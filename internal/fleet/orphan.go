@@ -73,7 +73,7 @@ func (e *Engine) orphanedSince(ctx context.Context, secret *corev1.Secret, absen
 }
 
 // EndGrace notes that a fleet's owner is back, so that its next absence gets a whole grace.
-func (e *Engine) EndGrace(ctx context.Context, fleet *Fleet) error {
+func (e *Engine) EndGrace(ctx context.Context, fleet *Observed) error {
 	return kube.All(fleet.secrets(), func(secret *corev1.Secret) error {
 		return e.annotate(ctx, secret, func() { delete(secret.Annotations, meta.AnnotationOrphanedSince) })
 	})
@@ -88,7 +88,7 @@ func (e *Engine) Stop(ctx context.Context, owner workload.Owner) error {
 	return e.stop(ctx, fleet)
 }
 
-func (e *Engine) stop(ctx context.Context, fleet *Fleet) error {
+func (e *Engine) stop(ctx context.Context, fleet *Observed) error {
 	if fleet.StatefulSet != nil {
 		if err := e.client.Remove(ctx, fleet.StatefulSet); err != nil {
 			return err
@@ -103,12 +103,12 @@ func (e *Engine) stop(ctx context.Context, fleet *Fleet) error {
 	})
 }
 
-func (f *Fleet) stopped() bool {
+func (f *Observed) stopped() bool {
 	return f.StatefulSet == nil && !slices.ContainsFunc(f.Replicas, func(r *Replica) bool { return r.Pod != nil })
 }
 
 // MadeFor reports whether the fleet last served the owner with a UID, and not an earlier one of its name.
-func (f *Fleet) MadeFor(uid types.UID) bool {
+func (f *Observed) MadeFor(uid types.UID) bool {
 	return slices.ContainsFunc(f.secrets(), func(secret *corev1.Secret) bool {
 		return secret.Annotations[workload.AnnotationParentUID] == string(uid)
 	})
@@ -119,7 +119,7 @@ func (e *Engine) orphans(ctx context.Context, ownerType workload.OwnerType) []re
 	secrets, _ := kube.Items(ctx, e.client, &corev1.SecretList{}, client.InNamespace(e.Namespace), client.UnsafeDisableDeepCopy) // A cached list does not fail.
 	var requests []reconcile.Request
 	for _, secret := range secrets {
-		if owner, ok := e.ownerOf(secret); ok && owner.Type == ownerType && secret.GetAnnotations()[meta.AnnotationOrphanedSince] != "" {
+		if owner, ok := e.OwnerOf(secret); ok && owner.Type == ownerType && secret.GetAnnotations()[meta.AnnotationOrphanedSince] != "" {
 			requests = append(requests, reconcile.Request{NamespacedName: owner.NamespacedName})
 		}
 	}

@@ -19,7 +19,7 @@ const refusalMemory = time.Minute
 
 // holdRefusal returns v, or the verdict on a Pod that its node has just refused, until a successor is admitted or the
 // StatefulSet changes. Such Pods are replaced several times a second, and each would be reported as starting.
-func (e *Engine) holdRefusal(f *Fleet, v verdict.Verdict) verdict.Verdict {
+func (e *Engine) holdRefusal(f *Observed, v verdict.Verdict) verdict.Verdict {
 	if f.StatefulSet == nil {
 		return v
 	}

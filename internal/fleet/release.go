@@ -32,7 +32,7 @@ func (e *Engine) Release(ctx context.Context, owner workload.Owner) error {
 }
 
 // release removes a fleet that has just been read live. why holds the cause.
-func (e *Engine) release(ctx context.Context, fleet *Fleet, why removal.Case) error {
+func (e *Engine) release(ctx context.Context, fleet *Observed, why removal.Case) error {
 	if err := e.stop(ctx, fleet); err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func stopping(pod *corev1.Pod) verdict.Verdict {
 }
 
 // trim dismisses the replicas that a fleet has been scaled down from, each once its Pod is gone.
-func (e *Engine) trim(ctx context.Context, p plan, fleet *Fleet) error {
+func (e *Engine) trim(ctx context.Context, p plan, fleet *Observed) error {
 	if !slices.ContainsFunc(fleet.Replicas[p.Replicas:], func(r *Replica) bool { return r.Pod == nil }) {
 		return nil
 	}

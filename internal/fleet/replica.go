@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -49,7 +50,7 @@ func (r *Replica) Up() bool {
 }
 
 // Ready reports whether the replica is up and has passed its readiness gate.
-func (r *Replica) Ready() bool { return r.Up() && PodHas(r.Pod, corev1.PodReady) }
+func (r *Replica) Ready() bool { return r.Up() && pods.Has(r.Pod, corev1.PodReady) }
 
 // Current reports whether the replica is up, with the settings of its latest config.
 func (r *Replica) Current() bool { return r.Up() && r.Report.Loaded(r.daemon) }
@@ -63,19 +64,7 @@ func (r *Replica) Booted() bool {
 }
 
 func (r *Replica) containersReady() bool {
-	return r.Pod != nil && PodHas(r.Pod, corev1.ContainersReady)
-}
-
-// PodHas reports whether a condition of a Pod is true.
-func PodHas(pod *corev1.Pod, conditionType corev1.PodConditionType) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == conditionType && c.Status == corev1.ConditionTrue
-	})
-}
-
-// PodServes reports whether a Pod is ready and not stopping.
-func PodServes(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp.IsZero() && PodHas(pod, corev1.PodReady)
+	return r.Pod != nil && pods.Has(r.Pod, corev1.ContainersReady)
 }
 
 // parse fills in the fields that come from the replica's Secrets. What is malformed is written afresh.

@@ -27,17 +27,17 @@ func IsRestored(owner client.Object) bool {
 }
 
 // Foreign reports whether the fleet was restored from another cluster, and has not been taken over.
-func (f *Fleet) Foreign() bool {
+func (f *Observed) Foreign() bool {
 	return slices.ContainsFunc(f.Replicas, func(r *Replica) bool { return r.foreign })
 }
 
 // Provisioned reports whether every replica that Sync was asked for has its Secrets.
-func (f *Fleet) Provisioned() bool {
+func (f *Observed) Provisioned() bool {
 	return f.Plan != nil && !slices.ContainsFunc(f.Replicas[:f.Plan.Replicas], (*Replica).unconfigured)
 }
 
 // Predecessor returns the ID of the cluster that the fleet was taken over from, if any, and when.
-func (f *Fleet) Predecessor() (clusterID string, at time.Time) {
+func (f *Observed) Predecessor() (clusterID string, at time.Time) {
 	for _, r := range f.Replicas {
 		if r.origin.Previous != "" {
 			return r.origin.Previous, r.origin.MovedAt
@@ -47,7 +47,7 @@ func (f *Fleet) Predecessor() (clusterID string, at time.Time) {
 }
 
 // RestoredAt returns when the last of the fleet's identities came back from a backup, or zero if none did.
-func (f *Fleet) RestoredAt() time.Time {
+func (f *Observed) RestoredAt() time.Time {
 	var at time.Time
 	for _, r := range f.Replicas {
 		if r.restored() && r.state.CreationTimestamp.After(at) {
@@ -64,7 +64,7 @@ func (r *Replica) restored() bool {
 
 // takeOver makes a foreign fleet this cluster's, once the sweep has found that the other no longer runs it. Until then it
 // keeps the fleet stopped, and returns why.
-func (e *Engine) takeOver(ctx context.Context, seen *Fleet) (*Fleet, error) {
+func (e *Engine) takeOver(ctx context.Context, seen *Observed) (*Observed, error) {
 	if hold := e.takeoverHold(seen); hold != nil && seen.stopped() {
 		return seen, hold
 	}
@@ -92,7 +92,7 @@ func (e *Engine) takeOver(ctx context.Context, seen *Fleet) (*Fleet, error) {
 }
 
 // takeoverHold returns a verdict unless the sweep has cleared every foreign replica.
-func (e *Engine) takeoverHold(f *Fleet) error {
+func (e *Engine) takeoverHold(f *Observed) error {
 	for _, r := range f.Replicas {
 		if !r.foreign {
 			continue

@@ -48,7 +48,7 @@ type Spec struct {
 
 // plan is a Spec with its defaults and its class resolved.
 type plan struct {
-	workload.Fleet
+	workload.DesiredFleet
 	hostname    func(ordinal int32) string
 	tags        []string
 	serve       *proxyconfig.Serve
@@ -59,7 +59,7 @@ type plan struct {
 
 // Sync moves a fleet towards spec. It returns the fleet as it now is, even on failure, and the results of a
 // reconciler.Pass. Every replica works once the verdict is Ready; the verdict also says when to call again.
-func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, verdict.Verdict, error) {
+func (e *Engine) Sync(ctx context.Context, spec Spec) (*Observed, verdict.Verdict, error) {
 	fleet, err := e.Observe(ctx, spec.Owner)
 	if err == nil && fleet.Foreign() {
 		fleet, err = e.takeOver(ctx, fleet)
@@ -73,9 +73,9 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, verdict.Verdict, 
 	}
 	if fleet.joinedOtherThan(spec.Tailnet) {
 		if err := e.Orphan(ctx, spec.Owner); err != nil {
-			return &Fleet{}, verdict.Verdict{}, explainOtherTailnet(err)
+			return &Observed{}, verdict.Verdict{}, explainOtherTailnet(err)
 		}
-		fleet = newFleet(spec.Owner, nil)
+		fleet = newObserved(spec.Owner, nil)
 	}
 
 	p.Fixed.Name = fleet.name
@@ -95,7 +95,7 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Fleet, verdict.Verdict, 
 		steps.Note(e.confirm(ctx, p, fleet, r))
 	}
 	steps.Note(0, e.trim(ctx, p, fleet))
-	fleet.Plan = &p.Fleet
+	fleet.Plan = &p.DesiredFleet
 	steps.Note(0, unreachable)
 	v, err := steps.End(e.holdRefusal(fleet, fleet.diagnose(p)))
 	return fleet, v, err
@@ -111,7 +111,7 @@ func (e *Engine) plan(ctx context.Context, spec Spec) (plan, error) {
 		return plan{}, err
 	}
 	p := plan{
-		Fleet: workload.Fleet{
+		DesiredFleet: workload.DesiredFleet{
 			Settings: e.Settings, Owner: spec.Owner, OwnerUID: spec.OwnerUID, Tailnet: spec.Tailnet,
 			Role: spec.Role, Replicas: spec.Replicas, Class: class,
 		},
@@ -158,7 +158,7 @@ func (e *Engine) class(ctx context.Context, name string) (proxyv1alpha1.ProxyCla
 }
 
 // joinedOtherThan reports whether the fleet is left from an earlier owner of the same name, on another Tailnet.
-func (f *Fleet) joinedOtherThan(tailnetName string) bool {
+func (f *Observed) joinedOtherThan(tailnetName string) bool {
 	return slices.ContainsFunc(f.Replicas, func(r *Replica) bool { return len(r.secrets()) > 0 && r.tailnet != tailnetName })
 }
 
@@ -171,7 +171,7 @@ func explainOtherTailnet(err error) error {
 }
 
 // converge applies the StatefulSet and its accessories, and removes those that are neither needed nor among applied.
-func (e *Engine) converge(ctx context.Context, p plan, fleet *Fleet, applied []client.Object) error {
+func (e *Engine) converge(ctx context.Context, p plan, fleet *Observed, applied []client.Object) error {
 	// A Pod that starts before its config exists would crash, and then sit out kubelet's backoff.
 	if unconfigured := slices.IndexFunc(fleet.Replicas[:p.Replicas], (*Replica).unconfigured); unconfigured >= 0 {
 		var running int32

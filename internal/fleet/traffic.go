@@ -11,7 +11,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -20,6 +19,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -30,7 +30,7 @@ import (
 // +kubebuilder:rbac:groups="",namespace=tailscale,resources=configmaps,verbs=get;list;watch;create;patch;delete
 
 // TopicShared is the files in a group's shared ConfigMap.
-const TopicShared Topic = "proxy.tailscale.com/shared-config-stamp"
+const TopicShared pods.Topic = "proxy.tailscale.com/shared-config-stamp"
 
 // WatchGroups has a controller that is keyed by ProxyGroup watch the replicas and the shared config of each.
 func (e *Engine) WatchGroups(b *builder.Builder) *builder.Builder {
@@ -95,29 +95,29 @@ func (c *SharedConfig) Touch(files map[string]string, cause string) time.Duratio
 	if cause == "" {
 		return 0
 	}
-	next, wait := parseStamp(last).next([]byte(cause))
+	next, wait := pods.ParseStamp(last).Next([]byte(cause))
 	if wait > 0 {
 		return wait
 	}
 	files[file] = next.String()
-	return next.delay()
+	return next.Delay()
 }
 
 func (c *SharedConfig) version() []byte {
 	return []byte(string(c.stored.UID) + c.stored.ResourceVersion)
 }
 
-// PushUnless is Engine.Push for the files that were last written, unless the Pod's proxy has applied them.
+// PushUnless is pods.Push for the files that were last written, unless the Pod's proxy has applied them.
 func (c *SharedConfig) PushUnless(ctx context.Context, pod *corev1.Pod, applied bool) (time.Duration, error) {
 	if c.engine.trackLag(pod, groupConfig, !applied); applied {
 		return 0, nil
 	}
-	return c.engine.Push(ctx, pod, TopicShared, c.version())
+	return pods.Push(ctx, c.engine.client, pod, TopicShared, c.version())
 }
 
-// PushOnce is Push for a change that the proxy does not echo.
+// PushOnce is pods.Push for a change that the proxy does not echo.
 func (c *SharedConfig) PushOnce(ctx context.Context, pod *corev1.Pod) error {
-	_, err := c.engine.PushUpTo(ctx, pod, TopicShared, 1, c.version())
+	_, err := pods.PushUpTo(ctx, c.engine.client, pod, TopicShared, 1, c.version())
 	return err
 }
 
@@ -129,25 +129,8 @@ func (c *SharedConfig) Delete(ctx context.Context) error {
 	return c.engine.client.Remove(ctx, c.stored)
 }
 
-// ClusterIPService returns from the cache the Service through which a group carries a user's Service, or nil. It must not be
-// changed. It is found by its labels, because one that was adopted keeps its name.
-func (e *Engine) ClusterIPService(ctx context.Context, owner workload.Owner) (*corev1.Service, error) {
-	var services corev1.ServiceList
-	if err := e.client.List(ctx, &services, client.MatchingFields{egressOwnerIndex: owner.String()}, client.UnsafeDisableDeepCopy); err != nil || len(services.Items) == 0 {
-		return nil, err
-	}
-	return kube.OldestFirst(services.Items)[0], nil
-}
-
-func (e *Engine) egressOwnerKeys(svc *corev1.Service) []string {
-	if owner, generated := workload.OwnerOf(svc); generated && svc.Namespace == e.Namespace && svc.Labels[workload.LabelServiceType] != "" {
-		return []string{owner.String()}
-	}
-	return nil
-}
-
 // Room returns how large a group's shared config may be, so that it fits in every replica's state Secret too.
-func (f *Fleet) Room() int {
+func (f *Observed) Room() int {
 	room := proxyconfig.Report{}.Room()
 	for _, r := range f.Replicas {
 		room = min(room, r.Report.Room())
@@ -204,20 +187,5 @@ func (e *Engine) Advertise(ctx context.Context, r *Replica, services []proxyconf
 	if e.trackLag(r.Pod, advertisements, behind); !behind {
 		return 0, nil
 	}
-	return e.Push(ctx, r.Pod, topicConfig, r.daemon.Marshal())
-}
-
-// Gated reports whether a Pod, which may be nil, is waiting at a readiness gate.
-func Gated(pod *corev1.Pod, gate corev1.PodConditionType) bool {
-	return pod != nil && slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: gate}) && !PodHas(pod, gate)
-}
-
-// OpenGate lets a Pod pass a readiness gate, for the rest of its life.
-func (e *Engine) OpenGate(ctx context.Context, pod *corev1.Pod, gate corev1.PodConditionType) error {
-	opened := pod.DeepCopy()
-	opened.Status.Conditions = append(
-		slices.DeleteFunc(opened.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == gate }),
-		corev1.PodCondition{Type: gate, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()})
-	patch := client.StrategicMergeFrom(pod, client.MergeFromWithOptimisticLock{})
-	return e.client.WriteFailed(pod, client.IgnoreNotFound(e.client.Status().Patch(ctx, opened, patch)))
+	return pods.Push(ctx, e.client, r.Pod, TopicConfig, r.daemon.Marshal())
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // Warnings returns what is amiss with replicas that may nevertheless work.
-func (e *Engine) Warnings(ctx context.Context, fleet *Fleet, role workload.Role) verdict.Warnings {
+func (e *Engine) Warnings(ctx context.Context, fleet *Observed, role workload.Role) verdict.Warnings {
 	var warnings verdict.Warnings
 	if fleet.Plan != nil {
 		warnings = fleet.Plan.Warnings()

@@ -20,6 +20,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -90,8 +91,8 @@ func (c *Cluster) podLinks(s *subject) []*Link {
 	var links []*Link
 	for _, pod := range c.pods[s.owner] {
 		l := &Link{Kind: "Pod", Name: path.Join(pod.Namespace, pod.Name), Links: []*Link{c.deviceLink(s, pod)}}
-		switch failure := fleet.PodFailure(pod); {
-		case fleet.PodServes(pod):
+		switch failure := pods.Failure(pod); {
+		case pods.Serves(pod):
 			l.Finding = fine("ready")
 		case failure != nil:
 			// The operator may know more, such as that the image is too old or the target is missing.

@@ -20,8 +20,8 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
-	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -86,7 +86,7 @@ func (c *Cluster) door(kind string, ownerType workload.OwnerType, obj client.Obj
 		return s
 	}
 	s.owner, s.class, s.wanted = workload.Owner{Type: ownerType, NamespacedName: client.ObjectKeyFromObject(obj)}, want.Class, 1
-	if slices.ContainsFunc(c.pods[s.owner], fleet.PodServes) {
+	if slices.ContainsFunc(c.pods[s.owner], pods.Serves) {
 		s.serving = 1
 	}
 	return s

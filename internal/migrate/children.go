@@ -113,7 +113,7 @@ func transferFields(obj client.Object) error {
 }
 
 func (s *survey) adoptSecret(ctx context.Context, one *subject, secret *corev1.Secret) error {
-	proxies := workload.Fleet{Settings: workload.Settings{Namespace: s.namespace()}, Owner: one.owner, Tailnet: one.tailnet}
+	proxies := workload.DesiredFleet{Settings: workload.Settings{Namespace: s.namespace()}, Owner: one.owner, Tailnet: one.tailnet}
 	if one.twin == nil {
 		proxies.OwnerUID = one.object.GetUID()
 	}

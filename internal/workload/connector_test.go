@@ -14,7 +14,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/golden"
 )
 
-func connectorFleet(name string, class proxyv1alpha1.ProxyClassSpec) workload.Fleet {
+func connectorFleet(name string, class proxyv1alpha1.ProxyClassSpec) workload.DesiredFleet {
 	fleet := newFleet(workload.Connector(false), class)
 	fleet.Owner = workload.Owner{Type: workload.OwnerConnector, NamespacedName: client.ObjectKey{Name: name}}
 	return fleet

@@ -31,14 +31,14 @@ const (
 )
 
 // ProxyImage returns the image that the fleet's proxies run.
-func (f Fleet) ProxyImage() string {
+func (f DesiredFleet) ProxyImage() string {
 	if image := f.containerClass().Image; image != "" {
 		return image
 	}
 	return f.Image
 }
 
-func (f Fleet) containerClass() *proxyv1alpha1.Container {
+func (f DesiredFleet) containerClass() *proxyv1alpha1.Container {
 	if container := proxyclass.PodOf(&f.Class).TailscaleContainer; container != nil {
 		return container
 	}
@@ -46,19 +46,19 @@ func (f Fleet) containerClass() *proxyv1alpha1.Container {
 }
 
 // ServesHealth reports whether the proxy's local endpoints are where we put them. A class can move them.
-func (f Fleet) ServesHealth() bool {
+func (f DesiredFleet) ServesHealth() bool {
 	return f.listensOnHealthPort() && !slices.ContainsFunc(f.containerClass().Env, func(env proxyv1alpha1.EnvVar) bool {
 		enabled, _ := strconv.ParseBool(env.Value)
 		return env.Name == envHealthCheck && !enabled
 	})
 }
 
-func (f Fleet) listensOnHealthPort() bool {
+func (f DesiredFleet) listensOnHealthPort() bool {
 	return !proxyclass.OlderThan(f.ProxyImage(), proxyclass.OldestWithHealthCheck) &&
 		!slices.ContainsFunc(f.containerClass().Env, func(env proxyv1alpha1.EnvVar) bool { return env.Name == envLocalAddr })
 }
 
-func (f Fleet) proxyContainer() corev1.Container {
+func (f DesiredFleet) proxyContainer() corev1.Container {
 	container := corev1.Container{
 		Name:            ProxyContainer,
 		Image:           f.Image,
@@ -88,7 +88,7 @@ func (f Fleet) proxyContainer() corev1.Container {
 
 // defaultResources requests what an idle proxy uses, and for a replicated one enough CPU to go on serving on a busy node.
 // There is no limit, because the rest depends on the traffic.
-func (f Fleet) defaultResources() corev1.ResourceRequirements {
+func (f DesiredFleet) defaultResources() corev1.ResourceRequirements {
 	cpu := "10m"
 	if f.Role.replicated {
 		cpu = "100m"
@@ -99,7 +99,7 @@ func (f Fleet) defaultResources() corev1.ResourceRequirements {
 	}}
 }
 
-func (f Fleet) env() []corev1.EnvVar {
+func (f DesiredFleet) env() []corev1.EnvVar {
 	fromPod := func(name, fieldPath string) corev1.EnvVar {
 		return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: fieldPath}}}
 	}
@@ -136,7 +136,7 @@ func (f Fleet) env() []corev1.EnvVar {
 
 // probes returns a quick startup probe, so that a Pod is ready within a second of working, and a slow readiness
 // probe. The startup probe outlasts the ten minutes that a proxy may wait for a new auth key.
-func (f Fleet) probes() (startup, readiness *corev1.Probe) {
+func (f DesiredFleet) probes() (startup, readiness *corev1.Probe) {
 	startup = &corev1.Probe{PeriodSeconds: 1, TimeoutSeconds: 3, FailureThreshold: 900}
 	if f.Role.capturesPodIP {
 		url := fmt.Sprintf("http://127.0.0.1:%d/healthz", HealthPort)

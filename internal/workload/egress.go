@@ -54,7 +54,7 @@ func EgressGroup() Role {
 }
 
 // addPreStopHook has a Pod that is told to stop carry on until its group's health Service no longer leads to it.
-func (f Fleet) addPreStopHook(pod *corev1.PodSpec) {
+func (f DesiredFleet) addPreStopHook(pod *corev1.PodSpec) {
 	pod.TerminationGracePeriodSeconds = new(int64(egressGraceSeconds))
 	if f.ServesHealth() {
 		pod.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{
@@ -64,7 +64,7 @@ func (f Fleet) addPreStopHook(pod *corev1.PodSpec) {
 }
 
 // LacksPreStopHook reports whether the fleet should hand over its traffic gracefully, but its class rules that out.
-func (f Fleet) LacksPreStopHook() bool {
+func (f DesiredFleet) LacksPreStopHook() bool {
 	return f.Role.group != nil && f.Role.group.preStop && !f.ServesHealth()
 }
 

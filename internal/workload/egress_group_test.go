@@ -27,7 +27,7 @@ func egressOwner(namespace, name string) workload.Owner {
 // A change to the Pod template restarts every egress group, and users commit the generated Service's name.
 func TestObjectsOfAnEgressGroup(t *testing.T) {
 	group, db := workload.GroupOwner("out"), egressOwner("shop", "db")
-	golden.Check(t, "egress-group", workload.Fleet{
+	golden.Check(t, "egress-group", workload.DesiredFleet{
 		Settings: workload.Settings{Namespace: "tailscale", Image: "tailscale/tailscale:v1.102.5", FirewallMode: "auto"},
 		Owner:    group, Role: workload.EgressGroup(), Replicas: 2,
 	}.Objects()...)

@@ -39,8 +39,9 @@ type Settings struct {
 	Networking proxyv1alpha1.NetworkingMode
 }
 
-// Fleet is a number of replicas that do the same job, each as its own tailnet device.
-type Fleet struct {
+// DesiredFleet describes the objects that a fleet should have. A fleet is a number of replicas that do the same job,
+// each as its own tailnet device.
+type DesiredFleet struct {
 	Settings
 	Owner    Owner
 	OwnerUID types.UID
@@ -55,16 +56,18 @@ type Fleet struct {
 }
 
 // Name returns the name of the StatefulSet.
-func (f Fleet) Name() string { return cmp.Or(f.Fixed.Name, f.Owner.FleetName()) }
+func (f DesiredFleet) Name() string { return cmp.Or(f.Fixed.Name, f.Owner.FleetName()) }
 
 // ReplicaName returns the name of a replica's Pod, and of its state Secret.
-func (f Fleet) ReplicaName(ordinal int32) string { return fmt.Sprintf("%s-%d", f.Name(), ordinal) }
+func (f DesiredFleet) ReplicaName(ordinal int32) string {
+	return fmt.Sprintf("%s-%d", f.Name(), ordinal)
+}
 
 // ConfigSecretName returns the name of the config Secret of the replica called replica.
 func ConfigSecretName(replica string) string { return replica + "-config" }
 
 // Secret returns one of a replica's Secrets, with no data.
-func (f Fleet) Secret(ordinal int32, secretType SecretType) *corev1.Secret {
+func (f DesiredFleet) Secret(ordinal int32, secretType SecretType) *corev1.Secret {
 	name := f.ReplicaName(ordinal)
 	if secretType == ConfigSecret {
 		name = ConfigSecretName(name)
@@ -79,7 +82,7 @@ func (f Fleet) Secret(ordinal int32, secretType SecretType) *corev1.Secret {
 }
 
 // Objects returns all that the fleet needs besides its Secrets, in the order to create it.
-func (f Fleet) Objects() []client.Object {
+func (f DesiredFleet) Objects() []client.Object {
 	objects := []client.Object{&corev1.ServiceAccount{ObjectMeta: f.objectMeta(f.Name())}, f.role(), bind(notBackedUp(f.objectMeta(f.Name())), f.Name())}
 	if f.Role.headless != nil {
 		objects = append(objects, f.headlessService())
@@ -95,7 +98,7 @@ func (f Fleet) Objects() []client.Object {
 	return objects
 }
 
-func (f Fleet) objectMeta(name string) metav1.ObjectMeta {
+func (f DesiredFleet) objectMeta(name string) metav1.ObjectMeta {
 	return f.Owner.ObjectMeta(f.Namespace, name)
 }
 
@@ -105,7 +108,7 @@ func notBackedUp(metadata metav1.ObjectMeta) metav1.ObjectMeta {
 }
 
 // role lets the proxies write their own state, and no other Secret.
-func (f Fleet) role() *rbacv1.Role {
+func (f DesiredFleet) role() *rbacv1.Role {
 	var states []string
 	for ordinal := range f.slots() {
 		states = append(states, f.ReplicaName(ordinal))
@@ -134,7 +137,7 @@ func bind(metadata metav1.ObjectMeta, serviceAccount string) *rbacv1.RoleBinding
 }
 
 // headlessService gives the ready Pods a name in cluster DNS.
-func (f Fleet) headlessService() *corev1.Service {
+func (f DesiredFleet) headlessService() *corev1.Service {
 	spec := *f.Role.headless.DeepCopy()
 	spec.ClusterIP = corev1.ClusterIPNone
 	spec.Selector = f.Owner.Labels()
@@ -143,7 +146,7 @@ func (f Fleet) headlessService() *corev1.Service {
 
 // slots is how many replicas the Pod template has config volumes for. A fleet that can be scaled has spares, so
 // that doing so leaves the template alone.
-func (f Fleet) slots() int32 {
+func (f DesiredFleet) slots() int32 {
 	const step = 8
 	if !f.Role.replicated {
 		return f.Replicas
@@ -152,7 +155,7 @@ func (f Fleet) slots() int32 {
 }
 
 // Warnings returns the settings of the class that do nothing for this fleet.
-func (f Fleet) Warnings() verdict.Warnings {
+func (f DesiredFleet) Warnings() verdict.Warnings {
 	var warnings verdict.Warnings
 	if f.LacksPreStopHook() {
 		warnings.Add(meta.ReasonSettingIgnored, "the pre-stop hook is off, so a rollout may drop connections: "+

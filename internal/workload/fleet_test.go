@@ -21,8 +21,8 @@ import (
 
 var web = workload.Owner{Type: workload.OwnerService, NamespacedName: types.NamespacedName{Namespace: "shop", Name: "web"}}
 
-func newFleet(role workload.Role, class proxyv1alpha1.ProxyClassSpec) workload.Fleet {
-	return workload.Fleet{
+func newFleet(role workload.Role, class proxyv1alpha1.ProxyClassSpec) workload.DesiredFleet {
+	return workload.DesiredFleet{
 		Settings: workload.Settings{Namespace: "tailscale", Image: "tailscale/tailscale:v1.102.5", FirewallMode: "auto"},
 		Owner:    web, OwnerUID: "uid", Role: role, Replicas: 1, Class: class,
 	}

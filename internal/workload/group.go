@@ -61,7 +61,7 @@ func IngressGroup() Role {
 	}
 }
 
-func (f Fleet) shapeGroupPod(pod *corev1.PodSpec) {
+func (f DesiredFleet) shapeGroupPod(pod *corev1.PodSpec) {
 	mount(pod, sharedDir, configMapVolume("shared", f.Owner.sharedConfigName(f.Role.group.groupType)))
 	if !proxyclass.PodOf(&f.Class).DisableReadinessGate {
 		pod.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: f.Role.group.gate}}
@@ -92,7 +92,7 @@ func softSpread(labels map[string]string) []corev1.TopologySpreadConstraint {
 	return constraints
 }
 
-func (f Fleet) disruptionBudget() *policyv1.PodDisruptionBudget {
+func (f DesiredFleet) disruptionBudget() *policyv1.PodDisruptionBudget {
 	spec := policyv1.PodDisruptionBudgetSpec{
 		Selector:       &metav1.LabelSelector{MatchLabels: f.Owner.Labels()},
 		MaxUnavailable: new(intstr.FromInt32(1)),

@@ -15,8 +15,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/golden"
 )
 
-func ingressGroupFleet(replicas, slots int32) workload.Fleet {
-	return workload.Fleet{
+func ingressGroupFleet(replicas, slots int32) workload.DesiredFleet {
+	return workload.DesiredFleet{
 		Settings: workload.Settings{Namespace: "tailscale", Image: "tailscale/tailscale:v1.102.5", FirewallMode: "auto"},
 		Owner:    workload.GroupOwner("edge"), Role: workload.IngressGroup(), Replicas: replicas, Slots: slots,
 	}

@@ -39,9 +39,9 @@ const (
 // ServiceMonitorKind is the Prometheus operator's kind, which a cluster may lack.
 var ServiceMonitorKind = schema.GroupVersionKind{Group: "monitoring.coreos.com", Version: "v1", Kind: "ServiceMonitor"}
 
-func (f Fleet) wantsMetrics() bool { return f.Class.Metrics != nil && f.Class.Metrics.Enable }
+func (f DesiredFleet) wantsMetrics() bool { return f.Class.Metrics != nil && f.Class.Metrics.Enable }
 
-func (f Fleet) publishesMetrics() bool {
+func (f DesiredFleet) publishesMetrics() bool {
 	return f.wantsMetrics() && !f.Role.capturesPodIP && f.listensOnHealthPort()
 }
 
@@ -53,7 +53,7 @@ func serviceName(name string) string {
 	return names.WithDigest("ts-"+name, name, validation.DNS1035LabelMaxLength)
 }
 
-func (f Fleet) metricsService() *corev1.Service {
+func (f DesiredFleet) metricsService() *corev1.Service {
 	proxyType := string(f.Owner.Type)
 	switch f.Owner.Type {
 	case OwnerService:

@@ -18,7 +18,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/golden"
 )
 
-func metricsOf(g Gomega, fleet workload.Fleet) *corev1.Service {
+func metricsOf(g Gomega, fleet workload.DesiredFleet) *corev1.Service {
 	var svc client.Object
 	g.Expect(fleet.Objects()).To(ContainElement(HaveField("GetLabels()", HaveKey(workload.LabelMetricsTarget)), &svc))
 	return svc.(*corev1.Service)

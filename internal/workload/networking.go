@@ -27,7 +27,7 @@ const (
 var forwardingSysctls = []corev1.Sysctl{{Name: "net.ipv4.ip_forward", Value: "1"}, {Name: "net.ipv6.conf.all.forwarding", Value: "1"}}
 
 // Mode returns how the fleet's proxies move packets.
-func (f Fleet) Mode() proxyv1alpha1.NetworkingMode {
+func (f DesiredFleet) Mode() proxyv1alpha1.NetworkingMode {
 	byRole := proxyv1alpha1.NetworkingPrivileged
 	if f.Role.prefersUserspace {
 		byRole = proxyv1alpha1.NetworkingUserspace
@@ -36,10 +36,10 @@ func (f Fleet) Mode() proxyv1alpha1.NetworkingMode {
 }
 
 // InUserspace reports whether the fleet's proxies do without the kernel.
-func (f Fleet) InUserspace() bool { return f.Mode() == proxyv1alpha1.NetworkingUserspace }
+func (f DesiredFleet) InUserspace() bool { return f.Mode() == proxyv1alpha1.NetworkingUserspace }
 
 // CheckMode returns a verdict if the fleet's mode cannot do its job.
-func (f Fleet) CheckMode() error {
+func (f DesiredFleet) CheckMode() error {
 	if f.InUserspace() && f.Role.kernelOnly != "" {
 		return proxyclass.NeedsKernel(f.Role.kernelOnly)
 	}
@@ -52,7 +52,7 @@ func RunsInUserspace(set *appsv1.StatefulSet) bool {
 }
 
 // addNetworking gives a Pod what its mode needs. It comes after the class's settings, which would replace it.
-func (f Fleet) addNetworking(pod *corev1.PodSpec) {
+func (f DesiredFleet) addNetworking(pod *corev1.PodSpec) {
 	if f.InUserspace() {
 		mount(pod, "/tmp", corev1.Volume{Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
 		return
@@ -77,7 +77,7 @@ func (f Fleet) addNetworking(pod *corev1.PodSpec) {
 	}
 }
 
-func (f Fleet) forwardingContainer() corev1.Container {
+func (f DesiredFleet) forwardingContainer() corev1.Container {
 	return corev1.Container{
 		Name:            "sysctler",
 		Image:           f.Image,
@@ -88,7 +88,7 @@ func (f Fleet) forwardingContainer() corev1.Container {
 	}
 }
 
-func (f Fleet) securityContext() *corev1.SecurityContext {
+func (f DesiredFleet) securityContext() *corev1.SecurityContext {
 	pod := proxyclass.PodOf(&f.Class).SecurityContext
 	switch f.Mode() {
 	case proxyv1alpha1.NetworkingUserspace:
@@ -102,7 +102,7 @@ func (f Fleet) securityContext() *corev1.SecurityContext {
 	return &corev1.SecurityContext{Privileged: new(true)}
 }
 
-func (f Fleet) capabilities() []corev1.Capability {
+func (f DesiredFleet) capabilities() []corev1.Capability {
 	needed := []corev1.Capability{"NET_ADMIN"}
 	if proxyclass.NetworkingOf(&f.Class).TunResource == "" {
 		needed = append(needed, "MKNOD") // to create /dev/net/tun

@@ -26,7 +26,7 @@ func parseClass(g Gomega, text string) proxyv1alpha1.ProxyClassSpec {
 }
 
 // podOf returns a fleet's Pod, and fails if building it changes the class.
-func podOf(g Gomega, fleet workload.Fleet) corev1.PodSpec {
+func podOf(g Gomega, fleet workload.DesiredFleet) corev1.PodSpec {
 	pristine := fleet.Class.DeepCopy()
 	var set client.Object
 	g.Expect(fleet.Objects()).To(ContainElement(BeAssignableToTypeOf(&appsv1.StatefulSet{}), &set))

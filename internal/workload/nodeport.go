@@ -21,7 +21,7 @@ const (
 )
 
 // NodePorts returns where the fleet's static endpoints come from, or nil if it has none.
-func (f Fleet) NodePorts() *proxyv1alpha1.NodePortEndpoints {
+func (f DesiredFleet) NodePorts() *proxyv1alpha1.NodePortEndpoints {
 	if f.Class.StaticEndpoints == nil || !f.Role.replicated {
 		return nil
 	}
@@ -29,7 +29,7 @@ func (f Fleet) NodePorts() *proxyv1alpha1.NodePortEndpoints {
 }
 
 // NodePortService returns the Service that leads from a port of every node to one replica's WireGuard port.
-func (f Fleet) NodePortService(ordinal, nodePort int32) *corev1.Service {
+func (f DesiredFleet) NodePortService(ordinal, nodePort int32) *corev1.Service {
 	replica := f.ReplicaName(ordinal)
 	return &corev1.Service{ObjectMeta: f.objectMeta(serviceName(replica + "-nodeport")), Spec: corev1.ServiceSpec{
 		Type:           corev1.ServiceTypeNodePort,

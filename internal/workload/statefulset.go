@@ -37,7 +37,7 @@ func FixedOf(set *appsv1.StatefulSet) Fixed {
 	return Fixed{Name: set.Name, selector: set.Spec.Selector.MatchLabels, serviceName: set.Spec.ServiceName, podManagement: set.Spec.PodManagementPolicy}
 }
 
-func (f Fleet) statefulSet() *appsv1.StatefulSet {
+func (f DesiredFleet) statefulSet() *appsv1.StatefulSet {
 	fixed := f.Fixed
 	if fixed.selector == nil {
 		fixed = Fixed{selector: f.Owner.Labels(), serviceName: f.Name(), podManagement: appsv1.ParallelPodManagement}
@@ -61,7 +61,7 @@ func (f Fleet) statefulSet() *appsv1.StatefulSet {
 	return set
 }
 
-func (f Fleet) podTemplate() corev1.PodTemplateSpec {
+func (f DesiredFleet) podTemplate() corev1.PodTemplateSpec {
 	class := proxyclass.PodOf(&f.Class)
 	template := corev1.PodTemplateSpec{
 		ObjectMeta: f.Owner.ObjectMeta("", ""),

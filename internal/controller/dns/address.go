@@ -167,13 +167,13 @@ func (r *DNSConfigReconciler) keepService(ctx context.Context, server workload.N
 		if err != nil {
 			return client.IgnoreNotFound(err)
 		}
-		log.FromContext(ctx).Info("Keeping the nameserver's Service for a DNSConfig that is absent", "grace", r.Fleets.OrphanGrace.String())
+		log.FromContext(ctx).Info("Keeping the nameserver's Service for a DNSConfig that is absent", "grace", r.OrphanGrace.String())
 	}
 	// A Service that was restored with the annotation gets the whole grace period again.
 	if svc.CreationTimestamp.After(since) {
 		since = svc.CreationTimestamp.Time
 	}
-	if left := time.Until(since.Add(r.Fleets.OrphanGrace)); left > 0 {
+	if left := time.Until(since.Add(r.OrphanGrace)); left > 0 {
 		return verdict.Wait(meta.ReasonWithdrawing, "waiting for the DNSConfig to return").Retry(left)
 	}
 	log.FromContext(ctx).Info("Deleting the nameserver's Service, whose DNSConfig has not returned", "address", svc.Spec.ClusterIP, "absentSince", since)
@@ -183,7 +183,7 @@ func (r *DNSConfigReconciler) keepService(ctx context.Context, server workload.N
 
 // serviceOwner returns the DNSConfig that the nameserver's Service was made for, which need not exist.
 func (r *DNSConfigReconciler) serviceOwner(ctx context.Context, _ client.Object) []ctrl.Request {
-	svc, _ := findService(ctx, r.Client, r.Fleets.Namespace) // A cached read does not fail.
+	svc, _ := findService(ctx, r.Client, r.Namespace) // A cached read does not fail.
 	if svc == nil {
 		return nil
 	}

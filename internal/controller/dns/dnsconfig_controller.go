@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -22,12 +23,13 @@ import (
 
 	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/children"
 	"github.com/tailnet-operator/tailnet-operator/internal/clusterdns"
-	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
@@ -48,8 +50,12 @@ var nameserverReady = verdict.Alias{
 
 // DNSConfigReconciler runs the nameserver, and keeps the stub zones that lead to it.
 type DNSConfigReconciler struct {
-	Client        owned.Client
-	Fleets        *fleet.Engine
+	Client   owned.Client
+	Children children.Index
+	// Namespace is the proxies' namespace.
+	Namespace string
+	// OrphanGrace is how long the nameserver's Service is kept for a DNSConfig that has vanished.
+	OrphanGrace   time.Duration
 	ClusterDomain string
 	// OperatorImage holds our own nameserver.
 	OperatorImage string
@@ -79,7 +85,7 @@ func (r *DNSConfigReconciler) SetupWithManager(mgr ctrl.Manager) error {
 		For(&dnsv1alpha1.DNSConfig{}).
 		Watches(&dnsv1alpha1.DNSConfig{}, others, builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	for _, kind := range []client.Object{&appsv1.Deployment{}, &corev1.Pod{}, &corev1.Service{}, &corev1.ServiceAccount{}, &corev1.ConfigMap{}} {
-		b = b.Watches(kind, r.Fleets.EnqueueOwner(workload.OwnerNameserver))
+		b = b.Watches(kind, r.Children.EnqueueOwner(workload.OwnerNameserver))
 	}
 	return b.Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.serviceOwner),
 		builder.WithPredicates(predicate.NewPredicateFuncs(r.Uninstall.Is))).Complete(pass)
@@ -108,7 +114,7 @@ func (r *DNSConfigReconciler) reconcile(ctx context.Context, req ctrl.Request) (
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	server := workload.Nameserver{Owner: workload.NameserverOwner(req.Name), Namespace: r.Fleets.Namespace, OperatorImage: r.OperatorImage}
+	server := workload.Nameserver{Owner: workload.NameserverOwner(req.Name), Namespace: r.Namespace, OperatorImage: r.OperatorImage}
 	i := slices.IndexFunc(configs, func(config *dnsv1alpha1.DNSConfig) bool { return config.Name == req.Name })
 	if i < 0 {
 		r.events.Forget(req.NamespacedName)
@@ -179,16 +185,16 @@ func (r *DNSConfigReconciler) judge(ctx context.Context, config *dnsv1alpha1.DNS
 	if ptr.Deref(config.Spec.Nameserver.Replicas, 1) == 0 {
 		return verdict.Stall(meta.ReasonNoReplicas, "the nameserver is scaled to zero; raise spec.nameserver.replicas"), nil
 	}
-	pods, err := r.Fleets.Pods(ctx, owner)
-	if slices.ContainsFunc(pods, fleet.PodServes) {
+	running, err := r.Children.Pods(ctx, owner)
+	if slices.ContainsFunc(running, pods.Serves) {
 		return verdict.OK(meta.ReasonServing, "the nameserver is running"), nil
 	}
-	for _, pod := range pods {
-		if failing := fleet.PodFailure(pod); failing != nil {
+	for _, pod := range running {
+		if failing := pods.Failure(pod); failing != nil {
 			return verdict.Of(failing), nil
 		}
 	}
-	return verdict.Wait(meta.ReasonProxyStarting, `waiting for a Pod of Deployment "%s/%s" to be ready`, r.Fleets.Namespace, workload.NameserverName), err
+	return verdict.Wait(meta.ReasonProxyStarting, `waiting for a Pod of Deployment "%s/%s" to be ready`, r.Namespace, workload.NameserverName), err
 }
 
 // release removes all of the nameserver.

@@ -20,19 +20,20 @@ import (
 
 	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/children"
 	"github.com/tailnet-operator/tailnet-operator/internal/dnsrecords"
-	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 const (
-	topicRecords fleet.Topic = "dns.tailscale.com/records-stamp"
+	topicRecords pods.Topic = "dns.tailscale.com/records-stamp"
 	// recordPushes covers kubelet's copy being stale at the first. A nameserver has no way to echo.
 	recordPushes = 3
 )
@@ -40,8 +41,10 @@ const (
 // RecordsWriter rebuilds all of the nameserver's records, and writes them if they differ. It has one key, so its
 // fields need no lock.
 type RecordsWriter struct {
-	Client        owned.Client
-	Fleets        *fleet.Engine
+	Client   owned.Client
+	Children children.Index
+	// Namespace is the proxies' namespace.
+	Namespace     string
 	Intent        intent.Options
 	ClusterDomain string
 
@@ -71,7 +74,7 @@ func (w *RecordsWriter) SetupWithManager(mgr ctrl.Manager) error {
 			return obj.GetName() == dnsrecords.ConfigMap
 		}))).
 		Watches(&corev1.Service{}, enqueue, builder.WithPredicates(kube.Concerning(func(svc *corev1.Service) bool {
-			return svc.Namespace == w.Fleets.Namespace || intent.Mentions(svc)
+			return svc.Namespace == w.Namespace || intent.Mentions(svc)
 		}))).
 		Watches(&networkingv1.Ingress{}, enqueue, builder.WithPredicates(kube.Concerning(func(ing *networkingv1.Ingress) bool {
 			want, _ := intent.ParseIngress(ing, w.Intent)
@@ -89,13 +92,13 @@ func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) (verdict.
 	if !config.DeletionTimestamp.IsZero() {
 		return verdict.Verdict{}, nil
 	}
-	server := workload.Nameserver{Owner: workload.NameserverOwner(config.Name), Namespace: w.Fleets.Namespace}
+	server := workload.Nameserver{Owner: workload.NameserverOwner(config.Name), Namespace: w.Namespace}
 	// An edit that Kubernetes refuses leaves the old Pods serving, and their records must stay true.
-	pods, err := w.Fleets.Pods(ctx, server.Owner)
+	running, err := w.Children.Pods(ctx, server.Owner)
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	if !slices.ContainsFunc(pods, fleet.PodServes) || intent.CheckDNSConfig(&config.Spec, "", w.ClusterDomain).Err() != nil {
+	if !slices.ContainsFunc(running, pods.Serves) || intent.CheckDNSConfig(&config.Spec, "", w.ClusterDomain).Err() != nil {
 		return w.clearIfDamaged(ctx, server)
 	}
 
@@ -134,10 +137,10 @@ func (w *RecordsWriter) publish(ctx context.Context, server workload.Nameserver,
 	if err := w.Client.Converge(ctx, configMap); err != nil {
 		return verdict.Verdict{}, err
 	}
-	pods, err := w.Fleets.Pods(ctx, server.Owner)
+	running, err := w.Children.Pods(ctx, server.Owner)
 	var steps reconciler.Steps
-	for _, pod := range pods {
-		steps.Note(w.Fleets.PushUpTo(ctx, pod, topicRecords, recordPushes, []byte(content)))
+	for _, pod := range running {
+		steps.Note(pods.PushUpTo(ctx, w.Client, pod, topicRecords, recordPushes, []byte(content)))
 	}
 	steps.Note(0, err)
 	return steps.End(verdict.OK(meta.ReasonServing, "the DNS records are written"))
@@ -199,7 +202,7 @@ func (w *RecordsWriter) egressSources(ctx context.Context) ([]*source, error) {
 		}
 		s := newSource(workload.OwnerService, svc, want.Destination.Name, rankEgress)
 		// The name leads where the Service does, which during a move is not yet where its annotations say.
-		clusterIPService, err := w.Fleets.ClusterIPService(ctx, s.owner)
+		clusterIPService, err := w.Children.ClusterIPService(ctx, s.owner)
 		if clusterIPService != nil && dnsrecords.Canonical(svc.Spec.ExternalName) == intent.ServiceDNSName(clusterIPService.Namespace, clusterIPService.Name, w.ClusterDomain) {
 			s.addresses = intent.Addresses(clusterIPService.Spec.ClusterIPs)
 		} else if err == nil && findings.Err() == nil {
@@ -214,9 +217,9 @@ func (w *RecordsWriter) egressSources(ctx context.Context) ([]*source, error) {
 }
 
 func (w *RecordsWriter) podIPs(ctx context.Context, owner workload.Owner) ([]netip.Addr, error) {
-	pods, err := w.Fleets.Pods(ctx, owner)
+	running, err := w.Children.Pods(ctx, owner)
 	var texts []string
-	for _, pod := range slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !fleet.PodServes(pod) }) {
+	for _, pod := range slices.DeleteFunc(running, func(pod *corev1.Pod) bool { return !pods.Serves(pod) }) {
 		for _, ip := range pod.Status.PodIPs {
 			texts = append(texts, ip.IP)
 		}

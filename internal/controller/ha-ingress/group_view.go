@@ -17,7 +17,7 @@ import (
 // groupView is one pass's picture of a group. Its methods decide, and do no I/O.
 type groupView struct {
 	group    *proxyv1alpha1.ProxyGroup
-	fleet    *fleet.Fleet
+	fleet    *fleet.Observed
 	replicas []replica
 	// domain is the tailnet's, or empty until a replica has logged in.
 	domain string
@@ -92,7 +92,7 @@ func (m *member) offer() proxyconfig.IngressEntry {
 	return *m.entry
 }
 
-func newGroupView(group *proxyv1alpha1.ProxyGroup, seen *fleet.Fleet, written proxyconfig.IngressTable) *groupView {
+func newGroupView(group *proxyv1alpha1.ProxyGroup, seen *fleet.Observed, written proxyconfig.IngressTable) *groupView {
 	view := &groupView{group: group, fleet: seen, table: written}
 	for _, r := range seen.Replicas {
 		parsed := replica{Replica: r}

@@ -23,10 +23,10 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
-	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
@@ -144,8 +144,8 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict.
 		if r.Up() {
 			steps.Note(config.PushUnless(ctx, r.Pod, view.hasApplied(r)))
 		}
-		if fleet.Gated(r.Pod, workload.IngressGate) && view.hasCaughtUp(r) {
-			steps.Note(0, w.Fleets.OpenGate(ctx, r.Pod, workload.IngressGate))
+		if pods.Gated(r.Pod, workload.IngressGate) && view.hasCaughtUp(r) {
+			steps.Note(0, pods.OpenGate(ctx, w.Client, r.Pod, workload.IngressGate))
 		}
 	}
 	if len(view.departing) > 0 {

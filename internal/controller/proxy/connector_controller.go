@@ -57,7 +57,7 @@ func connectorSpec(connector *proxyv1alpha1.Connector) (fleet.Spec, intent.Findi
 	}, findings
 }
 
-func setConnectorStatus(connector *proxyv1alpha1.Connector, spec fleet.Spec, v verdict.Verdict, seen *fleet.Fleet) {
+func setConnectorStatus(connector *proxyv1alpha1.Connector, spec fleet.Spec, v verdict.Verdict, seen *fleet.Observed) {
 	status, routing := &connector.Status, spec.Routing
 	status.FleetStatus = fleetStatus(spec.Owner, seen, func(report proxyconfig.Report) string { return report.FQDN })
 	status.Hostname, status.TailnetIPs = "", nil

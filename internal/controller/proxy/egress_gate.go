@@ -18,9 +18,9 @@ import (
 	"tailscale.com/kube/kubetypes"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
-	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
@@ -64,7 +64,7 @@ func (g egressGate) setup(mgr ctrl.Manager) error {
 
 func (g egressGate) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 	pod, err := kube.Find[corev1.Pod](ctx, g.Client, req.Namespace, req.Name)
-	if pod == nil || !fleet.Gated(pod, workload.EgressGate) {
+	if pod == nil || !pods.Gated(pod, workload.EgressGate) {
 		return verdict.Verdict{}, err
 	}
 	group, _ := workload.OwnerOf(pod)
@@ -86,7 +86,7 @@ func (g egressGate) reconcile(ctx context.Context, req ctrl.Request) (verdict.Ve
 		delay := min(max(time.Since(pod.CreationTimestamp.Time)/50, minProbeDelay), maxProbeDelay)
 		return verdict.Wait(meta.ReasonProxyStarting, "no probe has reached the Pod").Retry(delay), nil
 	}
-	return verdict.Verdict{}, g.Fleets.OpenGate(ctx, pod, workload.EgressGate)
+	return verdict.Verdict{}, pods.OpenGate(ctx, g.Client, pod, workload.EgressGate)
 }
 
 // reaches reports whether one of a number of requests to url is answered by pod.

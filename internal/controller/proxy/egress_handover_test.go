@@ -12,7 +12,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
-	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
@@ -31,10 +31,10 @@ var _ = Describe("A replica of an egress group", Label("egress-group"), func() {
 		group.Scale(2)
 		// The first replica answers them all, in rounds of three for each replica.
 		Eventually(requests).Should(BeNumerically(">", before+6))
-		Expect(fleet.Gated(group.Replica(1).Pod(), gate)).To(BeTrue())
+		Expect(pods.Gated(group.Replica(1).Pod(), gate)).To(BeTrue())
 		resume()
 		env.AwaitReady(group.Object, "2 of 2")
-		Expect(fleet.PodHas(group.Replica(1).Pod(), gate)).To(BeTrue())
+		Expect(pods.Has(group.Replica(1).Pod(), gate)).To(BeTrue())
 	})
 
 	It("stays out of the health Service until it forwards what the others do", func() {
@@ -42,10 +42,10 @@ var _ = Describe("A replica of an egress group", Label("egress-group"), func() {
 		svc, route := carry(egressVia(group, "out"))
 		resume := group.Replica(1).Hold(fakeproxy.Config)
 		group.Scale(2)
-		Eventually(func() bool { return fleet.PodHas(group.Replica(1).Pod(), corev1.ContainersReady) }).Should(BeTrue())
+		Eventually(func() bool { return pods.Has(group.Replica(1).Pod(), corev1.ContainersReady) }).Should(BeTrue())
 		env.Delete(&group.Health().Slices()[0]) // Its return shows a pass that has seen the new replica.
 		Eventually(group.Health().Endpoints).Should(ConsistOf(group.Replica(0).Name + " IPv4"))
-		Expect(fleet.Gated(group.Replica(1).Pod(), gate)).To(BeTrue())
+		Expect(pods.Gated(group.Replica(1).Pod(), gate)).To(BeTrue())
 		resume()
 		env.AwaitReady(group.Object, "2 of 2")
 		Expect(route.Endpoints()).To(beEndpointsOf(group, 0, 1))

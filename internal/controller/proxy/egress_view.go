@@ -70,7 +70,7 @@ type egressMember struct {
 
 func (m *egressMember) key() string { return workload.TableKey(m.clusterIPService) }
 
-func newEgressView(group *proxyv1alpha1.ProxyGroup, seen *fleet.Fleet, namespace string, existing []discoveryv1.EndpointSlice) *egressView {
+func newEgressView(group *proxyv1alpha1.ProxyGroup, seen *fleet.Observed, namespace string, existing []discoveryv1.EndpointSlice) *egressView {
 	view := &egressView{
 		group: group, owner: workload.GroupOwner(group.Name), namespace: namespace, room: seen.Room(), existing: existing,
 		byKey: map[string]*egressMember{}, byServiceName: map[string]*egressMember{}, moved: map[string]bool{},

@@ -34,7 +34,7 @@ func dualStackService(name string) *corev1.Service {
 
 // viewWith returns a group that has the entry "db" in its table, if that fits in room.
 func viewWith(room int) *egressView {
-	view := newEgressView(&proxyv1alpha1.ProxyGroup{ObjectMeta: metav1.ObjectMeta{Name: "out"}}, &fleet.Fleet{}, "tailscale", nil)
+	view := newEgressView(&proxyv1alpha1.ProxyGroup{ObjectMeta: metav1.ObjectMeta{Name: "out"}}, &fleet.Observed{}, "tailscale", nil)
 	view.room = room
 	view.add(&egressMember{owner: viewed, clusterIPService: dualStackService("db"), request: &proxyconfig.EgressRequest{
 		Key: "db", Target: proxyconfig.EgressTarget{FQDN: "db.example.com"}, Ports: []proxyconfig.Port{{Protocol: "TCP", Number: 5432}},

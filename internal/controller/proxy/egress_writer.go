@@ -308,7 +308,7 @@ func (w *egressWriter) writeSlices(
 // operatorSlices returns health slices that lead to the operator, for as long as a group with no replica to take over has
 // Pods that may be draining. A drain ends when someone else answers; with no one, it would last six minutes, and
 // kubelet does not cut a running hook short. If the group is ending, every Pod is about to drain.
-func (w *egressWriter) operatorSlices(group workload.Owner, seen *fleet.Fleet, ending bool) []*discoveryv1.EndpointSlice {
+func (w *egressWriter) operatorSlices(group workload.Owner, seen *fleet.Observed, ending bool) []*discoveryv1.EndpointSlice {
 	draining := slices.ContainsFunc(seen.Replicas, func(r *fleet.Replica) bool {
 		return r.Pod != nil && workload.HasPreStopHook(r.Pod) && (ending || !r.Pod.DeletionTimestamp.IsZero())
 	})
@@ -343,7 +343,7 @@ func (w *egressWriter) failed(ctx context.Context, view *egressView, err error) 
 // abandonStuck deletes by force the Pods of a deleted group that outlast their hook's 10 s and their shutdown's 25 s.
 // The stock proxy deadlocks if SIGTERM finds it reloading its table, and kubelet would then wait six minutes.
 // It returns when to call again.
-func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Fleet) (time.Duration, error) {
+func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Observed) (time.Duration, error) {
 	const stuckAfter = 45 * time.Second
 	var steps reconciler.Steps
 	for _, r := range seen.Replicas {

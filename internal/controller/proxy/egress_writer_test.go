@@ -36,7 +36,7 @@ func TestOnlyAPodThatOutlastsItsShutdownIsAbandoned(t *testing.T) {
 	}).Build()
 	writer := egressWriter{EgressGroups: &EgressGroups{Client: owned.Uncached(cluster)}}
 
-	retry, err := writer.abandonStuck(t.Context(), &fleet.Fleet{Replicas: []*fleet.Replica{
+	retry, err := writer.abandonStuck(t.Context(), &fleet.Observed{Replicas: []*fleet.Replica{
 		{}, {Pod: &corev1.Pod{}}, stopping("draining", 5*time.Second), stopping("stuck", 46*time.Second),
 	}})
 	g := NewWithT(t)

@@ -25,7 +25,7 @@ type outcome struct {
 	// verdict and err are as in a reconciler.Pass.
 	verdict  verdict.Verdict
 	err      error
-	fleet    *fleet.Fleet
+	fleet    *fleet.Observed
 	warnings verdict.Warnings
 }
 

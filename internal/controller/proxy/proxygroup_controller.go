@@ -56,7 +56,7 @@ func groupSpec(group *proxyv1alpha1.ProxyGroup) (fleet.Spec, intent.Findings) {
 	}, intent.CheckGroup(&group.Spec)
 }
 
-func setGroupStatus(group *proxyv1alpha1.ProxyGroup, spec fleet.Spec, v verdict.Verdict, seen *fleet.Fleet) {
+func setGroupStatus(group *proxyv1alpha1.ProxyGroup, spec fleet.Spec, v verdict.Verdict, seen *fleet.Observed) {
 	status := &group.Status
 	status.FleetStatus = fleetStatus(spec.Owner, seen, proxyconfig.Report.Hostname)
 	if seen.Plan != nil {

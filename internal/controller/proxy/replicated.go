@@ -34,7 +34,7 @@ type replicated[T any, P kube.Pointer[T]] struct {
 	// read returns the fleet that an object asks for, all but its Owner.
 	read func(P) (fleet.Spec, intent.Findings)
 	// show sets the object's status.
-	show func(P, fleet.Spec, verdict.Verdict, *fleet.Fleet)
+	show func(P, fleet.Spec, verdict.Verdict, *fleet.Observed)
 
 	events *reconciler.EventRecorder
 }
@@ -93,7 +93,7 @@ func (r *replicated[T, P]) reconcile(ctx context.Context, req ctrl.Request) (ver
 }
 
 // fleetStatus shows a fleet's replicas, each under the name that hostname gives it.
-func fleetStatus(owner workload.Owner, seen *fleet.Fleet, hostname func(proxyconfig.Report) string) proxyv1alpha1.FleetStatus {
+func fleetStatus(owner workload.Owner, seen *fleet.Observed, hostname func(proxyconfig.Report) string) proxyv1alpha1.FleetStatus {
 	status := proxyv1alpha1.FleetStatus{Selector: labels.FormatLabels(owner.Labels())}
 	for _, replica := range seen.Replicas {
 		if replica.Pod != nil {

@@ -111,7 +111,7 @@ var _ = Describe("A class with the mode Userspace", func() {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: env.Namespace}}
 		env.Edit(namespace, func() { namespace.Labels["pod-security.kubernetes.io/enforce"] = "restricted" })
 		admit := func(role workload.Role, mode proxyv1alpha1.NetworkingMode) error {
-			objects := workload.Fleet{
+			objects := workload.DesiredFleet{
 				Settings: workload.Settings{Namespace: env.Namespace, Image: proxyclass.DefaultImage},
 				Owner:    workload.GroupOwner("edge"), Role: role, Replicas: 1, Class: fixture.WithMode(mode),
 			}.Objects()
