@@ -24,13 +24,15 @@ import (
 // +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=pods,verbs=get
 // +kubebuilder:rbac:groups=apps,namespace=tailnet-operator-system,resources=deployments,resourceNames=tailnet-operator-controller-manager,verbs=get
 
-// defaultImage stands for the operator's own when it runs outside a Pod.
+// defaultImage is assumed to be the operator's image when the operator runs
+// outside a Pod.
 const defaultImage = "ghcr.io/tailnet-operator/tailnet-operator:latest"
 
 // discover fills in the settings whose defaults come from the cluster.
 func (s *settings) discover(ctx context.Context, cluster client.Reader) error {
 	var err error
-	// An install that sets --cluster-id has never needed the right to read kube-system.
+	// Tolerate Forbidden if --cluster-id is set, because such an install may lack the
+	// right to read kube-system.
 	if s.fleet.ClusterUID, err = install.IdentifyCluster(ctx, cluster, ""); err != nil && (s.fleet.ClusterID == "" || !apierrors.IsForbidden(err)) {
 		return err
 	}
@@ -53,14 +55,15 @@ func (s *settings) discover(ctx context.Context, cluster client.Reader) error {
 	return nil
 }
 
-// identifyInstall reads the operator's own Deployment. There is none outside a cluster, and older RBAC hides it.
+// identifyInstall reads the operator's Deployment. The Deployment does not exist when the operator runs outside
+// a cluster, and the RBAC of older releases does not allow reading it.
 func identifyInstall(ctx context.Context, cluster client.Reader, namespace string) (uninstallrequest.Installation, error) {
 	self, err := kube.Find[appsv1.Deployment](ctx, cluster, namespace, install.Account)
 	if err != nil && !apierrors.IsForbidden(err) {
 		return uninstallrequest.Installation{}, fmt.Errorf("identify this install: %w", err)
 	}
 	if self == nil {
-		ctrl.Log.Info("Cannot read the operator's own Deployment, so any drain request applies, even one left by an earlier install", "deployment", install.Account)
+		ctrl.Log.Info("Cannot read the operator's own Deployment, so any uninstall request applies, even one left by an earlier install", "deployment", install.Account)
 	}
 	return uninstallrequest.InstallationOf(self), nil
 }

@@ -46,7 +46,8 @@ type settings struct {
 	log                  zap.Options
 }
 
-// parseSettings reads the command line. The variables of Tailscale's own operator supply the defaults.
+// parseSettings reads the command line. Defaults come from the environment variables that Tailscale's
+// operator uses.
 func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 	env := func(name, fallback string) string { return cmp.Or(strings.TrimSpace(os.Getenv(name)), fallback) }
 	s := &settings{namespace: env("POD_NAMESPACE", install.Namespace)}
@@ -62,13 +63,13 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 
 	flags.StringVar(&s.fleet.Namespace, install.ProxyNamespace.Flag, install.ProxyNamespace.Fallback(), "The namespace that proxies run in.")
 	flags.StringVar(&s.fleet.Image, install.ProxyImage.Flag, install.ProxyImage.Fallback(),
-		"The image of proxies whose class sets none.")
-	tags := flags.String(install.ProxyTags.Flag, install.ProxyTags.Fallback(), "Comma-separated tags of proxies that set none.")
+		"The image for proxies whose ProxyClass does not set one.")
+	tags := flags.String(install.ProxyTags.Flag, install.ProxyTags.Fallback(), "Comma-separated tags for proxies that do not set their own.")
 	flags.StringVar(&s.fleet.DefaultClass, install.DefaultClass.Flag, install.DefaultClass.Fallback(),
-		"The ProxyClass of proxies that name none.")
+		"The ProxyClass for proxies that do not name one.")
 	flags.StringVar(&s.fleet.FirewallMode, install.FirewallMode.Flag, install.FirewallMode.Fallback(),
-		"How proxies program the kernel: auto, iptables or nftables.")
-	flags.Func(install.Networking.Flag, "The networking mode of proxies whose class sets none: Privileged, Capabilities or Userspace.",
+		"How proxies set up firewall rules: auto, iptables or nftables.")
+	flags.Func(install.Networking.Flag, "The networking mode for proxies whose ProxyClass does not set one: Privileged, Capabilities or Userspace.",
 		func(value string) (err error) {
 			s.fleet.Networking, err = proxyclass.ParseMode(value)
 			return err
@@ -76,31 +77,31 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 	flags.Var(&s.fleet.AllowedRegistries, "allowed-proxy-registries",
 		"Comma-separated registries, each with an optional path, that proxy images must come from. Empty allows all.")
 	flags.StringVar(&s.intent.IngressClass, install.IngressClass.Flag, install.IngressClass.Fallback(),
-		"The class of the Ingresses to serve.")
+		"The ingressClassName of the Ingresses to serve.")
 	flags.BoolVar(&s.intent.DefaultLoadBalancer, install.DefaultLoadBalancer.Flag, defaultLoadBalancer,
-		"Also expose LoadBalancer Services that have no class.")
+		"Also expose LoadBalancer Services that have no loadBalancerClass.")
 	flags.StringVar(&s.tailnet.LoginServer, install.LoginServer.Flag, install.LoginServer.Fallback(),
-		"The URL of the control plane and its admin API. Empty means Tailscale's.")
+		"The URL of the Tailscale control plane and its admin API. Empty means the one that Tailscale hosts.")
 	credentials := flags.String(install.CredentialsSecret.Flag, install.CredentialsSecret.Default,
 		"The Secret with the OAuth client, as NAME in the operator's namespace or as NAMESPACE/NAME.")
-	flags.StringVar(&s.fleet.ClusterID, install.ClusterID.Flag, "", "Identifies this cluster on the tailnet. Empty means the UID of kube-system.")
+	flags.StringVar(&s.fleet.ClusterID, install.ClusterID.Flag, "", "Identifies this cluster on the tailnet. Empty means the UID of the kube-system namespace.")
 	flags.StringVar(&s.clusterDomain, "cluster-domain", "", "The cluster's DNS domain. Empty means the one in resolv.conf.")
 	flags.DurationVar(&s.certificateRetention, "certificate-retention", 7*24*time.Hour,
 		"How long to keep a Tailscale Service's certificate after its last use, so that recreating the Service needs no new one.")
 	flags.DurationVar(&s.egressHandover, "egress-handover", 35*time.Second,
-		"How long an egress Service's old path stays after it moves to or from a ProxyGroup. It must outlast cluster DNS's TTL.")
+		"How long an egress Service's old proxies keep serving it after it moves to or from a ProxyGroup. Must exceed the TTL of cluster DNS.")
 	flags.DurationVar(&s.sweepInterval, "sweep-interval", time.Minute,
-		"How often to compare each tailnet with the cluster, to repair what was removed there and remove what was left behind.")
+		"How often to compare each tailnet with the cluster, to replace what was deleted from the tailnet and to delete what is no longer used.")
 	flags.DurationVar(&s.reclaimAfter, "reclaim-offline-after", 0,
-		"Delete a device that holds a hostname which we need, if it has the same tags and has been offline this long. 0 never does.")
+		"Delete a device that has a hostname which the operator needs, if it has the same tags and has been offline this long. 0 turns this off.")
 	flags.DurationVar(&s.fleet.OrphanGrace, "orphan-grace", time.Hour,
-		"How long to keep the devices, Tailscale Services and certificates of an object that vanished without its finalizer, in case it returns.")
+		"How long to keep the devices, Tailscale Services and certificates of an object that disappeared without its finalizer running, in case it is restored.")
 	flags.Func("cluster-http-proxy", "An HTTP proxy that reaches cluster Services, for an operator that runs outside the cluster.",
 		func(value string) (err error) {
 			s.clusterProxy, err = url.ParseRequestURI(value)
 			return err
 		})
-	flags.StringVar(&s.nameserverImage, "nameserver-image", "", "The image that holds /nameserver. Empty means the operator's own.")
+	flags.StringVar(&s.nameserverImage, "nameserver-image", "", "The image that contains /nameserver. Empty means the operator's image.")
 	version.Bind(flags)
 	s.serving.bind(flags)
 	s.log.BindFlags(flags)
@@ -108,7 +109,8 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 		return nil, err
 	}
 	if flags.NArg() > 0 {
-		// Parsing stops there, so every later flag would be dropped in silence.
+		// Flag parsing stops at the first argument, so any later flag would be silently
+		// ignored.
 		return nil, fmt.Errorf("unexpected argument %q; write each flag as --name=value", flags.Arg(0))
 	}
 
@@ -123,7 +125,8 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 	return s, s.validate()
 }
 
-// logsBodies is the verbosity at which client-go logs what it sends and receives.
+// logsBodies is the verbosity at which client-go logs request and response
+// bodies.
 const logsBodies = 8
 
 func (s *settings) validate() error {
@@ -153,7 +156,7 @@ func (s *settings) validate() error {
 		errs = append(errs, errors.New("--orphan-grace must be a duration such as 1h, or 0 to keep nothing"))
 	}
 	if s.log.Level != nil && s.log.Level.Enabled(-logsBodies) {
-		errs = append(errs, fmt.Errorf("--zap-log-level must be below %d, from which the Kubernetes client logs the content of Secrets", logsBodies))
+		errs = append(errs, fmt.Errorf("--zap-log-level must be below %d, the level at which the Kubernetes client logs the content of Secrets", logsBodies))
 	}
 	if s.intent.IngressClass == "" {
 		errs = append(errs, errors.New("--ingress-class must not be empty"))
@@ -161,7 +164,8 @@ func (s *settings) validate() error {
 	return errors.Join(errs...)
 }
 
-// clusterClient returns a client for cluster Services. It ignores HTTP_PROXY, which is for the way out.
+// clusterClient returns an HTTP client for Services in the cluster. It ignores HTTP_PROXY, which is
+// meant for traffic that leaves the cluster.
 func (s *settings) clusterClient() *http.Client {
 	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(s.clusterProxy)}}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// parse reads args with no variables set but those of env.
+// parse parses args with only the environment variables in env set.
 func parse(t *testing.T, env map[string]string, args ...string) (*settings, error) {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")

@@ -48,13 +48,13 @@ func (s *serving) bind(flags *flag.FlagSet) {
 	flags.StringVar(&s.metrics.BindAddress, "metrics-bind-address", "0", "Where to serve metrics, such as :8443. 0 turns them off.")
 	flags.BoolVar(&s.metrics.SecureServing, "metrics-secure", true, "Serve metrics over HTTPS, to authorised clients only.")
 	flags.StringVar(&s.metrics.CertDir, "metrics-cert-path", "", "A directory with the metrics certificate. Empty means self-signed.")
-	flags.StringVar(&s.metrics.CertName, "metrics-cert-name", "tls.crt", "The certificate's file in that directory.")
-	flags.StringVar(&s.metrics.KeyName, "metrics-cert-key", "tls.key", "The key's file in that directory.")
+	flags.StringVar(&s.metrics.CertName, "metrics-cert-name", "tls.crt", "The name of the certificate file in --metrics-cert-path.")
+	flags.StringVar(&s.metrics.KeyName, "metrics-cert-key", "tls.key", "The name of the key file in --metrics-cert-path.")
 	flags.IntVar(&s.webhook.Port, "webhook-port", 9443, "The port of the webhook server. -1 turns it off.")
 	flags.StringVar(&s.webhook.CertDir, "webhook-cert-path", "",
 		"A directory with the webhook certificate. Empty means that the operator issues and rotates its own.")
-	flags.StringVar(&s.webhook.CertName, "webhook-cert-name", "tls.crt", "The certificate's file in that directory.")
-	flags.StringVar(&s.webhook.KeyName, "webhook-cert-key", "tls.key", "The key's file in that directory.")
+	flags.StringVar(&s.webhook.CertName, "webhook-cert-name", "tls.crt", "The name of the certificate file in --webhook-cert-path.")
+	flags.StringVar(&s.webhook.KeyName, "webhook-cert-key", "tls.key", "The name of the key file in --webhook-cert-path.")
 	flags.StringVar(&s.probeAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz.")
 	flags.StringVar(&s.pprofAddress, "pprof-bind-address", "", "Where to serve profiles, with no authentication, such as 127.0.0.1:6060. Empty turns them off.")
 	flags.BoolVar(&s.leaderElect, "leader-elect", false, "Elect a leader, so that several replicas can run.")
@@ -70,7 +70,7 @@ func (s *serving) probeEndpoint() netip.AddrPort {
 	return endpoint
 }
 
-// newManager returns a manager with its servers and probes, and no controllers of the product yet.
+// newManager returns a manager with its servers and probes. setupControllers adds the controllers.
 func newManager(s *settings) (ctrl.Manager, error) {
 	scrapes, hooks := s.serving.metrics, s.serving.webhook
 	if scrapes.SecureServing {
@@ -96,7 +96,8 @@ func newManager(s *settings) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find the cluster: %w", err)
 	}
-	// The API server warns about every certificate Secret, which has to start out empty.
+	// Log each warning only once: the API server warns about every certificate Secret,
+	// because those have to be created empty.
 	config.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	lease, err := newLease(config, s.namespace)
 	if err != nil {
@@ -140,10 +141,10 @@ func newManager(s *settings) (ctrl.Manager, error) {
 
 const leaseName = "tailnet-operator.tailscale.com"
 
-// newLease returns the lock that replicas compete for. Unlike the default one it emits no Events, so that a restart
-// writes nothing; the Lease and the log say who leads.
+// newLease returns the leader election lock. Unlike the default lock it emits no Events, so that a restart writes
+// nothing. The Lease and the log still show which replica leads.
 func newLease(config *rest.Config, namespace string) (resourcelock.Interface, error) {
-	const renewDeadline = 10 * time.Second // controller-runtime's
+	const renewDeadline = 10 * time.Second // controller-runtime's default
 	host, err := os.Hostname()
 	if err != nil {
 		return nil, err

@@ -16,7 +16,8 @@ var _ = Describe("The samples", func() {
 	It("are admitted as the same objects when saved with CRLF, a byte order mark or empty documents", func() {
 		files, err := filepath.Glob("../config/samples/*.yaml")
 		Expect(err).NotTo(HaveOccurred())
-		// apply saves each file as changed, and returns what the API server would store of them, and its warnings.
+		// apply dry-runs each file after passing it through change, and returns the objects that the API server
+		// would store, and its warnings.
 		apply := func(change func(string) string) []string {
 			GinkgoHelper()
 			dir := GinkgoT().TempDir()

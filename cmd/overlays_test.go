@@ -15,7 +15,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 )
 
-// installForeignCRDs installs only as much of other projects' kinds as makes them exist.
+// installForeignCRDs installs minimal CRDs for the other projects' kinds that the
+// overlays use.
 func installForeignCRDs() {
 	GinkgoHelper()
 	for kind, group := range map[string]string{
@@ -37,7 +38,8 @@ spec:
 	}
 }
 
-// applyOverlay has the API server try a kustomize directory, and returns what it would store.
+// applyOverlay applies a kustomize directory in a server-side dry run, and returns what would
+// be stored.
 func applyOverlay(directory string) (string, error) {
 	stored, warnings, err := env.Kubectl("", "apply", "--dry-run=server", "--server-side", "--force-conflicts", "-o", "yaml", "-k", directory)
 	if err == nil && strings.Contains(warnings, "PodSecurity") {

@@ -68,7 +68,7 @@ var _ = Describe("The shipped RBAC", func() {
 	})
 
 	It("keeps each kind of proxy from the credentials, and from changing any Secret but its fleet's state and certificates", func(ctx SpecContext) {
-		// A Role that names no Secret would be one for all of them.
+		// A Role with empty resourceNames would grant access to every Secret.
 		idle := env.IngressGroup(env.Namespace+"-idle", 0)
 		env.Create(idle.Object)
 		env.CreateEverything().Await()
@@ -155,7 +155,8 @@ var _ = Describe("A key, a token or a client secret", func() {
 		}
 
 		for _, private := range []string{"tskey-", testenv.ClientSecret, "privkey:", "PRIVATE KEY", "eyJhbGci"} {
-			// The data of a Secret is in base64, where text has one of three spellings by its offset.
+			// A Secret's data is base64-encoded, and a text has three possible encodings depending on
+			// its offset.
 			spellings := []string{private}
 			for offset := range 3 {
 				whole := private[offset:]

@@ -1,7 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// The nameserver resolves MagicDNS names, for Pods, to the proxies that lead to them.
+// The nameserver lets Pods resolve MagicDNS names. It answers with the addresses of
+// the proxies that forward to those names.
 package main
 
 import (

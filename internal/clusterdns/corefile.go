@@ -1,8 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package clusterdns edits the config of a cluster's own DNS server, so that it forwards our zones to the nameserver.
-// It splices text, and leaves every byte that is not ours as it was.
+// Package clusterdns edits the config of the cluster's DNS server, CoreDNS or kube-dns, so that it forwards the
+// tailnet's zones to the nameserver. It inserts and removes text, and preserves every other byte of the config.
 package clusterdns
 
 import (
@@ -30,7 +30,8 @@ type Stub struct {
 	Nameserver netip.Addr
 }
 
-// ZoneError says that someone else has already configured a zone.
+// ZoneError means that the config already has an entry for a zone, which the
+// operator did not write.
 type ZoneError struct{ Zone string }
 
 func (e ZoneError) Error() string { return fmt.Sprintf("it already has the zone %s", e.Zone) }
@@ -46,12 +47,13 @@ func (s Stub) ServerBlock(port string) string {
 
 // Corefile is a parsed Corefile.
 type Corefile struct {
-	// before and after are the text around our block, or around the place for it.
+	// before and after are the text around the operator's block, or around the
+	// place where it would go.
 	before, after string
 	zones         []string
 	servers       int
 
-	// Port is the one on which the root zone is served.
+	// Port is the port on which the root zone is served.
 	Port string
 	// ImportsCustom is set if the file takes server blocks from the ConfigMap coredns-custom, as in AKS and k3s.
 	ImportsCustom bool
@@ -90,7 +92,8 @@ func ParseCorefile(text string) (Corefile, error) {
 	return c, nil
 }
 
-// read takes note of the last token of a statement so far.
+// read records what the latest token of a statement says about imports, zones
+// and the port.
 func (c *Corefile) read(statement []string, depth int) {
 	switch token := statement[len(statement)-1]; {
 	case depth == 0 && statement[0] == "import":
@@ -109,8 +112,8 @@ func (c *Corefile) read(statement []string, depth int) {
 	}
 }
 
-// cutBlock returns the text before and after our block. If there is none, its place is at the start, where it needs
-// no change to the line before it.
+// cutBlock returns the text before and after the operator's block. A new block goes at the start of the file, where
+// no preceding line has to change.
 func cutBlock(text string) (before, after string, err error) {
 	rest, hasMark := strings.CutPrefix(text, byteOrderMark)
 	var lines []string
@@ -138,7 +141,8 @@ func cutBlock(text string) (before, after string, err error) {
 	return before + strings.Join(lines[:begin], ""), strings.Join(lines[end+1:], ""), nil
 }
 
-// Check returns a ZoneError if the file, apart from our block, has one of the stub's zones.
+// Check returns a ZoneError if the file configures one of the stub's zones outside the
+// operator's block.
 func (c Corefile) Check(stub Stub) error {
 	if i := slices.IndexFunc(stub.Zones, func(zone string) bool { return slices.Contains(c.zones, zone) }); i >= 0 {
 		return ZoneError{Zone: stub.Zones[i]}
@@ -146,18 +150,20 @@ func (c Corefile) Check(stub Stub) error {
 	return nil
 }
 
-// HasServer reports whether the file serves anything by itself.
+// HasServer reports whether the file has a server block other than the
+// operator's.
 func (c Corefile) HasServer() bool { return c.servers > 0 }
 
-// Without returns the file without our block.
+// Without returns the file without the operator's block.
 func (c Corefile) Without() string { return c.before + c.after }
 
-// With returns the file with our block.
+// With returns the file with the operator's block for stub.
 func (c Corefile) With(stub Stub) string {
 	return c.before + beginMarker + "\n" + stub.ServerBlock(c.Port) + endMarker + "\n" + c.after
 }
 
-// RemoveBlock returns a Corefile without our block, even if the rest cannot be parsed, and whether it had one.
+// RemoveBlock returns a Corefile without the operator's block, and whether it had one. It works even if the
+// rest of the file cannot be parsed.
 func RemoveBlock(text string) (string, bool) {
 	before, after, err := cutBlock(text)
 	return before + after, err == nil && before+after != text

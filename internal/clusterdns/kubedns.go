@@ -13,8 +13,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/dnsrecords"
 )
 
-// StubDomains is the stubDomains value of kube-dns's ConfigMap. JSON has no comments to mark our part with, so the
-// text that we spliced in is kept beside it.
+// StubDomains is the stubDomains value of kube-dns's ConfigMap. JSON has no comments with which to mark the
+// operator's entries, so Ours records the text that the operator inserted into Text.
 type StubDomains struct {
 	Text, Ours string
 }
@@ -41,7 +41,7 @@ func (s Stub) Members() string {
 	return strings.Join(members, ", ")
 }
 
-// Without returns the value without our part.
+// Without returns the value without the operator's entries.
 func (s StubDomains) Without() (StubDomains, error) {
 	all, err := parseDomains(s.Text)
 	if err != nil || s.Ours == "" {
@@ -53,7 +53,8 @@ func (s StubDomains) Without() (StubDomains, error) {
 		}
 	}
 
-	// Someone has written the value afresh, so there are no bytes of ours to take out.
+	// Someone has reformatted the value, so remove the operator's entries from the
+	// parsed JSON instead of from the text.
 	ours, _ := parseDomains("{" + strings.Trim(s.Ours, "{}, ") + "}")
 	count := len(all)
 	maps.DeleteFunc(all, func(zone string, servers []string) bool {
@@ -66,7 +67,8 @@ func (s StubDomains) Without() (StubDomains, error) {
 	return StubDomains{Text: string(encoded)}, err
 }
 
-// With returns the value with stub as our part. On a ZoneError, it returns the value without our part.
+// With returns the value with the operator's entries set to stub. On a ZoneError, it returns the value
+// without the operator's entries.
 func (s StubDomains) With(stub Stub) (StubDomains, error) {
 	rest, err := s.Without()
 	if err != nil {

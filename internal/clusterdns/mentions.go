@@ -15,8 +15,8 @@ import (
 
 var comment = regexp.MustCompile(`#.*`)
 
-// Mentions reports whether a Corefile or stubDomains names a zone and an address, outside comments. Unlike the parsers,
-// it takes whatever people write by hand, at the price of not checking that the one leads to the other.
+// Mentions reports whether a Corefile or stubDomains contains a zone and an address, outside comments. Unlike the
+// parsers, it accepts any hand-written config, but it does not check that the zone is forwarded to that address.
 func Mentions(text, zone, address string) bool {
 	words := strings.FieldsFunc(comment.ReplaceAllString(text, ""), func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune(`{}",`, r)

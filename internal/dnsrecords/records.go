@@ -1,8 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package dnsrecords is the file by which the operator tells the nameserver its records. Tailscale's own nameserver
-// reads the same format.
+// Package dnsrecords defines the file in which the operator passes DNS records to the nameserver. Tailscale's
+// nameserver reads the same format.
 package dnsrecords
 
 import (
@@ -22,7 +22,7 @@ const (
 	File      = "records.json"
 
 	DNSPort = 1053
-	// HTTPPort serves /healthz and /metrics in our own nameserver.
+	// HTTPPort serves /healthz and /metrics. Only this project's nameserver has it.
 	HTTPPort = 8080
 )
 
@@ -53,7 +53,7 @@ func (r Records) Marshal() string {
 	return string(encoded)
 }
 
-// Size returns at least the bytes that one name adds to the file.
+// Size returns an upper bound on the bytes that one name adds to the file.
 func Size(name string, addresses []netip.Addr) int {
 	const punctuation = 9
 	size := 0
@@ -63,7 +63,8 @@ func Size(name string, addresses []netip.Addr) int {
 	return size
 }
 
-// Parse reads the content of File. It takes all of it or none.
+// Parse reads the content of File. One invalid record makes the whole file
+// invalid.
 func Parse(data []byte) (Records, error) {
 	var f file
 	if err := json.Unmarshal(data, &f); err != nil {

@@ -14,8 +14,9 @@ import (
 // BindingName is the ClusterRoleBinding that gives the operator its rights.
 const BindingName = "tailnet-operator-manager-rolebinding"
 
-// Binding returns that ClusterRoleBinding, or nil, and the namespace of the ServiceAccount that it binds, or "". Unlike
-// a Deployment, a tenant cannot forge it.
+// Binding returns the operator's ClusterRoleBinding and the namespace of the ServiceAccount that it binds, or nil and
+// "" if there is none. It is a safe way to find the operator, because a tenant can create a look-alike Deployment but
+// not a ClusterRoleBinding.
 func Binding(ctx context.Context, from client.Reader) (binding *rbacv1.ClusterRoleBinding, namespace string, err error) {
 	binding = &rbacv1.ClusterRoleBinding{}
 	if err := from.Get(ctx, client.ObjectKey{Name: BindingName}, binding); client.IgnoreNotFound(err) != nil {

@@ -30,14 +30,14 @@ const (
 	Account   = "tailnet-operator-controller-manager"
 )
 
-// Operator is the installed operator. If there is none, its methods return what one would have by default.
+// Operator is the installed operator. If none is installed, its methods return the default settings.
 type Operator struct {
-	// Deployment is nil if there is none.
+	// Deployment is nil if the operator is not installed.
 	Deployment *appsv1.Deployment
 }
 
-// Find returns the operator, in whichever namespace. If the caller may read its ClusterRoleBinding, a Deployment of the
-// same name in another namespace is not taken for it.
+// Find looks for the operator's Deployment. If the caller may read the operator's ClusterRoleBinding, Find looks only
+// in the namespace that the binding names. Otherwise it looks in all namespaces.
 func Find(ctx context.Context, from client.Reader) (Operator, error) {
 	_, namespace, err := Binding(ctx, from)
 	if err != nil && !apierrors.IsForbidden(err) {
@@ -55,7 +55,7 @@ func Find(ctx context.Context, from client.Reader) (Operator, error) {
 	return Operator{Deployment: &found.Items[0]}, nil
 }
 
-// Running returns a verdict unless a Pod of the operator is ready.
+// Running returns an error unless a Pod of the operator is ready.
 func (o Operator) Running() error {
 	switch {
 	case o.Deployment == nil:
@@ -66,7 +66,7 @@ func (o Operator) Running() error {
 	return nil
 }
 
-// Namespace returns the operator's own.
+// Namespace returns the operator's namespace.
 func (o Operator) Namespace() string {
 	if o.Deployment == nil {
 		return Namespace
@@ -86,13 +86,15 @@ func (o Operator) Get(s Setting) string {
 	return s.Default
 }
 
-// Intent returns the settings that decide which objects are the operator's.
+// Intent returns the settings that decide which Services and Ingresses the
+// operator serves.
 func (o Operator) Intent() intent.Options {
 	claims, _ := strconv.ParseBool(o.Get(DefaultLoadBalancer)) // With a bad value, the operator does not start.
 	return intent.Options{IngressClass: o.Get(IngressClass), DefaultLoadBalancer: claims}
 }
 
-// TagsOrDefault returns the tags that a device or a Tailscale Service gets, given those that it asks for.
+// TagsOrDefault returns the tags that a device or a Tailscale Service asks for, or the operator's default
+// tags if it asks for none.
 func (o Operator) TagsOrDefault(asked []string) []string {
 	if len(asked) == 0 {
 		asked, _ = intent.ParseTags(o.Get(ProxyTags)) // With a bad value, the operator does not start.
@@ -100,7 +102,8 @@ func (o Operator) TagsOrDefault(asked []string) []string {
 	return asked
 }
 
-// Tailnet returns how the operator reaches a Tailnet, or with the zero name its own tailnet.
+// Tailnet returns the operator's connection settings for the named Tailnet, or for the
+// default tailnet if name is empty.
 func (o Operator) Tailnet(name string, spec proxyv1alpha1.TailnetSpec) tailnet.Config {
 	config := tailnet.Config{
 		LoginServer:    o.Get(LoginServer),
@@ -116,7 +119,8 @@ func (o Operator) Tailnet(name string, spec proxyv1alpha1.TailnetSpec) tailnet.C
 	return config
 }
 
-// IdentifyCluster returns the ID that a value of ClusterID stands for.
+// IdentifyCluster returns the cluster's ID: value, which is that of
+// --cluster-id, or if it is empty the UID of kube-system.
 func IdentifyCluster(ctx context.Context, cluster client.Reader, value string) (string, error) {
 	if value != "" {
 		return value, nil

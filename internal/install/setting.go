@@ -15,13 +15,14 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 )
 
-// Setting is a flag of the manager that the plugin has to know the value of.
+// Setting is a flag of the manager whose value the kubectl plugin also needs.
 type Setting struct {
 	Flag string
-	// Env, if set, is the variable of Tailscale's own operator that the flag defaults to.
+	// Env, if set, is the environment variable that supplies the flag's default.
+	// Tailscale's operator uses the same name.
 	Env     string
 	Default string
-	// Value, if set, is the Helm value that sets it.
+	// Value, if set, is the Helm value that sets the flag.
 	Value string
 }
 
@@ -41,10 +42,12 @@ var (
 	ClusterID           = Setting{Flag: "cluster-id"}
 )
 
-// Fallback returns the value that this process has if it is not given the flag.
+// Fallback returns the value to use if the flag is not given: the environment
+// variable, or else the default.
 func (s Setting) Fallback() string { return cmp.Or(strings.TrimSpace(os.Getenv(s.Env)), s.Default) }
 
-// In returns the value that a container has. It does not follow a variable into a ConfigMap or a Secret.
+// In returns the setting's value in a container's arguments and environment. It does not resolve
+// valueFrom or envFrom.
 func (s Setting) In(container *corev1.Container) string {
 	value := s.Default
 	for _, env := range container.Env {
@@ -67,7 +70,8 @@ func (s Setting) In(container *corev1.Container) string {
 	return value
 }
 
-// SecretNamed reads the value of CredentialsSecret, for an operator in a namespace.
+// SecretNamed parses a value of --credentials-secret. A bare name refers to a
+// Secret in namespace.
 func SecretNamed(value, namespace string) types.NamespacedName {
 	if elsewhere, name, ok := strings.Cut(value, "/"); ok {
 		return types.NamespacedName{Namespace: elsewhere, Name: name}

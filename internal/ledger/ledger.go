@@ -1,8 +1,9 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package ledger keeps, in a ConfigMap of the operator's namespace, what has to be known about a tailnet when the
-// objects that knew it are gone. Nothing on a device says that it is ours, and the Secrets that do can be lost.
+// Package ledger keeps records about each tailnet in a ConfigMap in the operator's namespace, so that they
+// outlive the objects that they came from. For example, nothing on a device shows that this operator created it,
+// and the Secrets that do show it can be lost.
 package ledger
 
 import (
@@ -29,31 +30,35 @@ import (
 
 // +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=configmaps,verbs=list;watch;create;patch
 
-// Name is that of the ConfigMap.
+// Name is the name of the ConfigMap.
 const Name = "tailnet-operator-devices"
 
-// annotationUID holds the ConfigMap's own UID. One that is restored from a backup has another, and starts out empty,
-// because what it lists may not be back yet, or may belong to a cluster that still runs.
+// annotationUID holds the ConfigMap's own UID. A ConfigMap that is restored from a backup has a different UID, and
+// is treated as empty: the objects that it lists may not be restored yet, or may belong to a cluster that still
+// runs.
 const annotationUID = "proxy.tailscale.com/ledger-uid"
 
-// Keys are a Tailnet's name, which has no underscore, or ownKey. Each has a second key with notesSuffix.
+// Each tailnet has two keys in the ConfigMap. The first is the Tailnet's name, which cannot contain an
+// underscore, or ownKey for the default tailnet. The second adds notesSuffix.
 const ownKey, notesSuffix = "_own", "_notes"
 
-// Ledger finds the ConfigMap.
+// Ledger gives access to the ConfigMap.
 type Ledger struct {
 	Client    owned.Client
 	Namespace string
 }
 
-// Device is a device that a replica of this cluster has had on record.
+// Device is a device that a replica in this cluster has recorded as its own.
 type Device struct {
-	// Machine is the Fingerprint of its machine key.
+	// Machine is the Fingerprint of the device's machine key.
 	Machine string `json:"machine,omitempty"`
-	// LostSince is when it was first seen offline with no replica.
+	// LostSince is when the device was first seen offline with no replica that
+	// records it.
 	LostSince time.Time `json:"lostSince,omitzero"`
 }
 
-// Fingerprint shortens a machine key, which may be empty.
+// Fingerprint returns a short digest of a machine key, or "" if the key is
+// empty.
 func Fingerprint(machineKey string) string {
 	if machineKey == "" {
 		return ""
@@ -61,19 +66,21 @@ func Fingerprint(machineKey string) string {
 	return names.Digest(machineKey)
 }
 
-// Service is a Tailscale Service of this cluster's that no object holds any more.
+// Service is a Tailscale Service that this cluster owns, but that no object
+// claims any more.
 type Service struct {
 	Cause removal.Cause `json:"cause"`
 	Owner string        `json:"owner,omitempty"`
 	Since time.Time     `json:"since,omitzero"`
 }
 
-// Restore is a cluster whose Secrets were restored here.
+// Restore describes another cluster, whose Secrets were restored into this one.
 type Restore struct {
 	Noticed time.Time `json:"noticed"`
-	// ClusterID is its --cluster-id.
+	// ClusterID is the other cluster's --cluster-id.
 	ClusterID string `json:"clusterID,omitempty"`
-	// Confirmed is set once an admin has said that it is gone for good, and Ended once its devices could be taken over.
+	// Confirmed is set once an admin has said that the other cluster is permanently gone. Ended is set once this
+	// cluster may take over its devices.
 	Confirmed bool `json:"confirmed,omitempty"`
 	Ended     bool `json:"ended,omitempty"`
 }
@@ -84,8 +91,8 @@ type Entries struct {
 	Devices  map[string]Device                   `json:"devices,omitempty"`
 	Services map[proxyconfig.ServiceName]Service `json:"services,omitempty"`
 	Restores map[string]Restore                  `json:"restores,omitempty"`
-	// HasServed is set once this cluster has had a Tailscale Service on the tailnet. Until then, one that names its ID as
-	// an owner is that of another cluster with the same ID.
+	// HasServed is set once this cluster has had a Tailscale Service on the tailnet. Until then, a Tailscale Service that
+	// lists this cluster's ID as an owner belongs to another cluster with the same ID.
 	HasServed bool `json:"hasServed,omitempty"`
 }
 
@@ -99,13 +106,13 @@ func (e Entries) equal(other Entries) bool {
 		maps.Equal(e.Devices, other.Devices) && maps.Equal(e.Services, other.Services) && maps.Equal(e.Restores, other.Restores)
 }
 
-// SharesClusterID reports whether a cluster that may still run has the same --cluster-id as this one. What that ID owns
-// on the tailnet is then not ours to change.
+// SharesClusterID reports whether a cluster that may still be running has the same --cluster-id as this one. If so,
+// this cluster must not change what that ID owns on the tailnet.
 func (e Entries) SharesClusterID(id string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(e.Restores)), func(r Restore) bool { return r.ClusterID == id && !r.Ended })
 }
 
-// Page is one tailnet's Entries, to change and Save.
+// Page is an editable copy of one tailnet's Entries. Save writes it back.
 type Page struct {
 	Entries
 	ledger  Ledger
@@ -131,7 +138,7 @@ func (l Ledger) Open(ctx context.Context, tailnet string) (*Page, error) {
 			Namespace: l.Namespace, Name: Name, Labels: map[string]string{workload.LabelManagedBy: workload.ManagedBy},
 		}}
 	case stored.Labels[workload.LabelManagedBy] != workload.ManagedBy:
-		return nil, fmt.Errorf("%s is not ours; delete it", l.Client.Describe(stored))
+		return nil, fmt.Errorf("%s was not created by the operator; delete it", l.Client.Describe(stored))
 	}
 	entries := read(stored, tailnet)
 	return &Page{Entries: entries, ledger: l, tailnet: tailnet, stored: stored, saved: entries.clone()}, nil
@@ -143,7 +150,8 @@ func restored(stored *corev1.ConfigMap) bool {
 	return stored.Annotations[annotationUID] != string(stored.UID)
 }
 
-// Tailnets returns those that the cached ledger has entries for.
+// Tailnets returns the names of the tailnets that the cached ledger has entries
+// for.
 func (l Ledger) Tailnets(ctx context.Context) []string {
 	stored, _ := kube.Find[corev1.ConfigMap](ctx, l.Client, l.Namespace, Name, client.UnsafeDisableDeepCopy) // A cached read does not fail.
 	if stored == nil {
@@ -164,7 +172,7 @@ func read(stored *corev1.ConfigMap, tailnet string) Entries {
 		return e
 	}
 	var notes Entries
-	_ = json.Unmarshal([]byte(stored.Data[keyOf(tailnet)+notesSuffix]), &notes) // Without notes nothing is proven, so nothing is removed.
+	_ = json.Unmarshal([]byte(stored.Data[keyOf(tailnet)+notesSuffix]), &notes) // Without the notes no device can be identified, so none is removed.
 	for id := range strings.FieldsSeq(stored.Data[keyOf(tailnet)]) {
 		e.Devices[id] = notes.Devices[id]
 	}
@@ -174,7 +182,8 @@ func read(stored *corev1.ConfigMap, tailnet string) Entries {
 	return e
 }
 
-// Pending names what is being kept on any tailnet only in case its owner or its Secrets return.
+// Pending lists the devices and Tailscale Services, on all tailnets, that are kept only in case
+// their owner or their Secrets are restored.
 func (l Ledger) Pending(ctx context.Context) ([]string, error) {
 	var pending []string
 	for _, tailnet := range l.Tailnets(ctx) {
@@ -196,7 +205,8 @@ func (l Ledger) Pending(ctx context.Context) ([]string, error) {
 	return pending, nil
 }
 
-// Object returns the ConfigMap, for Events about what has no other object.
+// Object returns the ConfigMap, which receives the Events that have no other
+// object to attach to.
 func (p *Page) Object() client.Object { return p.stored }
 
 // Save writes the page if it has changed. It fails with a conflict if the ConfigMap has changed since it was read.

@@ -18,8 +18,9 @@ import (
 // +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 
-// Guard is a filter for the metrics server that lets a request through if the API server knows its bearer token, and
-// allows that user the path. controller-runtime's own links much of the API server, which stays resident.
+// Guard is a filter for the metrics server. It allows a request if the API server authenticates its bearer token and
+// authorises that user for the path. It replaces controller-runtime's filter, which links in much of the API server
+// and so costs memory.
 func Guard(config *rest.Config, httpClient *http.Client) (metricsserver.Filter, error) {
 	cluster, err := client.New(config, client.Options{HTTPClient: httpClient})
 	return func(log logr.Logger, next http.Handler) (http.Handler, error) {
@@ -37,7 +38,8 @@ func Guard(config *rest.Config, httpClient *http.Client) (metricsserver.Filter, 
 	}, err
 }
 
-// review returns the HTTP status that a request deserves.
+// review authenticates and authorises a request, and returns the HTTP status to
+// answer with.
 func review(r *http.Request, cluster client.Writer) (int, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {

@@ -15,20 +15,21 @@ const namespace = "tailnet_operator"
 
 var factory = promauto.With(ctrlmetrics.Registry)
 
-// Objects counts users' objects by how they stand. Only the leader has any.
+// Objects counts the objects that the operator serves, by state. Only the
+// leader reports it.
 var Objects = factory.NewGaugeVec(prometheus.GaugeOpts{
 	Namespace: namespace, Name: "objects",
 	Help: "Objects that the operator serves, by kind, by state (Ready, Progressing, Failing or Stalled) and by reason.",
 }, []string{"kind", "state", "reason"})
 
-// Propagation times how long proxies lag behind their config.
+// Propagation measures how long proxies take to load a changed config.
 var Propagation = factory.NewHistogramVec(prometheus.HistogramOpts{
 	Namespace: namespace, Name: "config_propagation_seconds",
 	Help:    "Time from a change of config until a running proxy has caught up, by config (proxy, group or advertisements).",
 	Buckets: []float64{0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 120},
 }, []string{"config"})
 
-// AdminRequests and AdminLatency describe calls to the admin API. The operator's own tailnet has an empty name.
+// AdminRequests and AdminLatency describe calls to the admin API. The default tailnet has an empty name.
 var (
 	AdminRequests = factory.NewCounterVec(prometheus.CounterOpts{
 		Namespace: namespace, Name: "admin_api_requests_total",

@@ -1,8 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package names derives bounded names from the user's. The results are stored in clusters and on tailnets,
-// so they must never change.
+// Package names derives names of limited length from names that users choose. The results are stored in
+// clusters and on tailnets, so they must never change.
 package names
 
 import (
@@ -29,7 +29,8 @@ func WithDigest(stem, identity string, limit int) string {
 	return strings.TrimRight(stem, "-") + "-" + Digest(identity)
 }
 
-// DNSLabel returns name if it is a DNS label of at most limit characters, and otherwise one that stands for it.
+// DNSLabel returns name if it is a DNS label of at most limit characters, and otherwise a shortened form with a
+// digest.
 func DNSLabel(name string, limit int) string {
 	if len(name) <= limit && !strings.Contains(name, ".") {
 		return name
@@ -42,7 +43,8 @@ func Hostname(name string) string {
 	return DNSLabel(name, validation.DNS1123LabelMaxLength)
 }
 
-// LabelValue returns name if it fits in a label's value, and otherwise a value that stands for it.
+// LabelValue returns name if it fits in a label value, and otherwise a shortened form with a
+// digest.
 func LabelValue(name string) string {
 	if len(name) <= validation.LabelValueMaxLength {
 		return name

@@ -17,17 +17,19 @@ import (
 )
 
 const (
-	// ttl is short, for negative answers too, because records follow Pods.
+	// ttl is short, for negative answers too, because records change whenever a
+	// proxy Pod is replaced.
 	ttl = 5
-	// udpSize is the largest reply that is not fragmented on the way.
+	// udpSize is the largest UDP reply that avoids IP fragmentation.
 	udpSize = 1232
 )
 
-// Handler is an authoritative server of some zones.
+// Handler is an authoritative DNS server for a set of zones.
 type Handler struct {
 	zones   []string
 	metrics *Metrics
-	// names also has every parent of a record, with no addresses. It is replaced whole, never changed.
+	// names holds the records, and an entry with no addresses for each of their parent domains. The
+	// map is replaced as a whole and never modified.
 	names atomic.Pointer[dnsrecords.Records]
 }
 
@@ -43,7 +45,7 @@ func NewHandler(zones []string, metrics *Metrics) *Handler {
 	return h
 }
 
-// Set replaces all records at once. Those outside the zones are never served.
+// Set replaces all records at once. Records outside the zones are never served.
 func (h *Handler) Set(records dnsrecords.Records) {
 	names := make(dnsrecords.Records, len(records))
 	// One zone may lie within another.
@@ -61,7 +63,7 @@ func (h *Handler) Set(records dnsrecords.Records) {
 func (h *Handler) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
 	reply := h.Answer(query, false)
 	h.metrics.countReply(reply.Rcode)
-	_ = w.WriteMsg(reply) // The client has gone, and will ask again if it cares.
+	_ = w.WriteMsg(reply) // A failed write means that the client has gone.
 }
 
 // Answer returns the reply to any message.
@@ -94,7 +96,8 @@ func (h *Handler) Answer(query *dns.Msg, overUDP bool) *dns.Msg {
 func (h *Handler) resolve(question dns.Question, reply *dns.Msg) {
 	name := strings.ToLower(strings.TrimSuffix(question.Name, "."))
 	zone := dnsrecords.ZoneOf(name, h.zones)
-	// An escaped dot is part of a label, so what follows it is not the zone that it looks like.
+	// An escaped dot is part of a label, so such a name can end in the zone's text without
+	// being in the zone.
 	inZone := zone != "" && (!strings.Contains(name, `\`) || dns.IsSubDomain(zone+".", question.Name))
 	if !inZone || question.Qclass != dns.ClassINET || question.Qtype == dns.TypeAXFR || question.Qtype == dns.TypeIXFR {
 		reply.Rcode = dns.RcodeRefused
@@ -112,7 +115,7 @@ func (h *Handler) resolve(question dns.Question, reply *dns.Msg) {
 	case name == zone && question.Qtype == dns.TypeSOA:
 		reply.Answer = []dns.RR{soa(zone)}
 	case len(reply.Answer) == 0:
-		// The SOA tells a cache how long to remember that there is nothing.
+		// The SOA record tells resolvers how long to cache the negative answer.
 		reply.Ns = []dns.RR{soa(zone)}
 		if !known && name != zone {
 			reply.Rcode = dns.RcodeNameError
@@ -120,7 +123,8 @@ func (h *Handler) resolve(question dns.Question, reply *dns.Msg) {
 	}
 }
 
-// addressRecord returns the record that answers question, in its own letter case, or nil if address does not.
+// addressRecord returns address as an answer to question, keeping the question's letter case. It returns nil
+// if the question asks for another record type.
 func addressRecord(question dns.Question, address netip.Addr) dns.RR {
 	header := dns.RR_Header{Name: question.Name, Rrtype: question.Qtype, Class: dns.ClassINET, Ttl: ttl}
 	switch {
@@ -132,7 +136,8 @@ func addressRecord(question dns.Question, address netip.Addr) dns.RR {
 	return nil
 }
 
-// soa has no meaningful serial or timers, since the zone is never transferred.
+// soa returns a zone's SOA record. Its serial and timers are arbitrary, since
+// the zone is never transferred.
 func soa(zone string) dns.RR {
 	return &dns.SOA{
 		Hdr: dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeSOA, Class: dns.ClassINET, Ttl: ttl},

@@ -24,19 +24,21 @@ type loader struct {
 	handler *Handler
 	log     *slog.Logger
 
-	// usable is set once the records are the file's, or are rightly none because there is no file yet.
+	// usable is set once the file has been loaded, or has been found not to exist yet.
 	usable atomic.Bool
-	// seen is the content that was last tried, or nil before there was a file.
+	// seen is the content that load last tried to parse. It is nil until the file
+	// exists.
 	seen *string
 }
 
-// watch loads the file, and returns a function that goes on doing so at each change until its context ends.
+// watch loads the file, and returns a function that reloads it on each change until its context ends.
 func (l *loader) watch() (func(context.Context) error, error) {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, fmt.Errorf("watch the records: %w", err)
 	}
-	// Kubelet replaces a link in the directory, which a watch on the file would miss.
+	// The kubelet updates a volume by replacing a symlink in the directory, which a
+	// watch on the file would miss.
 	if err := watcher.Add(filepath.Dir(l.path)); err != nil {
 		return nil, errors.Join(fmt.Errorf("watch the directory of %s: %w", l.path, err), watcher.Close())
 	}

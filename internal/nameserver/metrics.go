@@ -13,7 +13,8 @@ import (
 type Metrics struct {
 	records        prometheus.Gauge
 	reloadFailures prometheus.Counter
-	// replies is looked up in advance for each code, because every query passes through it.
+	// replies holds a counter for each response code, looked up in advance because every
+	// query increments one.
 	replies map[int]prometheus.Counter
 }
 

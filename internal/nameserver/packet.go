@@ -11,8 +11,8 @@ import (
 
 const headerSize = 12
 
-// answerPacket returns the reply to a UDP packet, in buffer if it fits, or nil if none is due. It screens packets as
-// dns.Server does those that come over TCP.
+// answerPacket returns the reply to a UDP packet, in buffer if it fits, or nil if the packet should be ignored. It
+// rejects the same malformed packets that dns.Server rejects over TCP.
 func (h *Handler) answerPacket(packet, buffer []byte) []byte {
 	if len(packet) < headerSize {
 		return nil
@@ -43,7 +43,7 @@ func headerOf(packet []byte) dns.Header {
 	return dns.Header{Id: field(0), Bits: field(1), Qdcount: field(2), Ancount: field(3), Nscount: field(4), Arcount: field(5)}
 }
 
-// rejection returns the error for a query that was read only in part.
+// rejection returns the error reply to a query that was only partly parsed.
 func rejection(query *dns.Msg, action dns.MsgAcceptAction) *dns.Msg {
 	reply := &dns.Msg{MsgHdr: query.MsgHdr, Question: query.Question}
 	reply.SetRcodeFormatError(query)

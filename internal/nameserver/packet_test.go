@@ -25,7 +25,8 @@ func packet(tb testing.TB, changes ...func(*dns.Msg)) []byte {
 	return packed
 }
 
-// oddPackets are all due a reply.
+// oddPackets returns unusual or malformed packets, each of which should get a
+// reply.
 func oddPackets(tb testing.TB) map[string][]byte {
 	whole, edns := packet(tb), packet(tb, func(m *dns.Msg) { m.SetEdns0(4096, true) })
 	return map[string][]byte{
@@ -42,7 +43,8 @@ func oddPackets(tb testing.TB) map[string][]byte {
 	}
 }
 
-// TCP is served by the library, and so is the reference.
+// The DNS library serves TCP, so its replies are the reference for our UDP
+// loop.
 func TestOddPacketsGetTheSameReplyOverUDPAndTCP(t *testing.T) {
 	r := start(t, appAt("10.0.0.1").Marshal())
 	for name, odd := range oddPackets(t) {

@@ -45,7 +45,7 @@ func start(t *testing.T, content string, zones ...string) *rig {
 	return startOn(t, udp, content, zones...)
 }
 
-// startOn is start with a UDP socket of the caller's.
+// startOn is like start, but serves on the caller's UDP socket.
 func startOn(t *testing.T, udp net.PacketConn, content string, zones ...string) *rig {
 	t.Helper()
 	r := &rig{WithT: NewWithT(t), dir: t.TempDir()}
@@ -72,7 +72,8 @@ func startOn(t *testing.T, udp net.PacketConn, content string, zones ...string) 
 	return r
 }
 
-// project replaces the file as kubelet does: it renames a new ..data link over the old, and drops the old directory.
+// project replaces the file as the kubelet does: it renames a new ..data symlink over the old one, and removes the
+// old directory.
 func (r *rig) project(content string) {
 	data, file := filepath.Join(r.dir, "..data"), filepath.Join(r.dir, dnsrecords.File)
 	old, _ := os.Readlink(data)
@@ -149,7 +150,7 @@ func answers(reply *dns.Msg) []string {
 	return texts
 }
 
-// appAt returns records in which app has some addresses.
+// appAt returns records that resolve app to addresses.
 func appAt(addresses ...string) dnsrecords.Records {
 	records := dnsrecords.Records{}
 	for _, address := range addresses {

@@ -44,7 +44,7 @@ func (s Server) Run(ctx context.Context) error {
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		// With no good records to fall back on, every answer would be a wrong NXDOMAIN.
+		// If the file has never been loaded, every answer would be a wrong NXDOMAIN.
 		if !records.usable.Load() {
 			http.Error(w, "the records file is unusable", http.StatusServiceUnavailable)
 		}
@@ -56,7 +56,7 @@ func (s Server) Run(ctx context.Context) error {
 	group.Go((&dns.Server{Listener: s.TCP, Handler: handler}).ActivateAndServe)
 	group.Go(func() error { return (&http.Server{Handler: mux, ReadHeaderTimeout: 5 * time.Second}).Serve(s.HTTP) })
 	<-running.Done()
-	_ = s.close() // This is how the servers are stopped, and one may have closed its own.
+	_ = s.close() // Closing the listeners stops the servers. A server may already have closed its listener.
 	if err := group.Wait(); ctx.Err() == nil {
 		return err
 	}

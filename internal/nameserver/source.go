@@ -11,8 +11,9 @@ import (
 	"golang.org/x/net/ipv6"
 )
 
-// reportDestinations has the kernel say which address each packet came to, if conn listens on all of them. A client
-// drops a reply from any other, and the kernel would choose by route.
+// reportDestinations asks the kernel for each packet's destination address, if conn listens on all addresses. A
+// reply must come from that address or the client drops it, but by default the kernel picks the source address by
+// route.
 func reportDestinations(conn net.PacketConn) error {
 	if local, ok := conn.LocalAddr().(*net.UDPAddr); ok && !local.IP.IsUnspecified() {
 		return nil
@@ -25,16 +26,18 @@ func reportDestinations(conn net.PacketConn) error {
 	return err4
 }
 
-// newControlBuffer has room for what reportDestinations asks for.
+// newControlBuffer returns a buffer for the control messages that
+// reportDestinations enables.
 func newControlBuffer() []byte {
 	return append(ipv4.NewControlMessage(ipv4.FlagDst), ipv6.NewControlMessage(ipv6.FlagDst)...)
 }
 
-// replySources makes the control messages that set the source of replies. It remembers the last, because nearly all
-// queries come to one address.
+// replySources builds the control messages that set a reply's source address. It caches the last one, because
+// nearly all queries arrive at the same address.
 type replySources struct{ query, reply []byte }
 
-// answering returns the control message for a reply, given that of its query.
+// answering returns the control message for a reply, given the control message
+// of its query.
 func (s *replySources) answering(query []byte) []byte {
 	if !bytes.Equal(query, s.query) {
 		s.query, s.reply = append(s.query[:0], query...), sendFrom(destination(query))

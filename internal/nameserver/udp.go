@@ -11,16 +11,17 @@ import (
 	"golang.org/x/net/ipv4"
 )
 
-// batchSize is the most packets that one system call moves. No query waits for a batch to fill.
+// batchSize is the most packets that one system call reads or writes. No query waits for a
+// batch to fill.
 const batchSize = 32
 
-// serveUDP answers queries until conn fails or is closed. An answer never blocks, and costs less than the goroutine
-// and the two system calls that dns.Server spends on each packet, so one loop takes them in batches.
+// serveUDP answers queries until conn fails or is closed. dns.Server spends a goroutine and two system calls on
+// each packet. Answering never blocks and costs less than that, so a single loop handles packets in batches.
 func serveUDP(conn net.PacketConn, handler *Handler) error {
 	if err := reportDestinations(conn); err != nil {
 		return fmt.Errorf("ask for the destinations of UDP packets: %w", err)
 	}
-	// Its batch methods serve IPv6 too.
+	// The batch methods of package ipv4 work for IPv6 too.
 	socket := ipv4.NewPacketConn(conn)
 	queries, replies := newBatch(), newBatch()
 	var sources replySources
@@ -39,7 +40,7 @@ func serveUDP(conn net.PacketConn, handler *Handler) error {
 			}
 		}
 		for unsent := replies[:answered]; len(unsent) > 0; {
-			// An error is about the first reply alone, whose client will ask again if it cares.
+			// An error concerns only the first reply, which is skipped. Its client will retry.
 			sent, _ := socket.WriteBatch(unsent, 0)
 			unsent = unsent[max(sent, 1):]
 		}

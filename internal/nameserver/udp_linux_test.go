@@ -13,7 +13,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/netns"
 )
 
-// errUnsealed is why listening on every address would reach beyond loopback here, or nil.
+// errUnsealed is set if the tests are not in a private network namespace, so that
+// listening on every address would reach beyond loopback.
 var errUnsealed error
 
 func TestMain(m *testing.M) {

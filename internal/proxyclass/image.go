@@ -23,7 +23,7 @@ const DefaultImage = "tailscale/tailscale:v1.102.5"
 // Release is the minor number of a Tailscale 1.x release.
 type Release int
 
-// The oldest releases that have what we rely on.
+// The oldest Tailscale releases that support each feature.
 const (
 	OldestForSingleProxies Release = 76
 	OldestWithHealthCheck  Release = 78
@@ -45,7 +45,8 @@ type Image struct {
 	named reference.Named
 }
 
-// ParseImage parses a reference as kubelet would. Its errors say how to mend the common mistakes.
+// ParseImage parses an image reference as the kubelet would. Its errors say how to fix the common
+// mistakes.
 func ParseImage(image string) (Image, error) {
 	named, err := reference.ParseNormalizedNamed(image)
 	if err == nil && !hasCapitalisedOwner(named) {
@@ -68,7 +69,8 @@ func ParseImage(image string) (Image, error) {
 	return Image{}, fmt.Errorf("must be an image reference such as %q: %w", DefaultImage, err)
 }
 
-// hasCapitalisedOwner spots Tailscale/tailscale, which parses only because "Tailscale" is taken for a registry's host.
+// hasCapitalisedOwner detects a reference such as Tailscale/tailscale, which parses only because "Tailscale" is read
+// as a registry host.
 func hasCapitalisedOwner(named reference.Named) bool {
 	host := reference.Domain(named)
 	return host != strings.ToLower(host) && !strings.ContainsAny(host, ".:")
@@ -81,7 +83,8 @@ func (i Image) tag() string {
 	return ""
 }
 
-// moves reports whether the reference is known to name other content as releases come out.
+// moves reports whether the reference is a moving tag, such as latest, that each new
+// release updates.
 func (i Image) moves() bool {
 	if _, pinned := i.named.(reference.Digested); pinned {
 		return false
@@ -96,7 +99,8 @@ func (i Image) isOtherProduct() bool {
 	return strings.Contains(repository, "tailscale") && slices.Contains(otherImages, path.Base(repository))
 }
 
-// within reports whether the image is in a registry, or under a path of one such as ghcr.io/tailscale.
+// within reports whether the image is under prefix, which is a registry with an optional path, such as
+// ghcr.io/tailscale.
 func (i Image) within(prefix string) bool {
 	return strings.HasPrefix(strings.ToLower(i.named.Name())+"/", prefix+"/")
 }
@@ -136,7 +140,8 @@ func (r *Registries) Set(list string) error {
 
 func (r *Registries) String() string { return strings.Join(*r, ",") }
 
-// Check returns an error if image is malformed or comes from elsewhere.
+// Check returns an error if image is malformed or is not from one of the
+// registries.
 func (r *Registries) Check(image string) error {
 	parsed, err := ParseImage(image)
 	if err != nil {

@@ -37,9 +37,10 @@ func ParseMode(text string) (proxyv1alpha1.NetworkingMode, error) {
 	return "", errors.New("must be Privileged, Capabilities or Userspace")
 }
 
-// NeedsKernel is the verdict on traffic that a proxy in userspace is asked to carry, and cannot.
+// NeedsKernel returns the verdict for a proxy in Userspace mode that is asked to carry traffic
+// which needs kernel networking.
 func NeedsKernel(traffic string) verdict.Verdict {
-	return verdict.Stall(meta.ReasonNeedsKernel, "it takes the kernel to carry %s, and the proxy's networking mode is Userspace; "+
+	return verdict.Stall(meta.ReasonNeedsKernel, "kernel networking is needed for %s, but the proxy's networking mode is Userspace; "+
 		"use a ProxyClass whose spec.networking.mode is Capabilities or Privileged", traffic)
 }
 

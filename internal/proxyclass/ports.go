@@ -18,12 +18,12 @@ import (
 
 func lastPort(ports proxyv1alpha1.PortRange) int32 { return cmp.Or(ports.EndPort, ports.Port) }
 
-// HasPort reports whether one of ranges holds a port.
+// HasPort reports whether port is in one of ranges.
 func HasPort(ranges []proxyv1alpha1.PortRange, port int32) bool {
 	return slices.ContainsFunc(ranges, func(r proxyv1alpha1.PortRange) bool { return r.Port <= port && port <= lastPort(r) })
 }
 
-// Ports yields every port of valid ranges, in order.
+// Ports yields every port in ranges, in order. The ranges must be valid.
 func Ports(ranges []proxyv1alpha1.PortRange) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
 		for _, r := range ranges {
@@ -48,7 +48,7 @@ func validateNodePorts(nodePort proxyv1alpha1.NodePortEndpoints) field.ErrorList
 		case len(validation.IsValidPortNum(int(r.Port))) > 0:
 			errs = append(errs, field.Invalid(at.Child("port"), r.Port, "must be a port in the cluster's NodePort range, usually 30000 to 32767"))
 		case lastPort(r) < r.Port || len(validation.IsValidPortNum(int(lastPort(r)))) > 0:
-			errs = append(errs, field.Invalid(at.Child("endPort"), r.EndPort, fmt.Sprintf("must be a port from %d up", r.Port)))
+			errs = append(errs, field.Invalid(at.Child("endPort"), r.EndPort, fmt.Sprintf("must be a port that is at least %d", r.Port)))
 		case overlap >= 0:
 			errs = append(errs, field.Invalid(at.Child("port"), r.Port, fmt.Sprintf("overlaps entry %d; list each port once", overlap)))
 		}

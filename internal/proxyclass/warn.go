@@ -17,7 +17,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// Warn returns what is allowed in a class but probably not meant. A container with no image runs defaultImage.
+// Warn returns warnings about settings that are valid but probably mistakes. A container with no image runs
+// defaultImage.
 func Warn(spec *proxyv1alpha1.ProxyClassSpec, defaultImage string) verdict.Warnings {
 	var w warner
 	w.networking(spec)

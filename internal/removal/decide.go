@@ -2,10 +2,10 @@
 // SPDX-License-Identifier: Apache-2.0
 
 // Package removal decides whether the operator may destroy a device, an auth key, a proxy's state, a certificate or a
-// Tailscale Service, and reports each one that it does.
+// Tailscale Service, and reports each removal.
 //
-// The rule is to destroy only on positive evidence. An absence, such as an owner that is not there or a device that a
-// list lacks, leads to a wait.
+// The rule is to destroy only on positive evidence. When something is merely absent, such as an owner that does not
+// exist or a device that a list omits, the operator waits first.
 package removal
 
 import (
@@ -16,7 +16,7 @@ import (
 // Kind is what would be destroyed.
 type Kind string
 
-// The kinds. The values are a label of a metric.
+// The kinds. Their values appear in a metric label.
 const (
 	Device           Kind = "Device"
 	AuthKey          Kind = "AuthKey"
@@ -27,10 +27,11 @@ const (
 
 func (k Kind) onTailnet() bool { return k == Device || k == AuthKey || k == TailscaleService }
 
-// Cause is why the question has come up. The values are a label of a metric.
+// Cause is the reason why a removal is being considered. Its values appear in a
+// metric label.
 type Cause string
 
-// Causes that the operator has witnessed.
+// Causes that are events which the operator has observed.
 const (
 	OwnerDeleted    Cause = "OwnerDeleted"
 	ScaledDown      Cause = "ScaledDown"
@@ -43,7 +44,7 @@ const (
 	Migrated        Cause = "Migrated"
 )
 
-// Causes that are an absence.
+// Causes that the operator infers from something being absent.
 const (
 	OwnerMissing  Cause = "OwnerMissing"
 	SecretsLost   Cause = "SecretsLost"
@@ -64,14 +65,14 @@ var causes = map[Cause]struct {
 	Uninstall:       {"the operator is being uninstalled", false},
 	DeviceExpired:   {"the admin API reports that the device has expired", false},
 	LoginAbandoned:  {"the proxy never completed its login, and gets a new key", false},
-	NeverIssued:     {"it is empty, and nothing asks for it", false},
-	LeftStaging:     {"it may come from Let's Encrypt's staging service, which its ProxyGroup has left", false},
-	Migrated:        {"it is that of Tailscale's own operator, which has been replaced", false},
+	NeverIssued:     {"it is empty, and no object needs it", false},
+	LeftStaging:     {"it may come from Let's Encrypt's staging service, which its ProxyGroup no longer uses", false},
+	Migrated:        {"it belongs to Tailscale's own operator, which has been replaced", false},
 	OwnerMissing:    {"its owner has been missing", true},
 	SecretsLost:     {"no replica has held it", true},
 	KeyUnrecorded:   {"no replica has held it", true},
 	Unused:          {"nothing has used it", true},
-	NameReclaimed:   {"it has the hostname and the tags that a newcomer asks for, and has been offline", true},
+	NameReclaimed:   {"it has the hostname and the tags that this cluster needs, and has been offline", true},
 	DeviceGone:      {"the admin API no longer has the device", false},
 }
 
@@ -79,7 +80,7 @@ var causes = map[Cause]struct {
 type Match int
 
 const (
-	// Unproven means that one of the two has no machine key to compare.
+	// Unproven means that the record or the device has no machine key to compare.
 	Unproven Match = iota
 	// Same means that the machine keys are equal.
 	Same
@@ -89,7 +90,7 @@ const (
 	Absent
 )
 
-// Compare returns how two machine keys match, or two digests of them.
+// Compare compares two machine keys, or two digests of machine keys.
 func Compare(recorded, found string) Match {
 	switch {
 	case recorded == "" || found == "":
@@ -107,25 +108,29 @@ func (m Match) Gone() bool { return m == Absent || m == Different }
 type Case struct {
 	Kind Kind
 	Name string
-	// Owner describes the object that it is or was for, if that is known.
+	// Owner describes the object that it was created for, if that is known.
 	Owner string
 	Cause Cause
 
-	// Since is when an absence was first noted, and Grace how long it has to last.
+	// Since is when the absence was first noticed. Grace is how long the absence
+	// must last before a removal.
 	Since time.Time
 	Grace time.Duration
 
 	// Match and Online describe the device.
 	Match  Match
 	Online bool
-	// SameTags is set if a device has exactly the tags of the newcomer that asks for its hostname.
+	// SameTags is set if the device has exactly the same tags as the proxy or Tailscale Service
+	// that needs its hostname.
 	SameTags bool
-	// Held is set if another replica has the device on record.
+	// Held is set if another replica records the device as its own.
 	Held bool
-	// OtherCluster is set if it was restored from a cluster that this one has not taken over from.
+	// OtherCluster is set if the record was restored from another cluster, which this one has not
+	// taken over from.
 	OtherCluster bool
 
-	// Doubt is what speaks against believing the admin API that a device is gone, unless an admin has Confirmed it.
+	// Doubt is a reason to distrust the admin API's report that the device is gone. Confirmed is set if an admin
+	// has overruled the doubt.
 	Doubt     Doubt
 	Confirmed bool
 }
@@ -134,11 +139,12 @@ type Case struct {
 type Action int
 
 const (
-	// Wait changes nothing, and asks again later.
+	// Wait changes nothing. The caller should ask again later.
 	Wait Action = iota
-	// Leave changes nothing, and gives up the claim on the thing.
+	// Leave changes nothing. The caller should stop treating the subject as its
+	// own.
 	Leave
-	// Remove destroys it.
+	// Remove destroys the subject.
 	Remove
 )
 
@@ -147,7 +153,7 @@ type Decision struct {
 	Action Action
 	// Evidence completes "because ...".
 	Evidence string
-	// RetryAfter is when a Wait ends, if time alone ends it.
+	// RetryAfter is how long a Wait lasts, if only a grace period is left to pass.
 	RetryAfter time.Duration
 }
 
@@ -170,13 +176,13 @@ func Decide(c Case, now time.Time) Decision {
 	evidence := cause.evidence
 	if cause.timed {
 		if c.Since.IsZero() {
-			return Decision{Action: Wait, Evidence: "the wait has not begun", RetryAfter: c.Grace}
+			return Decision{Action: Wait, Evidence: "the grace period has not begun", RetryAfter: c.Grace}
 		}
 		evidence += " since " + c.Since.UTC().Format(time.RFC3339)
 		if left := c.Since.Add(c.Grace).Sub(now); left > 0 {
 			return Decision{Action: Wait, Evidence: evidence, RetryAfter: left}
 		}
-		evidence += fmt.Sprintf(", which is over %s", c.Grace)
+		evidence += fmt.Sprintf(", which is more than %s ago", c.Grace)
 	}
 	if c.Kind == Device && c.Match == Same {
 		evidence += "; its machine key is the one on record"
@@ -192,14 +198,15 @@ func decideGone(c Case) Decision {
 	case c.Doubt != NoDoubt && !c.Confirmed:
 		return Decision{Action: Wait, Evidence: c.Doubt.String()}
 	case c.Doubt != NoDoubt:
-		return Decision{Action: Remove, Evidence: c.Doubt.String() + ", and an admin has asked for new ones"}
+		return Decision{Action: Remove, Evidence: c.Doubt.String() + ", and an admin has asked for new devices"}
 	case c.Match == Different:
 		return Decision{Action: Remove, Evidence: "the device's ID now belongs to another machine"}
 	}
 	return Decision{Action: Remove, Evidence: causes[DeviceGone].evidence}
 }
 
-// spareDevice returns the decision for a device that is not provably ours to delete, whatever the cause.
+// spareDevice returns a decision and true if a device must not be deleted, because nothing proves that
+// it is the operator's to delete.
 func spareDevice(c Case) (Decision, bool) {
 	switch {
 	case c.Match == Absent:
@@ -207,7 +214,8 @@ func spareDevice(c Case) (Decision, bool) {
 	case c.Held:
 		return Decision{Action: Leave, Evidence: "another replica has it on record"}, true
 	case c.Cause == NameReclaimed:
-		// This device is nobody's that we know of. The admin opted in, with the grace.
+		// The operator has no record of this device. An admin allows deleting it by
+		// setting --reclaim-offline-after, which is the grace.
 		return Decision{Action: Leave, Evidence: "it is online, or has other tags"}, c.Grace <= 0 || c.Online || !c.SameTags
 	case c.Match == Different:
 		return Decision{Action: Leave, Evidence: "its ID now belongs to another machine"}, true

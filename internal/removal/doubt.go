@@ -21,22 +21,25 @@ func (d Doubt) String() string {
 	return [...]string{"there is no doubt", "the credentials lead to another tailnet", "many devices have vanished at once"}[d]
 }
 
-// Sighting is what the admin API says of one recorded device.
+// Sighting is the result of looking up one recorded device in the admin API.
 type Sighting struct {
 	// Domain is the MagicDNS suffix of the tailnet that the device joined, if that is known.
 	Domain string
-	// SameCredentials is set if its key was minted with the credentials that are in use now.
+	// SameCredentials is set if the device's auth key was created with the credentials that are in use now.
 	SameCredentials bool
 	Match           Match
 }
 
-// Many devices are missing if they are more than half of all and at least minMajority, or at least minMany.
+// ManyMissing applies if at least minMany devices are missing, or at least minMajority that are more than
+// half of all devices.
 const minMajority, minMany = 3, 10
 
-// Doubts returns the doubt about each device's absence. domain is that of the tailnet which the credentials lead to,
-// and is empty if its devices do not show one. sameTailnet is false if nothing ties the credentials to the devices.
+// Doubts returns, for each recorded device, any reason to doubt that it is gone. domain is the MagicDNS suffix of
+// the tailnet that the credentials lead to, or empty if no device there shows it. sameTailnet is false if nothing
+// shows that the recorded devices joined that tailnet.
 func Doubts(domain string, recorded []Sighting) (doubts []Doubt, sameTailnet bool) {
-	// A tailnet can be renamed, so one device that is found outweighs the domain.
+	// A tailnet can be renamed, so finding one recorded device proves the tailnet
+	// even if the domain differs.
 	sameTailnet = len(recorded) == 0 || slices.ContainsFunc(recorded, func(s Sighting) bool {
 		return s.SameCredentials || !s.Match.Gone() || (domain != "" && s.Domain == domain)
 	})

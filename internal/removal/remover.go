@@ -21,7 +21,7 @@ type Remover struct {
 	Client owned.Client
 }
 
-// Remove calls destroy if the case permits it. The Event about that is attached to regarding.
+// Remove calls destroy if Decide permits it, and emits an Event on the object regarding.
 func (r Remover) Remove(ctx context.Context, regarding client.Object, c Case, destroy func() error) (Decision, error) {
 	d := Decide(c, time.Now())
 	logger := log.FromContext(ctx).WithValues(c.logValues(d)...)
@@ -32,7 +32,7 @@ func (r Remover) Remove(ctx context.Context, regarding client.Object, c Case, de
 	if d.Action != Remove {
 		return d, nil
 	}
-	// The line comes first, because a call can take effect although its answer is lost.
+	// Log before the call, because a call can take effect even if its response is lost.
 	logger.Info("Removing")
 	if err := destroy(); err != nil {
 		return d, err
@@ -42,7 +42,8 @@ func (r Remover) Remove(ctx context.Context, regarding client.Object, c Case, de
 	return d, nil
 }
 
-// Postpone reports that the wait for an absence has begun.
+// Postpone logs, and emits an Event, that the grace period before a removal has
+// begun.
 func (r Remover) Postpone(ctx context.Context, regarding client.Object, c Case) {
 	d, until := Decide(c, c.Since), c.Since.Add(c.Grace).UTC().Format(time.RFC3339)
 	log.FromContext(ctx).Info("Keeping it for now", append(c.logValues(d), "until", until)...)

@@ -10,11 +10,13 @@ import (
 	"sync/atomic"
 )
 
-// callsWhileHanging is well below the number of a controller's workers.
+// callsWhileHanging limits the concurrent calls to a tailnet that is timing
+// out. It is well below a controller's number of workers.
 const callsWhileHanging = 4
 
-// bulkhead keeps a tailnet whose calls hang from taking up the workers that other tailnets' objects need. After a
-// time-out, and until a call ends otherwise, it lets a few calls through and fails the rest at once.
+// bulkhead stops a tailnet whose calls hang from occupying the workers that objects on other tailnets need. After
+// a call times out, it allows only callsWhileHanging concurrent calls and fails the rest immediately. The limit
+// is lifted when a call ends without timing out.
 type bulkhead struct {
 	base     http.RoundTripper
 	hanging  atomic.Bool

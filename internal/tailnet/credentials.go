@@ -56,7 +56,8 @@ func (t *Tailnet) readCredentials(ctx context.Context) (credentials, error) {
 	return c, nil
 }
 
-// tokenSource fetches an access token. The client library's own takes no context, time-out or transport.
+// tokenSource fetches an access token. The client library's token source is not used, because it accepts
+// no context, time-out or transport.
 type tokenSource func(context.Context) (*oauth2.Token, error)
 
 func (t *Tailnet) tokenSource(c credentials) tokenSource {
@@ -88,7 +89,8 @@ func (t *Tailnet) requestToken(ctx context.Context, endpoint string, form url.Va
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := (&http.Client{Transport: t.transport}).Do(request)
 	if failure, ok := errors.AsType[*statusError](err); ok && failure.isRefusal() {
-		// Whatever the code, the credentials are at fault and not the call that needed the token.
+		// Report any refusal as 401, so that the message blames the credentials and not the call
+		// that needed the token.
 		return nil, &statusError{code: http.StatusUnauthorized, message: failure.message}
 	} else if err != nil {
 		return nil, err

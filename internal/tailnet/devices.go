@@ -20,37 +20,42 @@ func (c *Client) Device(ctx context.Context, id string) (*Device, error) {
 	return new(newDevice(found)), nil
 }
 
-// Retag replaces a device's tags, unless it is gone.
+// Retag replaces a device's tags. It succeeds if the device no longer exists.
 func (c *Client) Retag(ctx context.Context, id string, tags []string) error {
 	err := ignoreNotFound(c.api.Devices().SetTags(ctx, id, tags))
 	return c.explain(err, scopeDevices, "tag device "+id+" with "+strings.Join(tags, ", "))
 }
 
-// DeleteDevice removes a device from the tailnet, unless it is already gone.
+// DeleteDevice removes a device from the tailnet. It succeeds if the device no
+// longer exists.
 func (c *Client) DeleteDevice(ctx context.Context, id string) error {
 	return c.explain(ignoreNotFound(c.api.Devices().Delete(ctx, id)), scopeDevices, "delete device "+id)
 }
 
-// Device is a device as the admin API has it.
+// Device is a device as the admin API reports it.
 type Device struct {
 	ID string
-	// MachineKey is the public half of the key in its state. Unlike the ID, no other device can come to have it.
+	// MachineKey is the public half of the device's machine key. Unlike the ID, it is never reused for another
+	// device.
 	MachineKey string
-	// Hostname and Domain are the two parts of its MagicDNS name.
+	// Hostname and Domain are the two parts of the device's MagicDNS name.
 	Hostname, Domain string
-	// AskedHostname is what it calls itself.
+	// AskedHostname is the hostname that the device requested, which may differ
+	// from the one that it got.
 	AskedHostname string
 	Tags          []string
 	Created       time.Time
 	Expired       bool
-	// OfflineSince is zero while it is online, or if that is not known.
+	// OfflineSince is when the device was last seen. It is zero if the device is
+	// online, or if the time is unknown.
 	OfflineSince time.Time
 }
 
 // Describe names the device for a message.
 func (d *Device) Describe() string { return d.Hostname + " (" + d.ID + ")" }
 
-// Online reports whether the device is connected, or may be.
+// Online reports whether the device is connected. A device whose state is
+// unknown counts as connected.
 func (d *Device) Online() bool { return d.OfflineSince.IsZero() }
 
 func newDevice(d *tailscale.Device) Device {
@@ -65,7 +70,8 @@ func newDevice(d *tailscale.Device) Device {
 	return device
 }
 
-// Devices lists the tailnet's own devices, and not those that are shared with it.
+// Devices lists the tailnet's devices, except those that another tailnet shares
+// with it.
 func (c *Client) Devices(ctx context.Context) ([]Device, error) {
 	listed, err := c.api.Devices().List(ctx)
 	if err != nil {
@@ -80,7 +86,8 @@ func (c *Client) Devices(ctx context.Context) ([]Device, error) {
 	return devices, nil
 }
 
-// Rename gives a device a name. With an empty one, the control plane names it afresh, after the hostname that it asks for.
+// Rename sets a device's name. If name is empty, the control plane derives a new one from the hostname that the device
+// requests.
 func (c *Client) Rename(ctx context.Context, id, name string) error {
 	return c.explain(ignoreNotFound(c.api.Devices().SetName(ctx, id, name)), scopeDevices, "rename device "+id)
 }

@@ -20,7 +20,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// refusalRetry is how often to repeat a refused call. Its fix is in the admin console, which cannot be watched.
+// refusalRetry is how often to retry a refused call. A refusal is fixed in the admin console, which the
+// operator cannot watch.
 const refusalRetry = 20 * time.Second
 
 // scope is the OAuth scope that a call needs.
@@ -32,13 +33,15 @@ const (
 	scopeServices scope = "services"
 )
 
-// statusError is an answer of 400 or above.
+// statusError is an HTTP response with a status of 400 or above.
 type statusError struct {
 	code    int
 	message string
-	// retryAt is set if the server asked for no calls before then.
+	// retryAt is set if the server asked the client to make no calls until that
+	// time.
 	retryAt time.Time
-	// misrouted is set for a 404 that is a web page. It comes from a gateway, and says nothing about the object.
+	// misrouted is set for a 404 with an HTML body. Such a response comes from a gateway, and does not mean that
+	// the object is missing.
 	misrouted bool
 }
 
@@ -46,7 +49,8 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("%s (HTTP %d)", cmp.Or(e.message, http.StatusText(e.code)), e.code)
 }
 
-// isRefusal reports whether the same call would get the same answer.
+// isRefusal reports whether the error is permanent, so that repeating the call
+// would not help.
 func (e *statusError) isRefusal() bool {
 	return e.code < http.StatusInternalServerError && e.retryAt.IsZero() && !e.misrouted &&
 		e.code != http.StatusRequestTimeout && e.code != http.StatusConflict
@@ -57,7 +61,8 @@ func hasStatus(err error, codes ...int) bool {
 	return ok && slices.Contains(codes, failure.code)
 }
 
-// ignoreNotFound treats deleting what is already gone as success.
+// ignoreNotFound returns nil if the admin API answered that the object does not
+// exist, and err otherwise.
 func ignoreNotFound(err error) error {
 	if failure, ok := errors.AsType[*statusError](err); ok && failure.code == http.StatusNotFound && !failure.misrouted {
 		return nil
@@ -65,7 +70,8 @@ func ignoreNotFound(err error) error {
 	return err
 }
 
-// explain turns the failure of a call into a verdict. action completes "cannot ...".
+// explain turns a failed call into a verdict that says how to fix it. action
+// completes the phrase "cannot ...".
 func (c *Client) explain(err error, needs scope, action string) error {
 	if err == nil {
 		return nil
@@ -75,7 +81,7 @@ func (c *Client) explain(err error, needs scope, action string) error {
 	case !answered:
 		return verdict.Fail(meta.ReasonTailnetUnavailable, "cannot %s: %s", action, describeOutage(err))
 	case !failure.retryAt.IsZero():
-		return verdict.Wait(meta.ReasonRateLimited, "cannot %s yet: the admin API asked us to wait: %v", action, failure).
+		return verdict.Wait(meta.ReasonRateLimited, "cannot %s yet: the admin API asked the operator to wait: %v", action, failure).
 			Retry(wait.Jitter(max(time.Until(failure.retryAt), time.Second), 0.1))
 	case !failure.isRefusal():
 		return verdict.Fail(meta.ReasonTailnetUnavailable, "cannot %s: the admin API answered: %v", action, failure)
@@ -89,7 +95,8 @@ func (c *Client) explain(err error, needs scope, action string) error {
 	return verdict.Stall(meta.ReasonTailnetRefused, "cannot %s: %v; %s", action, failure, fix).Retry(wait.Jitter(refusalRetry, 0.5))
 }
 
-// describeOutage leaves out what differs between attempts, such as the local port, so that status settles.
+// describeOutage describes a call that got no response. It omits details that differ between attempts,
+// such as the local port, so that retries do not change the status message.
 func describeOutage(err error) string {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Sprintf("the admin API did not answer within %s", callTimeout)

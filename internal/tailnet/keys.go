@@ -11,16 +11,18 @@ import (
 	"tailscale.com/client/tailscale/v2"
 )
 
-// KeyLifetime bounds how long an unused auth key can let a device in.
+// KeyLifetime is how long an unused auth key stays valid.
 const KeyLifetime = time.Hour
 
-// Key is an auth key. Its Secret is known only when it is minted.
+// Key is an auth key. The admin API returns its Secret only when the key is
+// created.
 type Key struct {
 	ID     string
 	Secret string
 }
 
-// MintKey creates a single-use, pre-authorised key for one device with tags. UsableKeys shows its description.
+// MintKey creates a single-use, pre-authorised auth key for a device with tags. UsableKeys later returns the
+// description.
 func (c *Client) MintKey(ctx context.Context, description string, tags []string) (Key, error) {
 	request := tailscale.CreateKeyRequest{Description: description, ExpirySeconds: int64(KeyLifetime.Seconds())}
 	request.Capabilities.Devices.Create.Preauthorized = true
@@ -32,12 +34,12 @@ func (c *Client) MintKey(ctx context.Context, description string, tags []string)
 	return Key{ID: key.ID, Secret: key.Key}, nil
 }
 
-// RevokeKey revokes a key, unless it is already gone.
+// RevokeKey revokes an auth key. It succeeds if the key no longer exists.
 func (c *Client) RevokeKey(ctx context.Context, id string) error {
 	return c.explain(ignoreNotFound(c.api.Keys().Delete(ctx, id)), scopeKeys, "revoke an auth key")
 }
 
-// UsableKeys returns the description of each key that could still let a device in, by the key's ID.
+// UsableKeys returns the description of each auth key that is still valid, by key ID.
 func (c *Client) UsableKeys(ctx context.Context) (map[string]string, error) {
 	keys, err := c.api.Keys().List(ctx, true)
 	if err != nil {

@@ -12,7 +12,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/metrics"
 )
 
-// resource finds what a call is about in its path, which also has IDs and names in it.
+// resource extracts the resource type from a request path. The whole path, with its
+// IDs and names, is unfit for a metric label.
 var resource = regexp.MustCompile(`/api/v2/(?:tailnet/[^/]+/)?(?:vip-)?(oauth|key|device|service)`)
 
 // metered counts and times the calls that reach the network.

@@ -15,10 +15,12 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// ownersAnnotation lists the clusters that share a Service. Tailscale's own operator reads and writes it too.
+// ownersAnnotation lists the clusters that share a Tailscale Service. Tailscale's operator reads and writes
+// it too.
 const ownersAnnotation = "tailscale.com/owner-references"
 
-// AnyPort is the one port of a Service that forwards at layer 3.
+// AnyPort is the only entry in the port list of a Tailscale Service that
+// forwards at layer 3.
 const AnyPort = "do-not-validate"
 
 type ownerList struct {
@@ -27,11 +29,13 @@ type ownerList struct {
 
 type ownerRef struct {
 	OperatorID string `json:"operatorID"`
-	// Resource is set by an owner that does not share.
+	// Resource is set by an owner that does not share the Tailscale Service with
+	// other clusters.
 	Resource json.RawMessage `json:"resource,omitempty"`
 }
 
-// newService finds no owners in an annotation that cannot be read, which makes the Service someone else's.
+// newService parses the owners of a Tailscale Service. If the annotation is unreadable there are none, so
+// the operator treats the Tailscale Service as someone else's.
 func newService(api tailscale.Service) Service {
 	var list ownerList
 	if json.Unmarshal([]byte(api.Annotations[ownersAnnotation]), &list) != nil {
@@ -51,8 +55,9 @@ func (s Service) withOwners(refs []ownerRef) Service {
 
 func (r ownerRef) exclusive() bool { return len(r.Resource) > 0 && string(r.Resource) != "null" }
 
-// OwnerID names a cluster among a Service's owners. It differs for each Tailnet, because two may lead to the same
-// tailnet, and each would then release the other's Services.
+// OwnerID returns the name of a cluster in a Tailscale Service's owner list. It differs for each Tailnet object,
+// because two of those may lead to the same tailnet, and each would otherwise release the other's Tailscale
+// Services.
 func OwnerID(cluster, tailnetName string) string {
 	if tailnetName == "" {
 		return cluster
@@ -63,20 +68,21 @@ func OwnerID(cluster, tailnetName string) string {
 // Owners returns how many clusters own the Service.
 func (s Service) Owners() int { return len(s.owners) }
 
-// OwnedBy reports whether a cluster shares in the Service.
+// OwnedBy reports whether cluster is one of the clusters that share the
+// Service.
 func (s Service) OwnedBy(cluster string) bool {
 	return slices.ContainsFunc(s.owners, func(r ownerRef) bool { return r.OperatorID == cluster && !r.exclusive() })
 }
 
-// Claim is a Service as one cluster wants it.
+// Claim is the desired state of a Tailscale Service for one cluster.
 type Claim struct {
 	Cluster     string
 	Name        proxyconfig.ServiceName
 	Tags, Ports []string
 }
 
-// Join returns what a Service has to become to meet a claim, and whether that differs from what it is. The zero
-// Service is one that does not exist.
+// Join returns the Service with claim applied, and whether that changed it. The zero Service represents one
+// that does not exist yet.
 //
 // Clusters that share a Service must not undo each other's writes: its first owner sets the tags, and ports are
 // only added.
@@ -87,7 +93,7 @@ func (s Service) Join(claim Claim) (joined Service, changed bool, err error) {
 		s.api = tailscale.Service{Name: string(claim.Name), Comment: "Managed by tailnet-operator. Edits made here are undone."}
 	case len(owners) == 0 || slices.ContainsFunc(owners, ownerRef.exclusive):
 		return s, false, verdict.Stall(meta.ReasonHostnameTaken,
-			"Tailscale Service %q exists and is not one that clusters can share, so it is left alone; "+
+			"Tailscale Service %q already exists and cannot be shared with this cluster, so the operator does not change it; "+
 				"delete it in the admin console, or choose another hostname", claim.Name)
 	}
 
@@ -109,12 +115,13 @@ func (s Service) Join(claim Claim) (joined Service, changed bool, err error) {
 	return joined, changed, nil
 }
 
-// Leave returns the Service without a cluster among its owners.
+// Leave returns the Service with cluster removed from its owners.
 func (s Service) Leave(cluster string) Service {
 	return s.withOwners(slices.DeleteFunc(slices.Clone(s.owners), func(r ownerRef) bool { return r.OperatorID == cluster }))
 }
 
-// ReplaceOwner returns the Service with heir in the place of one of its owners.
+// ReplaceOwner returns the Service with owner replaced by heir in its owner
+// list.
 func (s Service) ReplaceOwner(owner, heir string) Service {
 	refs := s.Leave(heir).owners
 	for i := range refs {
@@ -138,7 +145,7 @@ func mergePorts(theirs, ours []string) []string {
 	return merged
 }
 
-// SameSet reports whether two lists of tags or ports differ in order at most.
+// SameSet reports whether two lists of tags or ports are equal, ignoring order.
 func SameSet(a, b []string) bool {
 	return slices.Equal(a, b) || slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

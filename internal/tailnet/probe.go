@@ -12,9 +12,11 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 )
 
-// These find out whether the credentials may write, and leave the tailnet as it was.
+// The probes check whether the credentials have write access, and leave the tailnet
+// unchanged.
 
-// ProbeDevices fails unless devices may be listed and deleted.
+// ProbeDevices returns an error unless the credentials may list and delete
+// devices.
 func (c *Client) ProbeDevices(ctx context.Context) error {
 	if _, err := c.Devices(ctx); err != nil {
 		return err
@@ -22,7 +24,8 @@ func (c *Client) ProbeDevices(ctx context.Context) error {
 	return c.explain(onlyDenial(c.api.Devices().Delete(ctx, nobody())), scopeDevices, "delete devices")
 }
 
-// ProbeServices fails unless Tailscale Services may be listed and deleted.
+// ProbeServices returns an error unless the credentials may list and delete
+// Tailscale Services.
 func (c *Client) ProbeServices(ctx context.Context) error {
 	if _, err := c.Services(ctx); err != nil {
 		return err
@@ -31,7 +34,8 @@ func (c *Client) ProbeServices(ctx context.Context) error {
 	return c.explain(onlyDenial(c.api.Services().Delete(ctx, string(name))), scopeServices, "delete Tailscale Services")
 }
 
-// ProbeTags fails unless a device could get tags. It mints a key, which it shows to nobody and revokes at once.
+// ProbeTags returns an error unless the credentials may give tags to a device. It creates an auth key, discards
+// the secret and revokes the key immediately.
 func (c *Client) ProbeTags(ctx context.Context, tags []string) error {
 	key, err := c.MintKey(ctx, "kubectl tailnet doctor", tags)
 	if err != nil {
@@ -40,7 +44,8 @@ func (c *Client) ProbeTags(ctx context.Context, tags []string) error {
 	return c.RevokeKey(context.WithoutCancel(ctx), key.ID)
 }
 
-// onlyDenial drops any other complaint, which is about the name that was made up.
+// onlyDenial returns err only if it is a 401 or a 403. Any other error is caused
+// by the made-up name that the probe deletes.
 func onlyDenial(err error) error {
 	if hasStatus(err, http.StatusUnauthorized, http.StatusForbidden) {
 		return err
@@ -48,5 +53,5 @@ func onlyDenial(err error) error {
 	return nil
 }
 
-// nobody returns a name that nothing has.
+// nobody returns a random name that no device or Tailscale Service has.
 func nobody() string { return "n" + strings.ToLower(rand.Text()) }

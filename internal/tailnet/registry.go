@@ -18,7 +18,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// Registry holds the operator's own tailnet, whose name is empty, and one for each Tailnet object.
+// Registry holds the default tailnet, whose name is empty, and one tailnet for each Tailnet
+// object.
 type Registry struct {
 	Own  *Tailnet
 	kube client.Client
@@ -32,13 +33,13 @@ type registered struct {
 	tailnet *Tailnet
 }
 
-// NewRegistry returns a Registry in which own is the operator's own tailnet.
+// NewRegistry returns a Registry whose default tailnet is own.
 func NewRegistry(own Config, c client.Client) (*Registry, error) {
 	tailnet, err := New(own, c)
 	return &Registry{Own: tailnet, kube: c, others: map[string]registered{}}, err
 }
 
-// CredentialsOf returns the Secret of a Tailnet object.
+// CredentialsOf returns the name of a Tailnet object's credentials Secret.
 func (r *Registry) CredentialsOf(obj *proxyv1alpha1.Tailnet) types.NamespacedName {
 	return types.NamespacedName{Namespace: r.Own.Credentials.Namespace, Name: obj.Spec.Credentials.SecretName}
 }
@@ -62,7 +63,8 @@ func (r *Registry) Using(ctx context.Context, secret types.NamespacedName) []str
 	return names
 }
 
-// Get returns a tailnet. One that is being deleted still works, so that what is on it can be cleaned up.
+// Get returns the named tailnet. A Tailnet that is being deleted is still returned, so that its devices
+// and Tailscale Services can be cleaned up.
 func (r *Registry) Get(ctx context.Context, name string) (*Tailnet, error) {
 	if name == "" {
 		return r.Own, nil
@@ -78,7 +80,7 @@ func (r *Registry) Get(ctx context.Context, name string) (*Tailnet, error) {
 		delete(r.others, name)
 		return nil, verdict.Stall(meta.ReasonTailnetNotFound, "Tailnet %q does not exist; create it", name)
 	case obj.DeletionTimestamp.IsZero() && !controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer):
-		return nil, verdict.Wait(meta.ReasonConfigPending, "waiting for Tailnet %q to be protected from deletion", name)
+		return nil, verdict.Wait(meta.ReasonConfigPending, "waiting for the operator to add its finalizer to Tailnet %q", name)
 	}
 	if known, ok := r.others[name]; ok && known.spec == obj.Spec {
 		return known.tailnet, nil
@@ -103,7 +105,8 @@ func (r *Registry) Client(ctx context.Context, name string) (*Client, error) {
 	if err == nil || name == "" || verdict.Of(err).Reason != meta.ReasonCredentialsMissing {
 		return api, err
 	}
-	// One `kubectl delete -f` often takes the Secret along with the Tailnet, whose devices have yet to be removed.
+	// `kubectl delete -f` often deletes the Secret together with the Tailnet. Keep using the last credentials, so
+	// that the Tailnet's devices can still be removed.
 	obj, _ := kube.Find[proxyv1alpha1.Tailnet](ctx, r.kube, "", name)
 	if last := tailnet.lastClient(); last != nil && obj != nil && !obj.DeletionTimestamp.IsZero() {
 		return last, nil

@@ -17,7 +17,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// Service is a Tailscale Service as the admin API has it.
+// Service is a Tailscale Service as the admin API reports it.
 type Service struct {
 	api    tailscale.Service
 	owners []ownerRef
@@ -38,12 +38,12 @@ func (s Service) Addresses() []netip.Addr {
 // Tags returns the Service's tags.
 func (s Service) Tags() []string { return s.api.Tags }
 
-// Services lists the tailnet's Services.
+// Services lists the tailnet's Tailscale Services.
 func (c *Client) Services(ctx context.Context) (map[proxyconfig.ServiceName]Service, error) {
 	listed, err := c.api.Services().List(ctx)
 	if hasStatus(err, http.StatusNotFound, http.StatusNotImplemented) {
 		return nil, verdict.Stall(meta.ReasonServicesUnsupported,
-			"the control plane has no Tailscale Services, which ingress on a ProxyGroup needs; use a single proxy").Retry(time.Minute)
+			"the control plane does not support Tailscale Services, which ingress on a ProxyGroup needs; use a single proxy").Retry(time.Minute)
 	} else if err != nil {
 		return nil, c.explain(err, scopeServices, "list Tailscale Services")
 	}
@@ -54,7 +54,8 @@ func (c *Client) Services(ctx context.Context) (map[proxyconfig.ServiceName]Serv
 	return services, nil
 }
 
-// ConfirmGone returns a verdict unless a Service that a list left out really does not exist.
+// ConfirmGone looks up a Tailscale Service that was missing from a list. It returns nil only
+// if the Tailscale Service really does not exist.
 func (c *Client) ConfirmGone(ctx context.Context, name proxyconfig.ServiceName) error {
 	if _, err := c.api.Services().Get(ctx, string(name)); err != nil {
 		return c.explain(ignoreNotFound(err), scopeServices, "look up Tailscale Service "+string(name))
@@ -62,7 +63,8 @@ func (c *Client) ConfirmGone(ctx context.Context, name proxyconfig.ServiceName) 
 	return verdict.Fail(meta.ReasonTailnetUnavailable, "the admin API lists no Tailscale Services, although %s exists", name)
 }
 
-// WriteService stores a Service, or deletes it if it has no owner left. The last writer wins, so base it on a fresh list.
+// WriteService creates or updates a Tailscale Service, or deletes it if it has no owners left. The admin API has no
+// optimistic locking, so s should come from a fresh list.
 func (c *Client) WriteService(ctx context.Context, s Service) error {
 	name := s.api.Name
 	if s.Owners() == 0 {

@@ -21,17 +21,19 @@ import (
 
 // Config says how to reach a tailnet.
 type Config struct {
-	// Name is that of the Tailnet object. It is empty for the operator's own.
+	// Name is the name of the Tailnet object. It is empty for the default tailnet.
 	Name string
 	// LoginServer is the URL of both the control plane and the admin API. Empty means Tailscale's.
 	LoginServer string
 	// Credentials is the Secret that holds the OAuth client.
 	Credentials types.NamespacedName
-	// ServiceAccount is the operator's own, which vouches for it under workload identity.
+	// ServiceAccount is the operator's ServiceAccount. With workload identity, the
+	// operator authenticates with a token of this account.
 	ServiceAccount types.NamespacedName
 }
 
-// Tailnet hands out clients of one tailnet's admin API. They share one rate limit.
+// Tailnet creates clients for one tailnet's admin API. The clients share one rate
+// limit.
 type Tailnet struct {
 	Config
 	kube      client.Client
@@ -103,8 +105,8 @@ type Client struct {
 // Secret returns the Secret that the credentials came from.
 func (c *Client) Secret() types.NamespacedName { return c.secret }
 
-// Fingerprint identifies the OAuth client and its control plane. Since a client belongs to one tailnet for good, equal
-// fingerprints prove the same tailnet.
+// Fingerprint identifies the OAuth client and its control plane. An OAuth client never moves to another tailnet, so
+// equal fingerprints mean the same tailnet.
 func (c *Client) Fingerprint() string {
 	return names.Digest(c.api.BaseURL.String() + " " + c.credentials.clientID)
 }

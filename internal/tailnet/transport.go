@@ -21,7 +21,8 @@ import (
 )
 
 const (
-	// Tailscale publishes no rate limit, so this only keeps a burst of work polite.
+	// Tailscale publishes no rate limit, so this one only smooths out bursts of
+	// calls.
 	callsPerSecond = 50
 	callTimeout    = 10 * time.Second
 
@@ -29,14 +30,15 @@ const (
 	maxRetryAfter     = time.Hour
 )
 
-// credential matches Tailscale's keys, tokens and client secrets, and a JWT. An answer that quotes one ends up in status.
+// credential matches Tailscale's keys, tokens and client secrets, and JWTs. They are redacted from error responses,
+// because those are copied into status conditions.
 var credential = regexp.MustCompile(`tskey-[\w-]+|eyJ[\w-]+\.[\w-]+\.[\w-]*`)
 
 // throttle limits and times out calls, obeys Retry-After, and turns failures into *statusError.
 type throttle struct {
 	base    http.RoundTripper
 	limiter *rate.Limiter
-	// hold is the latest answer that asked us to wait.
+	// hold is the latest response that asked the client to wait.
 	hold atomic.Pointer[statusError]
 }
 
@@ -70,7 +72,8 @@ func (t *throttle) RoundTrip(request *http.Request) (*http.Response, error) {
 		return response, nil
 	}
 
-	// The client library would lose the status of an answer that is not JSON, such as a gateway's error page.
+	// Parse the error here, because the client library drops the status code of a response that is not JSON,
+	// such as a gateway's error page.
 	var answer struct{ Message string }
 	_ = json.Unmarshal(body, &answer)
 	failure := &statusError{code: response.StatusCode, message: credential.ReplaceAllString(answer.Message, "[redacted]"), retryAt: retryAt(response)}
@@ -97,13 +100,15 @@ func retryAt(response *http.Response) time.Time {
 	return time.Now().Add(min(wait, maxRetryAfter))
 }
 
-// authorizer adds an access token to each call, and fetches one when it has none that is valid.
+// authorizer adds an access token to each call, and fetches a new token when it has no valid
+// one.
 type authorizer struct {
 	base  http.RoundTripper
 	fetch tokenSource
-	// token holds the one current token. Taking it out is a lock that a caller can give up waiting for.
+	// token holds the current token. The channel acts as a mutex that a caller can stop waiting for
+	// when its context ends.
 	token chan *oauth2.Token
-	// rejected is the last token that the server turned down.
+	// rejected is the last token that the server rejected.
 	rejected atomic.Pointer[oauth2.Token]
 }
 

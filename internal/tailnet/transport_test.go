@@ -56,7 +56,8 @@ func TestAnErrorPageKeepsItsStatus(t *testing.T) {
 
 func TestAHangingCallTimesOut(t *testing.T) {
 	t.Parallel()
-	// Each takes ten seconds, so they wait side by side however few cores there are.
+	// Each case takes ten seconds, so they run in goroutines, which unlike parallel
+	// subtests are not limited by the number of cores.
 	var waits sync.WaitGroup
 	for _, route := range []faketailnet.Route{faketailnet.RouteToken, faketailnet.RouteCreateKey} {
 		waits.Go(func() {

@@ -13,12 +13,13 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
 )
 
-// Limits is what the policies of one namespace allow together.
+// Limits is what all the ProxyGroupPolicies of one namespace allow, combined.
 type Limits struct {
 	ingress, egress, tags, classes, funnel, singles allowance
 }
 
-// allowance is a sorted list of what is allowed. It is nil while no policy has spoken, which allows all.
+// allowance is a sorted list of allowed names. It is nil if no policy sets the field, which allows
+// everything.
 type allowance []string
 
 const wildcard = string(proxyv1alpha1.AnyName)
@@ -85,10 +86,12 @@ func (l Limits) String() string {
 	return text
 }
 
-// Digest identifies the limits. A Probe is refused with it.
+// Digest identifies the limits. The admission policy includes it in its message
+// when it denies a Probe.
 func (l Limits) Digest() string { return names.Digest(l.String()) }
 
-// literal returns the limits as a CEL map. Users' text is quoted, so it stays text.
+// literal returns the limits as a CEL map. Values from users are quoted, so that
+// they cannot inject CEL.
 func (l Limits) literal() string {
 	return fmt.Sprintf(`{"ingress": %q, "egress": %q, "tags": %q, "classes": %q, "funnel": %q, "singles": %q, "digest": %q}`,
 		l.ingress, l.egress, l.tags, l.classes, l.funnel, l.singles, l.Digest())

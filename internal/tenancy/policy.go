@@ -20,8 +20,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// Name is that of the ValidatingAdmissionPolicy and of its binding. There is one of each, so that the operator's RBAC
-// can name them, and cannot touch anyone else's.
+// Name is the name of the ValidatingAdmissionPolicy and of its binding. There is only one of each, so that the
+// operator's RBAC can be limited to them with resourceNames.
 const Name = "tailnet-operator-tenancy"
 
 const (
@@ -32,14 +32,16 @@ const (
 
 var owner = workload.Owner{Type: workload.OwnerPolicies, NamespacedName: types.NamespacedName{Name: "all"}}
 
-// Settings are those of the operator that decide what an object gets.
+// Settings are the operator's settings that decide which objects it serves, and
+// their default tags and ProxyClass.
 type Settings struct {
 	intent.Options
 	DefaultTags  []string
 	DefaultClass string
 }
 
-// Binding returns what puts the Policy in force.
+// Binding returns the ValidatingAdmissionPolicyBinding that enforces the
+// Policy.
 func Binding() *admissionv1.ValidatingAdmissionPolicyBinding {
 	return &admissionv1.ValidatingAdmissionPolicyBinding{
 		ObjectMeta: owner.ObjectMeta("", Name),
@@ -47,7 +49,8 @@ func Binding() *admissionv1.ValidatingAdmissionPolicyBinding {
 	}
 }
 
-// Policy returns what enforces the limits of each namespace. It does not apply to any other.
+// Policy returns the ValidatingAdmissionPolicy that enforces the limits of each namespace in
+// limits. It matches no other namespace.
 func (s Settings) Policy(limits map[string]Limits) *admissionv1.ValidatingAdmissionPolicy {
 	namespaces := slices.Sorted(maps.Keys(limits))
 	return &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: owner.ObjectMeta("", Name), Spec: admissionv1.ValidatingAdmissionPolicySpec{
@@ -99,7 +102,8 @@ func lookup(namespaces []string, limits map[string]Limits) []admissionv1.Variabl
 	return append(variables, admissionv1.Variable{Name: "limits", Expression: choice.String()})
 }
 
-// Probe returns an object to create in a dry run. Once a namespace's Limits are in force, the refusal has their Digest.
+// Probe returns an object to create in a dry run, to find out whether a namespace's Limits are in force. Once they are,
+// the denial message contains their Digest.
 func Probe(namespace string) *haingressv1alpha1.TailscaleService {
 	return &haingressv1alpha1.TailscaleService{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "probe-", Annotations: map[string]string{annotationProbe: "true"}},

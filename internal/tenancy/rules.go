@@ -14,11 +14,12 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 )
 
-// These expressions repeat in CEL how package intent reads an object. Where the two could differ, as over an
-// annotation that is neither true nor false, they take the object to ask for more.
+// These expressions repeat in CEL how package intent parses an object. Where the two could differ, such as
+// for an annotation that is neither true nor false, the expressions assume that the object asks for the
+// feature.
 
-// asksAnew passes over an update that leaves what an object asks for alone. A policy that comes later than an object
-// then stops neither its other edits nor the removal of its finalizers.
+// asksAnew returns a match condition that skips updates which do not change what an object asks for. A policy that
+// is created after an object therefore blocks neither unrelated edits nor the removal of finalizers.
 func asksAnew() string {
 	keys := []intent.Key{
 		intent.KeyExpose, intent.KeyProxyGroup, intent.KeyProxyClass, intent.KeyTags, intent.KeyHostname, intent.KeyFunnel,
@@ -83,7 +84,8 @@ func validations() []admissionv1.Validation {
 	allows := func(limit, name string) string {
 		return fmt.Sprintf("(variables.limits.%s == '*' || (%s != '' && %[2]s in variables.limits.%[1]s.split(', ')))", limit, name)
 	}
-	// The plain message is the fallback for one that cannot be shown, such as one with a line break in a user's value.
+	// Message is the fallback for when the result of MessageExpression is invalid, such as when a user's value has a
+	// line break.
 	refuse := func(when, what, detail string) admissionv1.Validation {
 		return admissionv1.Validation{
 			Expression:        "!(" + when + ")",

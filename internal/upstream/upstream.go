@@ -1,7 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package upstream recognises Tailscale's own operator, and the marks that it leaves on users' objects.
+// Package upstream recognises Tailscale's operator, and the finalizers that it leaves on users'
+// objects.
 package upstream
 
 import (
@@ -14,19 +15,23 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// DeploymentName is what the operator calls its Deployment, in whichever namespace.
+// DeploymentName is the name of the Deployment of Tailscale's operator, in any
+// namespace.
 const DeploymentName = "operator"
 
-// AnnotationMigration is on that Deployment while `kubectl tailnet migrate` works. It holds a Phase.
+// AnnotationMigration is set on that Deployment during `kubectl tailnet migrate`. Its value is a
+// Phase.
 const AnnotationMigration = "proxy.tailscale.com/migration"
 
 // Phase is how far a migration has come.
 type Phase string
 
 const (
-	// Adopting holds our operator back while objects are half adopted.
+	// Adopting pauses this operator while only some of the objects have been
+	// adopted.
 	Adopting Phase = "adopting"
-	// Adopted lets it work. What is left is to remove the old install.
+	// Adopted lets this operator resume. Only the removal of the old install is
+	// left.
 	Adopted Phase = "adopted"
 )
 
@@ -35,12 +40,14 @@ func PhaseOf(deployment *appsv1.Deployment) Phase {
 	return Phase(deployment.Annotations[AnnotationMigration])
 }
 
-// Container returns the container that runs the operator, or nil if a Deployment is something else. Anyone can
-// make a Deployment that passes this test, so pause.FindUpstream also checks where it is and what it may do.
+// Container returns the container that runs Tailscale's operator, or nil if the Deployment is something else.
+// Anyone can create a Deployment that passes this test, so pause.FindUpstream also checks its namespace and
+// its permissions.
 func Container(deployment *appsv1.Deployment) *corev1.Container {
 	containers := deployment.Spec.Template.Spec.Containers
 	i := slices.IndexFunc(containers, func(container corev1.Container) bool {
-		// A mirrored image may have any name, but the chart always sets this variable.
+		// An image in a mirror registry may have any name, but Tailscale's Helm chart
+		// always sets this variable.
 		return strings.Contains(container.Image, "tailscale/k8s-operator") ||
 			slices.ContainsFunc(container.Env, func(env corev1.EnvVar) bool { return env.Name == "OPERATOR_INITIAL_TAGS" })
 	})
@@ -62,10 +69,10 @@ var finalizers = []string{
 
 func isFinalizer(name string) bool { return slices.Contains(finalizers, name) }
 
-// Holds reports whether obj has one of the operator's finalizers.
+// Holds reports whether obj has a finalizer of Tailscale's operator.
 func Holds(obj metav1.Object) bool { return slices.ContainsFunc(obj.GetFinalizers(), isFinalizer) }
 
-// Release removes those finalizers from obj.
+// Release removes the finalizers of Tailscale's operator from obj.
 func Release(obj metav1.Object) {
 	obj.SetFinalizers(slices.DeleteFunc(slices.Clone(obj.GetFinalizers()), isFinalizer))
 }

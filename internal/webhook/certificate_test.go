@@ -20,7 +20,8 @@ var _ = Describe("The webhooks' certificate", func() {
 	trust := func(certificate []byte) OmegaMatcher {
 		return HaveField("Webhooks", HaveEach(HaveField("ClientConfig.CABundle", ContainSubstring(string(certificate)))))
 	}
-	// The webhook fails closed, so only a handshake that the API server trusts lets a class in.
+	// The webhook fails closed, so a ProxyClass is admitted only if the API server trusts the
+	// webhook's certificate.
 	admitClass := func() error {
 		_, err := admit(env.ProxyClass(classSpec{}))
 		return err

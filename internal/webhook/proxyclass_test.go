@@ -27,7 +27,7 @@ const (
 	initPath      = podPath + ".tailscaleInitContainer"
 )
 
-// newClass returns a ProxyClass of one group, and its spec.
+// newClass returns a ProxyClass in one of the two API groups, and its spec.
 type newClass func(classSpec) (client.Object, *classSpec)
 
 func nativeClass(spec classSpec) (client.Object, *classSpec) {

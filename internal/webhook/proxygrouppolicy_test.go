@@ -34,7 +34,8 @@ var _ = Describe("A ProxyGroupPolicy", func() {
 		Expect(yaml.UnmarshalStrict([]byte("{"+spec+"}"), &policy.Spec)).To(Succeed())
 		return policy
 	}
-	// enforce waits only for Ready, so each verdict that follows also shows that Ready does not come early.
+	// enforce waits only for Ready, so each admission result that follows also shows that Ready is not
+	// reported early.
 	enforce := func(spec string) *proxyv1alpha1.ProxyGroupPolicy {
 		GinkgoHelper()
 		policy := newPolicy("main", spec)
@@ -42,7 +43,7 @@ var _ = Describe("A ProxyGroupPolicy", func() {
 		env.AwaitReady(policy)
 		return policy
 	}
-	// keys makes annotations of pairs of a key, less its prefix, and a value.
+	// keys builds annotations from pairs of a key, without its prefix, and a value.
 	keys := func(pairs ...string) fixture.Annotations {
 		annotations := fixture.Annotations{}
 		for pair := range slices.Chunk(pairs, 2) {
@@ -210,13 +211,15 @@ var _ = Describe("A ProxyGroupPolicy", func() {
 	It("has an admission policy that passes the type check, costs no write, is restored, and goes with the last one", func() {
 		policy, generated := enforce("ingress: [edge]"), admissionPolicy()
 		Expect(env.Refresh(generated)).To(Succeed())
-		// The check is kube-controller-manager's, which envtest lacks.
+		// Run the type check here, because it belongs to kube-controller-manager, which
+		// envtest lacks.
 		checker := validating.TypeChecker{
 			SchemaResolver: &resolver.ClientDiscoveryResolver{Discovery: discovery.NewDiscoveryClientForConfigOrDie(env.Config)},
 			RestMapper:     env.Client.RESTMapper(),
 		}
 		Expect(checker.Check(generated)).To(BeEmpty())
-		// It passes over a rule for all versions, so name them to see that the expressions are sound.
+		// The checker skips a rule that matches all versions, so name the versions to have the
+		// expressions checked.
 		for i, version := range []string{"v1", "v1", "v1alpha1"} {
 			generated.Spec.MatchConstraints.ResourceRules[i].APIVersions = []string{version}
 		}

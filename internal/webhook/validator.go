@@ -23,8 +23,8 @@ import (
 
 // Validator checks the part of an object that users write.
 type Validator[T client.Object, Part any] struct {
-	// Part returns that part. An update that leaves it alone passes, so that a stricter rule or a new flag never
-	// traps an object that is already stored.
+	// Part returns the part of the object that users write. An update that does not change it is always
+	// admitted, so that a stricter rule or a new flag never blocks updates to an existing object.
 	Part func(T) Part
 	// Check returns warnings, and every reason to refuse the object.
 	Check func(context.Context, T) ([]string, field.ErrorList)
@@ -57,14 +57,14 @@ func (Validator[T, Part]) ValidateDelete(context.Context, T) (admission.Warnings
 	return nil, nil
 }
 
-// Annotated is what users write in a built-in kind.
+// Annotated is the part of a Service or an Ingress that users write.
 type Annotated[Spec any] struct {
 	Labels, Annotations map[string]string
 	Spec                Spec
 }
 
-// WrongGroup returns a warning if a ProxyGroup exists and has another type than needed. One that does not exist yet
-// may be later in the same apply.
+// WrongGroup returns a warning if the named ProxyGroup exists and is not of the needed type. A missing ProxyGroup
+// gets no warning, because the same `kubectl apply` may be about to create it.
 func WrongGroup(ctx context.Context, groups client.Reader, name string, needed proxyv1alpha1.ProxyGroupType) []string {
 	group, _ := kube.Find[proxyv1alpha1.ProxyGroup](ctx, groups, "", name)
 	if group == nil || group.Spec.Type == needed {

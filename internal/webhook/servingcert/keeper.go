@@ -1,9 +1,9 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package servingcert issues and rotates the webhook server's certificate, so that an install needs no
-// certificate manager. Replicas share it through a Secret and serve it from memory: a mounted Secret would take
-// kubelet a minute to deliver.
+// Package servingcert issues and rotates the webhook server's certificate, so that an install does not need
+// cert-manager. The operator's replicas share the certificate through a Secret and serve it from memory,
+// because the kubelet takes up to a minute to update a mounted Secret.
 package servingcert
 
 import (
@@ -47,7 +47,7 @@ const checkInterval = time.Hour
 
 // Keeper keeps the certificate valid, and trusted by the API server.
 type Keeper struct {
-	// Namespace is the operator's own.
+	// Namespace is the operator's namespace.
 	Namespace string
 
 	client  owned.Client
@@ -62,7 +62,8 @@ func (k *Keeper) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) 
 	return nil, errors.New("the webhook certificate has not been issued yet")
 }
 
-// Before returns a check that waits for the certificate before it tries next, whose failed handshakes would be logged.
+// Before returns a health check that fails until there is a certificate, and then runs next. If next ran earlier, its
+// failed TLS handshakes would be logged.
 func (k *Keeper) Before(next healthz.Checker) healthz.Checker {
 	return func(request *http.Request) error {
 		if _, err := k.GetCertificate(nil); err != nil {
@@ -131,7 +132,8 @@ func (k *Keeper) sync(ctx context.Context) error {
 	return err
 }
 
-// publish has the API server trust a bundle. An install without the webhook configuration needs none.
+// publish sets the caBundle of each webhook. It does nothing if the webhook configuration is not
+// installed.
 func (k *Keeper) publish(ctx context.Context, bundle []byte) error {
 	configuration, err := kube.Find[admissionv1.ValidatingWebhookConfiguration](ctx, k.client.Live, "", ConfigurationName)
 	if configuration == nil {
@@ -144,6 +146,7 @@ func (k *Keeper) publish(ctx context.Context, bundle []byte) error {
 	if equality.Semantic.DeepEqual(before, configuration) {
 		return nil
 	}
-	// A strategic patch claims only the bundles, so that applying the manifests again causes no conflict.
+	// A strategic merge patch takes field ownership of the caBundles only, so that applying the manifests
+	// again causes no conflict.
 	return k.client.Patch(ctx, configuration, client.StrategicMergeFrom(before, client.MergeFromWithOptimisticLock{}))
 }

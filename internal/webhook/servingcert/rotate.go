@@ -19,7 +19,8 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// The Secret holds the certificate in service and, towards the end of its life, the one that follows it.
+// Besides the current certificate, the Secret holds the next one as the current one nears expiry, and
+// the previous one after a rotation.
 const (
 	keyNextCert = "next.crt"
 	keyNextKey  = "next.key"
@@ -28,22 +29,23 @@ const (
 
 const (
 	lifetime = 365 * 24 * time.Hour
-	// A successor is trusted from announceBefore the end, and serves from switchBefore, so every API server knows it
-	// by then.
+	// The next certificate joins the CA bundle announceBefore the current one expires, and is served from
+	// switchBefore. Every API server trusts it by then.
 	announceBefore = lifetime / 3
 	switchBefore   = lifetime / 4
 	clockSkew      = time.Hour
 )
 
-// rotate returns the data that the Secret should hold at a time, given what it holds. Each certificate is
-// self-signed, and is its own entry in the API server's trust bundle.
+// rotate returns the data that the Secret should hold at now, given the stored data. Each certificate is
+// self-signed, so the CA bundle lists the certificates themselves.
 func rotate(stored map[string][]byte, host string, now time.Time) (map[string][]byte, error) {
 	current := pair{stored[corev1.TLSCertKey], stored[corev1.TLSPrivateKeyKey]}
 	next := pair{stored[keyNextCert], stored[keyNextKey]}
 	last := stored[keyLastCert]
 
 	if current.remaining(host, now) < switchBefore && next.remaining(host, now) > switchBefore {
-		// Other replicas serve the old one until they see this change.
+		// Keep trusting the old certificate, because other replicas serve it until they
+		// see this change.
 		last, current, next = current.cert, next, pair{}
 	}
 	var err error
@@ -73,7 +75,8 @@ func trustBundle(data map[string][]byte) []byte {
 // pair is a certificate and its key, in PEM.
 type pair struct{ cert, key []byte }
 
-// remaining returns how long the pair can still serve host, which is zero if it cannot.
+// remaining returns how long the certificate stays valid for host, or zero if it is
+// unusable.
 func (p pair) remaining(host string, now time.Time) time.Duration {
 	parsed, err := tls.X509KeyPair(p.cert, p.key)
 	if err != nil || parsed.Leaf.VerifyHostname(host) != nil {

@@ -20,7 +20,8 @@ const (
 
 var start = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// verify checks the certificate that served serves, as an API server would that has the bundle of trusted.
+// verify checks the certificate in the Secret data served against the CA bundle of the Secret data
+// trusted, as an API server would.
 func verify(served, trusted map[string][]byte, now time.Time) error {
 	certificate, err := tls.X509KeyPair(served[corev1.TLSCertKey], served[corev1.TLSPrivateKeyKey])
 	if err != nil {

@@ -1,7 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package v1alpha1 validates the kind of the dns.tailscale.com group, under both of its names.
+// Package v1alpha1 validates DNSConfigs, in both the dns.tailscale.com and the tailscale.com
+// API group.
 package v1alpha1
 
 import (
@@ -59,7 +60,8 @@ func validator[T client.Object](
 	}
 }
 
-// checkAlone refuses a second DNSConfig. One of the same name in the other group is the same object.
+// checkAlone rejects a second DNSConfig. A DNSConfig of the same name in the other API group is its
+// twin or its original, and is allowed.
 func checkAlone(ctx context.Context, live client.Reader, name string) field.ErrorList {
 	path := field.NewPath("metadata", "name")
 	for _, kind := range []client.ObjectList{&dnsv1alpha1.DNSConfigList{}, &compatv1alpha1.DNSConfigList{}} {
@@ -69,7 +71,7 @@ func checkAlone(ctx context.Context, live client.Reader, name string) field.Erro
 		}
 		for _, other := range others {
 			if other.GetName() != name && other.GetDeletionTimestamp().IsZero() {
-				return field.ErrorList{field.Forbidden(path, fmt.Sprintf("a cluster has one DNSConfig, and %q exists; edit that one", other.GetName()))}
+				return field.ErrorList{field.Forbidden(path, fmt.Sprintf("a cluster can have only one DNSConfig, and %q exists; edit that one", other.GetName()))}
 			}
 		}
 	}

@@ -1,7 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package v1alpha1 validates the kinds of the proxy.tailscale.com group, under both of their names.
+// Package v1alpha1 validates the kinds of the proxy.tailscale.com API group, and the same kinds in
+// tailscale.com.
 package v1alpha1
 
 import (
