@@ -7,9 +7,9 @@ kubectl=${KUBECTL:-kubectl}
 namespace=tailnet-operator-system
 manifests=$("$(dirname "$0")/render.sh" "$@")
 
-# find_rival prints the Deployment of Tailscale's own operator, and fails if there is none. The rule is that of
+# find_upstream prints the Deployment of Tailscale's own operator, and fails if there is none. The rule is that of
 # internal/pause/find.go: it is in the proxies' namespace, or may update Services in all namespaces.
-find_rival() {
+find_upstream() {
   local proxies candidate account rest
   proxies=$("$kubectl" -n "$namespace" get deployment tailnet-operator-controller-manager -o jsonpath='{range .spec.template.spec.containers[?(@.name=="manager")]}--proxy-namespace={.env[?(@.name=="OPERATOR_NAMESPACE")].value} {.command[*]} {.args[*]}{end}' |
     sed -nE 's/.*-proxy-namespace[= ]([a-z0-9][a-z0-9-]*).*/\1/p')
@@ -26,7 +26,7 @@ find_rival() {
   return 1
 }
 
-# A removal that was killed may have left its request behind.
+# An interrupted uninstall may have left its request behind.
 "$kubectl" -n "$namespace" delete configmap tailnet-operator-drain --ignore-not-found
 
 # Server-side, so that the CRDs are not stored a second time in an annotation. Plain `kubectl apply -k` also works.
@@ -37,8 +37,8 @@ probe='{"apiVersion": "proxy.tailscale.com/v1alpha1", "kind": "ProxyClass", "met
 for _ in $(seq 120); do
   if answer=$("$kubectl" create --dry-run=server --request-timeout=2s -f - <<<"$probe" 2>&1); then
     echo "The operator is ready."
-    if rival=$(find_rival); then
-      echo "It leaves alone what Tailscale's own operator, $rival, looks after. \`kubectl tailnet migrate\` takes over."
+    if upstream=$(find_upstream); then
+      echo "It leaves alone the objects that Tailscale's own operator, $upstream, manages. Run \`kubectl tailnet migrate\` to take them over."
     fi
     exit 0
   fi

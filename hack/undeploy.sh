@@ -11,7 +11,8 @@ trap 'rm -rf "$scratch"' EXIT
 "$hack/render.sh" "$@" >"$scratch/manifests.yaml"
 
 flags=(--yes "--timeout=${DRAIN_TIMEOUT:-600}s")
-# The plugin decides which namespace may go.
+# Namespaces are not deleted here: the plugin decides which of them may be
+# deleted.
 kept=(Namespace)
 case $(tr '[:upper:]' '[:lower:]' <<<"${KEEP_DEVICES:-false}") in
 true | yes | 1)
@@ -33,7 +34,8 @@ fi
 if "$kubectl" tailnet version >/dev/null 2>&1; then
   "$kubectl" tailnet uninstall "${flags[@]}"
 else
-  # KUBECTL is a wrapper that adds flags, such as --context, after which kubectl runs no plugin. Use the cluster that it selects.
+  # KUBECTL is a wrapper that adds flags such as --context, and kubectl does not run a plugin when flags come first. Run
+  # the plugin directly, against the cluster that the wrapper selects.
   "$kubectl" config view --minify --flatten >"$scratch/kubeconfig"
   kubectl-tailnet uninstall --kubeconfig="$scratch/kubeconfig" "${flags[@]}"
 fi

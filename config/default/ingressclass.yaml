@@ -3,5 +3,6 @@ kind: IngressClass
 metadata:
   name: tailscale
 spec:
-  # Immutable, so it keeps the value that Tailscale's own operator installs.
+  # This field is immutable, so it keeps the value that Tailscale's operator
+  # installs.
   controller: tailscale.com/ts-ingress

@@ -1,4 +1,5 @@
-# What the chart installs. hack/chart.sh renders it into the chart, whose one template lays the values over it.
+# The manifests that the chart installs. hack/chart.sh renders them into the chart, whose single template
+# applies the Helm values to them.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -4,7 +4,8 @@ metadata:
   name: tailnet-operator-controller-manager
   namespace: tailnet-operator-system
 spec:
-  # One leads. Both answer webhooks, and the other takes over with warm caches.
+  # One replica is the leader. Both serve webhooks, and the standby keeps its
+  # caches warm for a failover.
   replicas: 2
   selector:
     matchLabels:
@@ -67,7 +68,8 @@ spec:
             drop: [ALL]
         lifecycle:
           preStop:
-            # Webhook calls keep coming until the API server has heard that the Pod is going.
+            # The API server keeps sending webhook calls until it learns that the Pod is
+            # terminating.
             sleep: {seconds: 2}
         startupProbe:
           httpGet: {path: /readyz, port: health}
@@ -81,7 +83,7 @@ spec:
         resources:
           requests:
             cpu: 50m
-            # This holds 500 objects of any kind: see docs/performance.md.
+            # Enough for 500 objects of any kind: see docs/performance.md.
             memory: 128Mi
           limits:
             memory: 1Gi

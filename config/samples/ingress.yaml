@@ -1,4 +1,4 @@
-# https://hello.<your tailnet>.ts.net, with a certificate that the proxy gets by itself.
+# Serves https://hello.<your tailnet>.ts.net. The proxy obtains the certificate itself.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:

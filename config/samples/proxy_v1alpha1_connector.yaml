@@ -1,5 +1,6 @@
-# A subnet router. Put in a network that your Pods can reach, such as the VPC or the cluster's Service range.
-# The route takes effect once it is approved, in the admin console or by the policy's autoApprovers.
+# A subnet router. Set the route to a network that your Pods can reach, such as the VPC or the cluster's
+# Service range. The route takes effect once it is approved, in the admin console or by the policy's
+# autoApprovers.
 apiVersion: proxy.tailscale.com/v1alpha1
 kind: Connector
 metadata:

@@ -1,4 +1,5 @@
-# This namespace may use only the samples' two ProxyGroups, and may open nothing to the internet.
+# This namespace may use only the two sample ProxyGroups, and may not use Funnel to publish
+# anything to the internet.
 apiVersion: proxy.tailscale.com/v1alpha1
 kind: ProxyGroupPolicy
 metadata:

@@ -1,4 +1,5 @@
-# Pods reach a tailnet host as "laptop", on any port. Put in the MagicDNS name of a host of yours.
+# Pods reach a tailnet host as "laptop", on any port. Set the annotation to the MagicDNS name of
+# one of your hosts.
 apiVersion: v1
 kind: Service
 metadata:

@@ -1,4 +1,5 @@
-# A class in the API group of Tailscale's own operator. Its proxies can reach hosts behind subnet routers.
+# A ProxyClass in the API group of Tailscale's own operator. Its proxies can reach hosts behind subnet
+# routers.
 apiVersion: tailscale.com/v1alpha1
 kind: ProxyClass
 metadata:

@@ -1,4 +1,5 @@
-# The API server evaluates these itself, so whatever they rule out passes even while the operator is down.
+# The API server evaluates these conditions itself, so requests that they exclude are admitted even while
+# the operator is down.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// crds are by name.
+// crds are keyed by name.
 type crds map[string]apiextensionsv1.CustomResourceDefinitionSpec
 
 // loadCRDs reads the files that `make manifests` writes.

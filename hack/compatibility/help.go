@@ -13,7 +13,7 @@ import (
 // command is what a program's help says of it.
 type command struct {
 	aliases, subcommands []string
-	// flags are by their long name, and include inherited ones.
+	// flags are keyed by their long name, and include inherited flags.
 	flags map[string]flag
 }
 

@@ -104,7 +104,7 @@ func compareBounds(where string, was, now *schema) []change {
 	)
 }
 
-// bound is the direction in which a limit moves to allow less.
+// bound is the direction in which a limit becomes stricter.
 type bound int
 
 const (

@@ -18,7 +18,8 @@ import (
 
 const sandboxCommand = "bin/sandbox"
 
-// inSandbox runs the demo with real proxies. A sandbox that was already up stays up, and loses only the samples.
+// inSandbox runs the demo with real proxies. If the sandbox was already running it is left running, and only the
+// samples are deleted.
 func inSandbox(ctx context.Context) (err error) {
 	var t tour
 	cleanUp := func(what string, do func(context.Context) error) {

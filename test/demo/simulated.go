@@ -32,7 +32,7 @@ func simulated(ctx context.Context, obstacle string) (err error) {
 		t.step("Cleaning up")
 		err = errors.Join(err, env.Stop())
 	}()
-	env.Tailnet.PutDevice("laptop") // The egress samples lead to it.
+	env.Tailnet.PutDevice("laptop") // The target of the egress samples.
 	t.client = env.Client
 	t.applied = func(ctx context.Context) error { return simulateEndpoints(ctx, env.Client) }
 	t.kubectl = func(ctx context.Context, args ...string) (string, error) {
@@ -54,7 +54,8 @@ func simulated(ctx context.Context, obstacle string) (err error) {
 	return nil
 }
 
-// simulateEndpoints gives each Service that selects Pods a ready endpoint, without which a group does not advertise it.
+// simulateEndpoints gives each Service that selects Pods a ready endpoint. A ProxyGroup does not advertise a Service
+// that has none.
 func simulateEndpoints(ctx context.Context, c client.Client) error {
 	var services corev1.ServiceList
 	if err := c.List(ctx, &services, client.InNamespace(metav1.NamespaceDefault)); err != nil {

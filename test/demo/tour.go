@@ -23,7 +23,7 @@ type tour struct {
 	kubectl func(ctx context.Context, args ...string) (stdout string, err error)
 	// applied, if set, runs once the samples exist.
 	applied func(context.Context) error
-	// noDeployments is set where nothing runs their Pods.
+	// noDeployments is set if nothing runs the Pods of Deployments.
 	noDeployments bool
 }
 

@@ -34,7 +34,7 @@ type keyBody struct {
 	Capabilities  keyCapabilities `json:"capabilities"`
 }
 
-// newKeyBody leaves the secret out: only the reply to a create shows it.
+// newKeyBody omits the secret, which only the response to a create includes.
 func newKeyBody(key Key) keyBody {
 	body := keyBody{
 		ID: key.ID, KeyType: authKeyType, Description: key.Description, ExpirySeconds: int32(key.Lifetime.Seconds()),
@@ -70,8 +70,9 @@ func (t *Tailnet) apiCreateKey(c call) (any, error) {
 	return body, nil
 }
 
-// apiListKeys lists live keys. Without all=true it shows only a user's own, and
-// a client has none: the keys it mints belong to the tailnet.
+// apiListKeys lists usable keys. Without all=true it lists only the calling
+// user's keys. An OAuth client has none, because the keys that it creates
+// belong to the tailnet.
 func (t *Tailnet) apiListKeys(c call) (any, error) {
 	all := c.URL.Query().Get("all") == "true"
 	keys := []keyBody{}
@@ -91,7 +92,8 @@ func (t *Tailnet) apiGetKey(c call) (any, error) {
 	return newKeyBody(key.snapshot()), nil
 }
 
-// apiDeleteKey finds only what is left to revoke; using a single-use key revokes it.
+// apiDeleteKey finds only keys that are not revoked yet. Using a single-use key
+// revokes it.
 func (t *Tailnet) apiDeleteKey(c call) (any, error) {
 	key, ok := t.keys[c.PathValue("id")]
 	if !ok || key.State != KeyLive {

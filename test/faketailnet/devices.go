@@ -23,7 +23,7 @@ type Device struct {
 	ID string
 	// Serial is the numeric ID, which the admin API also accepts.
 	Serial uint32
-	// Hostname is what the device calls itself.
+	// Hostname is the hostname that the device requests.
 	Hostname string
 	// Name is its unique DNS label, and FQDN its MagicDNS name with no trailing dot.
 	Name, FQDN string
@@ -153,8 +153,8 @@ func (t *Tailnet) SetRoutes(id string, routes []netip.Prefix) error {
 }
 
 // SetServices records the Services ("svc:name") that a device advertises and
-// those in its serve config. Either kind earns it the Service's cert domain,
-// but only advertising draws traffic.
+// those in its serve config. Either kind lets it get the Service's certificate,
+// but only an advertised Service is routed to it.
 func (t *Tailnet) SetServices(id string, advertised, configured []string) error {
 	advertised, configured = sortedSet(advertised), sortedSet(configured)
 	return t.updateDevice(id, func(d *Device) {

@@ -20,9 +20,9 @@ import (
 // Fault makes calls to the admin API fail. By default the call has no effect
 // and is answered with Status.
 type Fault struct {
-	// Route is the route to disturb. Empty means all, the token routes included.
+	// Route is the route that fails. Empty means all, including the token routes.
 	Route Route
-	// Times is how many calls to disturb. Zero means all, until it is cleared.
+	// Times is how many calls fail. Zero means all, until the fault is cleared.
 	Times int
 	// Status defaults to 500.
 	Status int
@@ -32,7 +32,7 @@ type Fault struct {
 	HTML bool
 	// Message replaces the status's own text in a JSON answer.
 	Message string
-	// Empty answers 200 with an object that has no fields, which reads as a list of nothing.
+	// Empty answers 200 with an empty JSON object, which a client reads as an empty list.
 	Empty bool
 	// Hang holds the call until the caller gives up. If the fault is cleared
 	// first, the call is served.
@@ -96,7 +96,8 @@ func (t *Tailnet) ResetCalls() {
 	clear(t.traffic.calls)
 }
 
-// traffic counts and disturbs calls. It has its own lock, apart from the state.
+// traffic counts calls and applies faults to them. Its lock is separate from
+// that of the tailnet's state.
 type traffic struct {
 	mu      sync.Mutex
 	calls   map[Route]int

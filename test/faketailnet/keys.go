@@ -33,7 +33,8 @@ const (
 
 // KeySpec describes an auth key to mint.
 type KeySpec struct {
-	// Tags go to the devices that the key registers. With none, they are a user's.
+	// Tags are given to the devices that the key registers. With no tags, the
+	// devices belong to a user.
 	Tags          []string
 	Description   string
 	Reusable      bool

@@ -14,8 +14,8 @@ import (
 	"tailscale.com/types/key"
 )
 
-// AddNeighbour serves another tailnet at this one's URL, as the hosted control plane serves them all. The credentials
-// of a call decide which one answers, so their clients need different IDs.
+// AddNeighbour serves another tailnet at this one's URL, as the hosted control plane does for all tailnets. A call's
+// credentials decide which tailnet answers, so their clients need different IDs.
 func (t *Tailnet) AddNeighbour(other *Tailnet) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -31,7 +31,7 @@ func (t *Tailnet) HomeOf(deviceID, authKey string) *Tailnet {
 func (t *Tailnet) addressee(r *http.Request) *Tailnet {
 	var form url.Values
 	if strings.Contains(r.URL.Path, "/oauth/") {
-		body, _ := io.ReadAll(io.LimitReader(r.Body, maxBody)) // The handler complains of what is missing.
+		body, _ := io.ReadAll(io.LimitReader(r.Body, maxBody)) // The handler reports a truncated body.
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		form, _ = url.ParseQuery(string(body))
 	}
@@ -56,8 +56,8 @@ func (t *Tailnet) neighbourThat(matches func(locked *Tailnet) bool) *Tailnet {
 	return t
 }
 
-// ReassignID replaces a device with a user's that has the same ID. A control plane that counts its IDs does that after
-// its database is restored.
+// ReassignID replaces a device with a user's device that has the same ID. A control plane with sequential IDs does
+// that after its database is restored.
 func (t *Tailnet) ReassignID(id, hostname string) (successor Device, err error) {
 	err = t.updateDevice(id, func(d *Device) {
 		t.removeDevice(d)

@@ -178,7 +178,8 @@ func (t *Tailnet) listServices() []Service {
 }
 
 // electHosts routes each named Service to the oldest device that can serve it.
-// A host that still can is kept, because a move breaks open connections.
+// The current host is kept while it can serve, because a move breaks open
+// connections.
 func (t *Tailnet) electHosts(names ...string) {
 	for _, name := range names {
 		serves := func(d *Device) bool { return d != nil && d.Online && contains(d.AdvertisedServices, name) }

@@ -18,9 +18,10 @@ import (
 // sealedEnv tells a process that it is in the namespace already.
 const sealedEnv = "TAILNET_OPERATOR_NETNS_SEALED"
 
-// Seal runs the program again in a network namespace that has only loopback, with Tailscale's calls home switched off.
-// It returns nil in that second process, while the first passes on SIGINT and SIGTERM and exits as the second does.
-// Whatever comes before the call therefore runs twice. Seal returns an error if it cannot make the namespace.
+// Seal runs the program again in a network namespace that has only loopback, with Tailscale's calls to outside
+// services switched off. It returns nil in that second process, while the first passes on SIGINT and SIGTERM and exits
+// as the second does. Whatever comes before the call therefore runs twice. Seal returns an error if it cannot make the
+// namespace.
 func Seal() error {
 	if os.Getenv(sealedEnv) != "" {
 		if err := raiseLoopback(); err != nil {

@@ -1,8 +1,9 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package peer finds Tailscale's own operator, for the benchmarks and tests that run it beside ours. Nothing of it is
-// in this repository: its binary is the user's, and its manifest is read from the tailscale.com module at run time.
+// Package peer finds Tailscale's operator, for the benchmarks and tests that compare it with this one. No part of it
+// is in this repository: the user supplies its binary, and its manifest is read from the tailscale.com module at run
+// time.
 package peer
 
 import (

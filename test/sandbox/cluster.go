@@ -76,8 +76,8 @@ func (c Cluster) Deploy(ctx context.Context, source string) error {
 	return c.change(ctx, "deploy", "--from", source)
 }
 
-// UpWithPeer is Up with Tailscale's own operator, the program that $PEER names, in place of ours. It refuses a cluster
-// that has ours.
+// UpWithPeer is like Up, but installs Tailscale's operator, the program that $PEER names. It refuses a cluster that
+// has this operator.
 func (c Cluster) UpWithPeer(ctx context.Context) error {
 	if err := c.change(ctx, "up", "--no-operator"); err != nil {
 		return err

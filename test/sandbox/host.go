@@ -51,7 +51,7 @@ func (h Host) HTTPClient() *http.Client {
 	transport.TLSClientConfig = &tls.Config{RootCAs: h.sandbox.roots}
 	transport.DisableKeepAlives = true
 	// Tailscale's userspace stack ignores a connection from a port that it still has in TIME_WAIT, and a request loop
-	// comes round to its ports within that minute. A connection that ends with a reset leaves no such state.
+	// reuses its ports within that minute. A connection that ends with a reset leaves no such state.
 	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := h.DialContext(ctx, network, address)
 		if tcp, ok := conn.(*net.TCPConn); ok {

@@ -23,7 +23,8 @@ const (
 	freshAnswers = 10
 )
 
-// traffic is a request through each sample that carries any, by the sample's name.
+// traffic holds a request through each sample that carries traffic, by the
+// sample's name.
 type traffic map[string]rig.Request
 
 func trafficOf(cluster *rig.Rig, ns *rig.Namespace, all []samples.Sample) traffic {
@@ -47,7 +48,8 @@ func (t traffic) await(ctx context.Context) {
 	}
 }
 
-// during repeats the requests from before do until after it, and returns what became of each.
+// during repeats the requests while do runs, starting before it and ending after it, and
+// returns the tally of each.
 func (t traffic) during(ctx context.Context, do func()) map[string]rig.Tally {
 	GinkgoHelper()
 	loops := map[string]*rig.Loop{}

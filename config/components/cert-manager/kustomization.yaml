@@ -1,4 +1,5 @@
-# Has cert-manager issue the webhook's certificate and publish its CA, in place of the operator.
+# cert-manager, instead of the operator, issues the webhook's certificate and injects its CA
+# bundle.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

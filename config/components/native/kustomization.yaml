@@ -1,4 +1,5 @@
-# Takes config/components/upstream-api out again. Without its CRDs the operator starts no mirror.
+# Removes what config/components/upstream-api adds. Without those CRDs, the operator does not
+# mirror the tailscale.com API group.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

@@ -15,7 +15,8 @@ spec:
     scheme: https
     authorization:
       credentials: {name: tailnet-operator-metrics-reader, key: token}
-    # The certificate is self-signed, so the token is of an account that can do nothing but read metrics.
+    # The certificate is self-signed and not verified, so the token belongs to a ServiceAccount that can
+    # only read metrics.
     tlsConfig:
       insecureSkipVerify: true
 ---

@@ -15,13 +15,13 @@ spec:
       labels: {severity: critical}
       annotations:
         summary: No replica of the operator is leading, or none can be scraped.
-        description: Proxies serve on, but changes wait and a group's replaced Pods stay unready. Look at the Pods in tailnet-operator-system.
+        description: Existing proxies keep serving, but no change is applied, and a ProxyGroup's new Pods stay unready. Check the Pods in tailnet-operator-system.
     - alert: TailnetObjectsStalled
       expr: sum by (kind, reason) (tailnet_operator_objects{state="Stalled"}) > 0
       for: 5m
       labels: {severity: warning}
       annotations:
-        summary: '{{ $value }} of kind {{ $labels.kind }} need someone to act: {{ $labels.reason }}.'
+        summary: '{{ $value }} objects of kind {{ $labels.kind }} need someone to act: {{ $labels.reason }}.'
         description: The object's Ready condition, or its latest Event, names the cause and the fix.
     - alert: TailnetDevicesInDoubt
       expr: sum by (reason) (tailnet_operator_objects{reason=~"WrongTailnet|DevicesMissing"}) > 0
@@ -29,14 +29,14 @@ spec:
       labels: {severity: critical}
       annotations:
         summary: 'The operator cannot find the devices of {{ $value }} objects, and changes nothing: {{ $labels.reason }}.'
-        description: Its credentials lead to another tailnet, or many devices vanished at once. An object's Ready condition has both ways out.
+        description: The operator's credentials are for another tailnet, or many devices disappeared at once. The Ready condition of an affected object gives the fix for each case.
     - alert: TailnetObjectsNotReady
       expr: sum by (kind, reason) (tailnet_operator_objects{state=~"Progressing|Failing"}) > 0
       for: 15m
       labels: {severity: warning}
       annotations:
-        summary: '{{ $value }} of kind {{ $labels.kind }} have been waiting for 15 minutes: {{ $labels.reason }}.'
-        description: The object's Ready condition, or its latest Event, says what for.
+        summary: '{{ $value }} objects of kind {{ $labels.kind }} have been waiting for 15 minutes: {{ $labels.reason }}.'
+        description: The object's Ready condition, or its latest Event, says what it is waiting for.
     - alert: TailnetConfigPropagationSlow
       expr: histogram_quantile(0.9, sum by (config, le) (rate(tailnet_operator_config_propagation_seconds_bucket[15m]))) > 30
       for: 30m
@@ -52,7 +52,7 @@ spec:
       labels: {severity: warning}
       annotations:
         summary: '{{ $value | humanizePercentage }} of the calls to the admin API fail.'
-        description: Proxies serve on, but none can join or leave. Check the credentials, the operator's network and Tailscale's status page.
+        description: Existing proxies keep serving, but none can join or leave the tailnet. Check the credentials, the operator's network and Tailscale's status page.
     - alert: TailnetAdminAPISlow
       expr: histogram_quantile(0.9, sum by (tailnet, le) (rate(tailnet_operator_admin_api_request_duration_seconds_bucket[10m]))) > 5
       for: 15m
@@ -61,7 +61,8 @@ spec:
         summary: Calls to the admin API take over 5 s.
         description: The operator gives up on a call after 10 s.
     - alert: TailnetCertificateExpiring
-      # A replica renews with a third of the lifetime left, which for Let's Encrypt is weeks earlier.
+      # A proxy renews a certificate when a third of its lifetime is left, which for Let's Encrypt
+      # is weeks before this alert fires.
       expr: min by (proxy_group, domain) (tailnet_operator_certificate_expiry_timestamp_seconds) - time() < 10 * 86400
       for: 1h
       labels: {severity: warning}

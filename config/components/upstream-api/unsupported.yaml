@@ -1,4 +1,5 @@
-# Kinds that we do not implement. Without these, kubectl would advise installing a CRD that does not exist.
+# Kinds of Tailscale's operator that this operator does not implement. Without these CRDs, kubectl would
+# advise installing a CRD that this project does not have.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

@@ -1,5 +1,5 @@
-# Lets Tailscale fetch the public keys that the API server signs ServiceAccount tokens with, which it does anonymously.
-# A cluster whose provider publishes them, such as EKS, GKE or AKS, needs only the Secret.
+# Lets Tailscale anonymously fetch the public keys that verify ServiceAccount tokens. If the cluster's provider
+# publishes those keys, as EKS, GKE and AKS do, you need only the credentials Secret.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

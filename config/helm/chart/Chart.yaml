@@ -7,5 +7,5 @@ home: https://github.com/tailnet-operator/tailnet-operator
 version: 0.0.0
 appVersion: v0.0.0
 annotations:
-  # For values that name a repository for the proxies and no tag.
+  # The tag to use if the values set a repository for the proxy image but no tag.
   proxyImageTag: v1.102.5

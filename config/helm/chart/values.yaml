@@ -1,16 +1,18 @@
-# Where Tailscale's own chart has a value for the same thing, it has the same name here. Empty means the default.
+# A value that Tailscale's chart also has keeps the same name here. An empty value means the default.
 
-# The Secret operator-oauth is made from these. Leave clientId empty to create it yourself.
+# The chart creates the Secret operator-oauth from these. Leave clientId empty to create
+# the Secret yourself.
 oauth:
   clientId: ""
   clientSecret: ""
   # For workload identity, in place of clientSecret.
   audience: ""
 
-# The URL of the control plane and its admin API.
+# The URL of the Tailscale control plane and its admin API.
 loginServer: ""
 
-# Whether to install the CRDs of the tailscale.com group besides our own. All stay when the release is uninstalled.
+# Whether to also install the CRDs of the tailscale.com API group. No CRD is deleted when the release is
+# uninstalled.
 installCRDs: true
 
 imagePullSecrets: []
@@ -27,7 +29,7 @@ operatorConfig:
   image:
     repository: ""
     tag: ""
-    # It beats the tag.
+    # If set, the digest is used instead of the tag.
     digest: ""
     pullPolicy: ""
   replicas: 2
@@ -40,7 +42,7 @@ operatorConfig:
   podAnnotations: {}
   podLabels: {}
   serviceAccountAnnotations: {}
-  # These four are merged into what is shipped.
+  # These four values are merged into the default manifests.
   resources: {}
   securityContext: {}
   podSecurityContext: {}
@@ -50,7 +52,8 @@ operatorConfig:
   priorityClassName: ""
 
 proxyConfig:
-  # It is created if it does not exist, and must differ from the release's.
+  # The proxies' namespace. It is created if it does not exist, and must differ
+  # from the release's namespace.
   namespace: tailscale
   image:
     repository: ""

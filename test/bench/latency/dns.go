@@ -15,7 +15,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/e2e/rig"
 )
 
-// dnsScenario asks the nameserver itself, because cluster DNS would remember the first NXDOMAIN.
+// dnsScenario queries the nameserver directly, because cluster DNS would cache the first
+// NXDOMAIN.
 func dnsScenario() scenario {
 	var nameserverIP string
 	return scenario{

@@ -19,8 +19,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/echo"
 )
 
-// egressScenario times a Service on an egress group. Cluster DNS remembers a placeholder, or a name that is missing, for
-// 30 s. So no attempt asks DNS before the address that the name will lead to has answered.
+// egressScenario times a Service on an egress group. Cluster DNS caches a placeholder or a missing name for 30 s, so an
+// attempt queries DNS only once the ClusterIP behind the name has answered.
 func egressScenario() scenario {
 	return scenario{
 		name: "Egress Service", target: 2 * time.Second, ratio: 10,
@@ -49,7 +49,8 @@ func egressScenario() scenario {
 	}
 }
 
-// addressBehind follows an ExternalName Service to the ClusterIP of the operator's Service, by the API server alone.
+// addressBehind follows an ExternalName Service to the ClusterIP of the Service that the operator created for it,
+// without using DNS.
 func addressBehind(ctx context.Context, cluster *rig.Rig, key client.ObjectKey) (string, error) {
 	var applied, generated corev1.Service
 	if err := cluster.Client.Get(ctx, key, &applied); err != nil {

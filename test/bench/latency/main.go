@@ -61,7 +61,7 @@ func run(ctx context.Context, o options) (err error) {
 		return err
 	}
 	b := &bench{cluster: cluster, applies: o.applies}
-	if peerBinary == "" { // Otherwise the whole sandbox goes.
+	if peerBinary == "" { // Otherwise the whole sandbox is replaced.
 		defer func() { err = errors.Join(err, b.clear(ctx)) }()
 	}
 	printOurHeading(o.applies)

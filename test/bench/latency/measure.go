@@ -34,7 +34,7 @@ type result struct {
 type bench struct {
 	cluster *rig.Rig
 	applies int
-	// namespaces is what the last round left.
+	// namespaces are those that the last round left behind.
 	namespaces []*rig.Namespace
 }
 
@@ -108,8 +108,8 @@ func (b *bench) clear(ctx context.Context) error {
 	return group.Wait()
 }
 
-// spread returns a random moment in each of n equal parts of a window. They cover it evenly, yet fall in step with none
-// of the cluster's periodic work.
+// spread returns a random moment in each of n equal parts of a window. The moments cover the window evenly, but do not
+// line up with any periodic work in the cluster.
 func spread(window time.Duration, n int) []time.Duration {
 	offsets := make([]time.Duration, n)
 	for i := range offsets {
@@ -118,7 +118,8 @@ func spread(window time.Duration, n int) []time.Duration {
 	return offsets
 }
 
-// clock returns how long an object whose apply began at start took to answer.
+// clock returns the time from start, when an object's apply began, until the
+// object answers.
 func (s scenario) clock(ctx context.Context, cluster *rig.Rig, ns *rig.Namespace, name string, start time.Time) (time.Duration, error) {
 	if s.startAfter != nil {
 		if err := s.startAfter(ctx, cluster, ns.Key(name)); err != nil {

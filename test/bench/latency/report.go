@@ -38,7 +38,7 @@ func printComparison(ours, theirs result) {
 		fmt.Sprintf("%.1f", ratio), fmt.Sprint(ours.ratio), verdict(ratio >= ours.ratio))
 }
 
-// percentile goes by nearest rank.
+// percentile uses the nearest-rank method.
 func (r result) percentile(p float64) time.Duration {
 	return slices.Sorted(slices.Values(r.times))[int(math.Ceil(p*float64(len(r.times))/100))-1]
 }

@@ -24,13 +24,14 @@ const (
 // scenario is one kind of object to apply, again and again.
 type scenario struct {
 	name string
-	// target is for our median.
+	// target is the limit for this operator's median.
 	target time.Duration
 	// ratio is the target for the peer's median over ours. Without one, the peer does not run the scenario.
 	ratio float64
 	// prepare sets up, in a fresh namespace, what is running before the clock starts.
 	prepare func(ctx context.Context, cluster *rig.Rig, ns *rig.Namespace) error
-	// manifest returns the YAML of an object called name, and request what succeeds once that works.
+	// manifest returns the YAML of an object called name. request returns a request that succeeds
+	// once that object works.
 	manifest func(name string) string
 	request  func(cluster *rig.Rig, ns *rig.Namespace, name string) rig.Request
 	// startAfter, if set, holds the clock back until it returns.

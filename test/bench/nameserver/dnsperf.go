@@ -23,7 +23,8 @@ type load struct {
 	slowest time.Duration
 }
 
-// dnsperf goes round a list of queries over UDP, from 4 sockets, with 100 in flight. One is lost after 1 s.
+// dnsperf sends a list of queries repeatedly over UDP, from 4 sockets, with 100 in flight. A query counts
+// as lost after 1 s.
 func dnsperf(ctx context.Context, queries string, duration time.Duration) (load, error) {
 	output, err := exec.CommandContext(ctx, "dnsperf", "-s", serverAddress.Addr().String(), "-p", fmt.Sprint(serverAddress.Port()),
 		"-d", queries, "-l", fmt.Sprint(duration.Seconds()), "-c", "4", "-q", "100", "-t", "1").CombinedOutput()

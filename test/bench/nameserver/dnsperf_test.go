@@ -12,7 +12,8 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// A good run has no failures, and so would not show that they are overlooked.
+// A good benchmark run has no failures, so it would not reveal a parser that
+// overlooks them.
 func TestFailuresAreReadFromTheOutput(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(parseLoad(`

@@ -109,7 +109,8 @@ func (b *bench) observe(ctx context.Context, pid int, duration time.Duration, sw
 	return s, b.after(s.reloads).check(ctx, recordCount)
 }
 
-// swap replaces the records again and again, each time once the last are served, and returns how often.
+// swap replaces the records repeatedly, each time waiting until the new ones are served, and returns
+// the number of swaps.
 func (b *bench) swap(ctx context.Context, duration time.Duration) (int, error) {
 	// No swap starts so late that it would miss the load.
 	end, tick := time.Now().Add(duration-swapInterval), time.Tick(swapInterval)

@@ -20,7 +20,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/dnsrecords"
 )
 
-// serverAddress is each server's in turn.
+// serverAddress is where each server listens, one at a time.
 var serverAddress = netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), dnsrecords.DNSPort)
 
 // server is a program under test.
@@ -30,7 +30,7 @@ type server struct {
 	command func(ctx context.Context, root string) (*exec.Cmd, error)
 }
 
-// inImage runs a program with no arguments and with a root directory of its own, in which its fixed paths hold.
+// inImage runs a program with no arguments and with its own root directory, so that its hard-coded paths work.
 func inImage(name, program string) server {
 	return server{name: name, command: func(ctx context.Context, root string) (*exec.Cmd, error) {
 		const entrypoint = "/nameserver"
@@ -45,7 +45,8 @@ func inImage(name, program string) server {
 	}}
 }
 
-// corefile has no other plugin to slow it. The hosts plugin polls its file, by default too seldom for the swaps.
+// corefile enables no other plugin, so that none slows CoreDNS down. The hosts plugin polls its file, by default
+// too seldom for the swaps.
 const corefile = `ts.net:%d {
 	hosts %q {
 		reload 100ms

@@ -25,7 +25,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/scale"
 )
 
-// quiet outlasts the longest pause of an operator that still has work to do.
+// quiet is longer than the longest pause of an operator that still has work to
+// do.
 const quiet = 3 * time.Second
 
 type settings struct {
@@ -89,7 +90,7 @@ func (s *settings) run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	// A scenario that fails does not cost the others their results.
+	// If a scenario fails, the others still report their results.
 	ours, theirs := series{}, series{}
 	for _, n := range s.sizes {
 		ours[n], theirs[n] = scale.Results{}, scale.Results{}

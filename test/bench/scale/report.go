@@ -34,11 +34,12 @@ var (
 	memory  = quantity{"peak memory", "%.0f MiB", func(c scale.Cost) float64 { return float64(c.PeakMemory) / (1 << 20) }}
 )
 
-// target is what a figure of ours has to meet at targetSize.
+// target is the limit that one of this operator's figures must meet at
+// targetSize.
 type target struct {
 	text string
 	met  func(ours, theirs float64) bool
-	// relative is set if it takes the peer's figure.
+	// relative is set if the target is relative to the peer's figure.
 	relative bool
 }
 

@@ -15,7 +15,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/echo"
 )
 
-// path is a way from the laptop to the echo server, with its rates so far in Mbit/s.
+// path is a route from the laptop to the echo server, with the rates measured so far
+// in Mbit/s.
 type path struct {
 	name, url string
 	down, up  []float64

@@ -28,7 +28,8 @@ func (r *Rig) Get(url string) Request {
 	}
 }
 
-// Loop repeats a request steadily, one at a time, so that a clean hand-over costs it one at most.
+// Loop repeats a request at a steady rate, one at a time, so that a clean hand-over loses at most
+// one request.
 type Loop struct {
 	stop context.CancelFunc
 	done chan struct{}
@@ -37,7 +38,7 @@ type Loop struct {
 	tally Tally
 }
 
-// Tally is what has become of a loop's requests.
+// Tally counts the results of a loop's requests.
 type Tally struct {
 	Answered int
 	// Lost has the time and the error of each request that failed.

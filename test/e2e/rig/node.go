@@ -13,7 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Heartbeat reports a Node that has no kubelet as ready, with an external address. That lasts most of a minute.
+// Heartbeat reports a Node that has no kubelet as ready, with an external address. The Node stays ready for
+// most of a minute.
 func (r *Rig) Heartbeat(ctx context.Context, node, externalIP string) error {
 	patch, err := json.Marshal(map[string]corev1.NodeStatus{"status": {
 		Addresses:  []corev1.NodeAddress{{Type: corev1.NodeExternalIP, Address: externalIP}},

@@ -38,7 +38,8 @@ func (r *Rig) Leader(ctx context.Context) (*corev1.Pod, error) {
 	return nil, cmp.Or(err, fmt.Errorf("the Lease names %q, which is no Pod of the operator", name))
 }
 
-// OperatorSettled fails unless the operator has just its latest Pods, all of them ready, and one of them leads.
+// OperatorSettled fails unless the operator has only up-to-date Pods, all of them ready, and one of them is the
+// leader.
 func (r *Rig) OperatorSettled(ctx context.Context) error {
 	var operator appsv1.Deployment
 	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: OperatorNamespace, Name: OperatorDeployment}, &operator); err != nil {
@@ -56,7 +57,8 @@ func (r *Rig) OperatorSettled(ctx context.Context) error {
 	return err
 }
 
-// KillOperator sends SIGKILL to the manager in a Pod, so that it gives up no Lease. Its container then restarts.
+// KillOperator sends SIGKILL to the manager in a Pod, so that it cannot release its Lease. Its container then
+// restarts.
 func (r *Rig) KillOperator(ctx context.Context, pod *corev1.Pod) error {
 	return r.Cluster.KillContainer(ctx, pod.Status.ContainerStatuses[0].ContainerID)
 }

@@ -18,7 +18,8 @@ import (
 
 // ProxyPods returns the Pods that run for an object. A cluster-scoped object's key has no namespace.
 func (r *Rig) ProxyPods(ctx context.Context, parent client.ObjectKey) ([]corev1.Pod, error) {
-	// Spelt out, because users select on these too.
+	// The labels are spelt out instead of imported, because users select on them
+	// too and they must not change.
 	labels := client.MatchingLabels{"tailscale.com/parent-resource": parent.Name}
 	if parent.Namespace != "" {
 		labels["tailscale.com/parent-resource-ns"] = parent.Namespace
@@ -73,8 +74,9 @@ func (r *Rig) ProcessStatus(ctx context.Context, pod string) (string, error) {
 	return output.Stdout, err
 }
 
-// Kill ends a proxy's tailscaled with SIGKILL, so that it withdraws nothing and says no goodbye. Its container then
-// restarts. Deleting the Pod would not do: even with no grace period, that sends SIGTERM first.
+// Kill ends a proxy's tailscaled with SIGKILL, so that it cannot withdraw its Tailscale Services or disconnect
+// cleanly. Its container then restarts. Deleting the Pod would not do: even with no grace period, that sends
+// SIGTERM first.
 func (r *Rig) Kill(ctx context.Context, pod *corev1.Pod) error {
 	// The container's first process cannot be killed from inside. Its child is tailscaled.
 	const script = `kill -KILL $(awk '$4 == 1 {print $1}' /proc/[0-9]*/stat)`

@@ -3,8 +3,8 @@
 
 // Package rig is what the end-to-end suites, the demo and the benchmarks share. It returns errors and asserts nothing.
 //
-// A method that checks or reads something looks once, so that a test can poll it with Eventually and anything else
-// with Await.
+// A method that checks or reads something does so once, without waiting. A test can poll it with Eventually, and
+// other code with Await.
 package rig
 
 import (

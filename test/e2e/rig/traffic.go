@@ -49,7 +49,7 @@ func (r *Rig) Page(ctx context.Context, url string) (string, error) {
 	return string(body), err
 }
 
-// Fetch is Page for a URL that leads to an echo server.
+// Fetch is like Page, but decodes the reply of an echo server.
 func (r *Rig) Fetch(ctx context.Context, url string) (echo.Reply, error) {
 	return parseReply(r.Page(ctx, url))
 }
@@ -72,7 +72,7 @@ func (n *Namespace) Exec(ctx context.Context, pod string, command ...string) (st
 	return output.Stdout, err
 }
 
-// FetchFrom is Fetch from a Pod that Echo describes.
+// FetchFrom is like Fetch, but runs in a Pod that Echo describes.
 func (n *Namespace) FetchFrom(ctx context.Context, pod, url string) (echo.Reply, error) {
 	return parseReply(n.Exec(ctx, pod, "sandbox-echo", "get", url))
 }

@@ -24,7 +24,7 @@ metadata: {name: $NS}
 spec: {type: %s, replicas: 2}`, groupType)
 }
 
-// UpstreamIngress is GroupIngress as both operators read it.
+// UpstreamIngress is like GroupIngress, in a form that both operators accept.
 func UpstreamIngress(name string, httpEndpoint bool) string {
 	annotations := "tailscale.com/proxy-group: $NS"
 	if httpEndpoint {

@@ -17,8 +17,9 @@ import (
 
 var errNoNode = errors.New("node not found")
 
-// node is what only the wire protocol knows of a device. Its slices and its
-// Hostinfo are replaced, never edited, so a copy of it may be read unlocked.
+// node is the state of a device that only the control protocol uses. Its slices
+// and its Hostinfo are replaced, never edited, so a copy may be read without
+// the lock.
 type node struct {
 	deviceID  string
 	authKey   string
@@ -87,8 +88,9 @@ func (m machine) logIn(req *tailcfg.RegisterRequest) (faketailnet.Device, error)
 	return device, nil
 }
 
-// returningNode finds the device that this machine already is. A client that
-// restarts its login comes back with a new node key and the auth key it spent.
+// returningNode finds the existing device of this machine. A client that
+// restarts its login returns with a new node key and the auth key that it
+// already used.
 func (m machine) returningNode(req *tailcfg.RegisterRequest, authKey string) (*node, faketailnet.Device) {
 	for _, n := range m.nodes {
 		if n.machine != m.key || n.key != req.NodeKey && n.key != req.OldNodeKey && n.authKey != authKey {
@@ -111,7 +113,7 @@ func (m machine) logOut(nodeKey key.NodePublic) {
 	}
 	delete(m.nodes, nodeKey)
 	if device.Ephemeral {
-		_ = m.tailnet.DeleteDevice(n.deviceID) // or the admin API just has
+		_ = m.tailnet.DeleteDevice(n.deviceID) // fails only if the admin API has just deleted it
 	}
 	m.markDirty()
 }

@@ -48,7 +48,7 @@ func listenRelay(opts Options) (*relay, error) {
 	mux.Handle("/derp", derpserver.Handler(derp))
 	mux.HandleFunc("/derp/probe", derpserver.ProbeHandler)
 	mux.HandleFunc("/derp/latency-check", derpserver.ProbeHandler)
-	// httptest brings a certificate, which clients are told not to verify.
+	// httptest supplies a certificate, which clients are told not to verify.
 	https := &httptest.Server{
 		Listener: listener,
 		Config:   &http.Server{Handler: mux, ErrorLog: logger.StdLogger(opts.Logf)},

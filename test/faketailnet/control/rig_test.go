@@ -32,7 +32,8 @@ const (
 	patience = 30 * time.Second
 )
 
-// errUnsealed is why real clients cannot be kept to loopback here, or nil.
+// errUnsealed is set if the tests are not in a private network namespace, so
+// that real clients could reach beyond loopback.
 var errUnsealed = errors.New("not Linux")
 
 // rig is a control plane for real clients to join.

@@ -15,8 +15,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 )
 
-// After each view there is a pause, in which a burst of changes collects into
-// one. It grows with the number of Services, as does a client's work per map.
+// A pause follows each view, so that a burst of changes becomes one update. The
+// pause grows with the number of Tailscale Services, as does a client's work
+// for each netmap.
 const (
 	basePause       = 5 * time.Millisecond
 	pausePerService = 50 * time.Microsecond
@@ -36,7 +37,8 @@ type view struct {
 type member struct {
 	node   node
 	device *faketailnet.Device
-	// peer is how others see it. While that stays the same, so does the pointer.
+	// peer is the device as other devices see it. The pointer changes only when the
+	// content does.
 	peer *tailcfg.Node
 }
 
@@ -155,7 +157,8 @@ func newPeer(device *faketailnet.Device, n *node) *tailcfg.Node {
 	return peer
 }
 
-// userOf returns a device's owner. A tagged device is its own, named by its FQDN.
+// userOf returns a device's owner. A tagged device is its own owner, named by its
+// FQDN.
 func userOf(device *faketailnet.Device) tailcfg.UserProfile {
 	const person tailcfg.UserID = 1
 	if len(device.Tags) == 0 {

@@ -124,7 +124,7 @@ func (s Server) ServeUDP(conn net.PacketConn) error {
 		if err != nil {
 			return err
 		}
-		_, _ = conn.WriteTo(s.signed(buffer[:n]), from) // One lost answer is the sender's to notice.
+		_, _ = conn.WriteTo(s.signed(buffer[:n]), from) // The sender notices a lost answer.
 	}
 }
 

@@ -1,4 +1,4 @@
-# These open nothing but the sandbox's own tailnet.
+# These credentials work only on the sandbox's tailnet.
 apiVersion: v1
 kind: Secret
 metadata:

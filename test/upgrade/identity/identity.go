@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package identity records what an upgrade of the operator must leave as it is.
+// Package identity records what an upgrade of the operator must not change.
 package identity
 
 import (
@@ -26,16 +26,17 @@ type Snapshot struct {
 	Tailnets []Tailnet
 	// Certificates has the SHA-256 of each certificate that a proxy serves, by "Secret/key".
 	Certificates map[string]string
-	// Proxies are by the name of their Pod.
+	// Proxies are keyed by the name of their Pod.
 	Proxies map[string]Proxy
-	// Services and Ingresses are by "namespace/name". The nameserver's Service is among them.
+	// Services and Ingresses are keyed by "namespace/name". The nameserver's Service is among
+	// them.
 	Services  map[string]Service
 	Ingresses map[string]networkingv1.IngressLoadBalancerStatus
 }
 
 // Tailnet is what one admin API lists.
 type Tailnet struct {
-	// Devices are by MagicDNS name.
+	// Devices are keyed by MagicDNS name.
 	Devices map[string]Device
 	// Services has the addresses of each Tailscale Service, by name.
 	Services map[string][]string
@@ -98,7 +99,8 @@ func readTailnet(ctx context.Context, api *tailscale.Client) (Tailnet, error) {
 	return tailnet, nil
 }
 
-// readCertificates finds a group's in Secrets of their own, and a single proxy's in its state Secret.
+// readCertificates finds a ProxyGroup's certificates in their own Secrets, and a single proxy's in
+// its state Secret.
 func (s *Snapshot) readCertificates(ctx context.Context, cluster client.Reader) error {
 	var secrets corev1.SecretList
 	if err := cluster.List(ctx, &secrets, client.InNamespace(rig.ProxyNamespace)); err != nil {

@@ -47,7 +47,8 @@ func (m manifests) awaitReady(ctx context.Context) {
 	}
 }
 
-// simulateEndpoints gives each Service that selects Pods a ready endpoint, without which a group does not advertise it.
+// simulateEndpoints gives each Service that selects Pods a ready endpoint. A ProxyGroup does not advertise a Service
+// that has none.
 func (m manifests) simulateEndpoints(ctx context.Context) {
 	GinkgoHelper()
 	var services corev1.ServiceList
@@ -61,7 +62,8 @@ func (m manifests) simulateEndpoints(ctx context.Context) {
 	}
 }
 
-// simulateNameserver creates the ready Pod that the Deployment's controller, which envtest lacks, would.
+// simulateNameserver creates the nameserver's ready Pod, because envtest has no Deployment controller to
+// do so.
 func simulateNameserver(ctx context.Context) *corev1.Pod {
 	GinkgoHelper()
 	deployment := &appsv1.Deployment{ObjectMeta: fixture.InProxyNamespace("nameserver")}
@@ -75,8 +77,8 @@ func simulateNameserver(ctx context.Context) *corev1.Pod {
 	return pod
 }
 
-// remains names the objects of the operator's kinds, and what it has made in the proxies' namespace. Certificates are
-// left out, because they are kept for --certificate-retention.
+// remains lists the operator's custom resources, and the objects that it has created in the proxies' namespace.
+// Certificates are left out, because they are kept for --certificate-retention.
 func remains() ([]string, error) {
 	const kinds = "all,secrets,configmaps,serviceaccounts,roles,rolebindings,endpointslices,poddisruptionbudgets"
 	children, err := kubectl("", "get", kinds, "--namespace", testenv.ProxyNamespace, "-o", "name",

@@ -20,8 +20,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/upgrade/identity"
 )
 
-// enoughSweeps, a second or more apart, outlast the 5 s for which a sweep sees a device with no replica before it
-// deletes that.
+// enoughSweeps sweeps, a second or more apart, take longer than the 5 s that the operator waits before it deletes
+// a device with no replica.
 const enoughSweeps = 8
 
 // identityWrites are the calls to the admin API that make or destroy an identity.
@@ -40,7 +40,7 @@ func adminAPI(baseURL string) *tailscale.Client {
 
 var _ = Describe("What the last release stored", func() {
 	It("keeps its devices, addresses, certificates and Pods through an upgrade, and can then be deleted", func(ctx SpecContext) {
-		laptop := env.Tailnet.PutDevice("laptop") // The egress samples lead to it.
+		laptop := env.Tailnet.PutDevice("laptop") // The target of the egress samples.
 		second := env.OtherTailnet()
 		second.StoreCredentials()
 		tailnets := []*faketailnet.Tailnet{env.Tailnet, second.Tailnet}

@@ -1,7 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Command sandbox-echo is the server of the echo image and of the laptop, and the clients that busybox lacks.
+// Command sandbox-echo is the server that runs in the echo image and on the laptop. It also provides the
+// clients that busybox lacks.
 package main
 
 import (

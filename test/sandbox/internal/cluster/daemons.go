@@ -22,7 +22,7 @@ func firstDaemons(c layout.Cluster) []machine.Daemon {
 		{Name: "etcd", Args: []string{
 			"--data-dir=/var/lib/etcd", "--logger=zap",
 			"--listen-client-urls=" + etcdURL, "--advertise-client-urls=" + etcdURL,
-			// A lone member waits out an election before it serves.
+			// A single etcd member waits for an election time-out before it serves.
 			"--heartbeat-interval=20", "--election-timeout=100",
 		}},
 		{Name: apiServer, Args: []string{

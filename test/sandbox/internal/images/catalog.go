@@ -23,7 +23,7 @@ const (
 	PeerNameserver Name = "peer-nameserver"
 )
 
-// The repositories that the images stand in for.
+// The repositories that the sandbox's images replace.
 const (
 	IPTablesRepository = "localhost/iptables/tailscale"
 	BusyboxRepository  = "docker.io/library/busybox"
@@ -45,7 +45,8 @@ var byRepository = map[string]Name{
 	"docker.io/tailscale/k8s-nameserver": PeerNameserver,
 }
 
-// forRepository returns the image that stands in for a repository, given with its registry's host.
+// forRepository returns the sandbox's image for a repository, whose name includes the registry's
+// host.
 func forRepository(repository string) (Name, bool) {
 	if name, ok := byRepository[repository]; ok {
 		return name, true

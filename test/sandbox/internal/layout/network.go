@@ -35,7 +35,8 @@ const (
 	ACMEDirectoryURL = "https://" + ACMEAddr + "/dir"
 )
 
-// Host is a machine's place on the one link that joins them all.
+// Host is a machine's name and addresses on the network link that all machines
+// share.
 type Host struct {
 	Name       string
 	IPv4, IPv6 netip.Prefix
@@ -54,7 +55,7 @@ type Cluster struct {
 	DNS            netip.Addr
 }
 
-// The machines. The hub stands in for the internet: it has the tailnet's servers and the registry.
+// The machines. The hub simulates the internet: it runs the tailnet's servers and the registry.
 var (
 	Hub      = host("hub", 1)
 	Laptop   = host("laptop", 2)
@@ -123,7 +124,8 @@ func (h Host) Routes() []Route {
 	return routes
 }
 
-// TailscaledEnv is what every tailscaled in the sandbox runs with, so that it never calls home.
+// TailscaledEnv is the environment of every tailscaled in the sandbox. It stops tailscaled from
+// contacting outside services.
 func TailscaledEnv() []string {
 	return []string{
 		"TS_NO_LOGS_NO_SUPPORT=true",

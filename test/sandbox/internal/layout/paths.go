@@ -12,7 +12,8 @@ import (
 	"path/filepath"
 )
 
-// RootEnv names the checkout to commands that run in the sandbox, wherever they change directory to.
+// RootEnv is the variable that gives commands in the sandbox the path of the checkout, whatever
+// their working directory.
 const RootEnv = "SANDBOX_ROOT"
 
 // Every machine sees the checkout's directories at these paths, which are short enough for unix sockets.
@@ -62,7 +63,8 @@ func enclosing(path string) (Checkout, bool) {
 	return "", false
 }
 
-// ID tells this checkout's host-wide names from those of other checkouts.
+// ID distinguishes the host-wide names that this checkout uses from those of
+// other checkouts.
 func (c Checkout) ID() string {
 	sum := sha256.Sum256([]byte(c))
 	return hex.EncodeToString(sum[:6])
@@ -99,15 +101,16 @@ func (c Checkout) TailnetCA() string { return c.State(Hub.Name, TailnetCAFile) }
 
 // Files in a machine's state directory that are read from outside it.
 const (
-	// KubeconfigFile is a cluster's.
+	// KubeconfigFile is in a cluster's state directory.
 	KubeconfigFile = "kubeconfig"
-	// TailnetCAFile is the hub's: the root of the certificates that the tailnet issues.
+	// TailnetCAFile is on the hub. It is the root of the certificates that the tailnet
+	// issues.
 	TailnetCAFile = "tailnet-ca.pem"
-	// ACMECAFile is the hub's: the root of the ACME server's own certificate.
+	// ACMECAFile is on the hub. It is the root of the ACME server's own certificate.
 	ACMECAFile = "acme-ca.pem"
-	// LaptopKeyFile is the hub's: the auth key that the laptop logs in with.
+	// LaptopKeyFile is on the hub. It is the auth key that the laptop logs in with.
 	LaptopKeyFile = "laptop.key"
-	// ImagesDir is the hub's: what its registry serves.
+	// ImagesDir is on the hub. It holds the images that the registry serves.
 	ImagesDir = "images"
 )
 

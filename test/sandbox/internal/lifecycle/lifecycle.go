@@ -25,7 +25,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/tools"
 )
 
-// Session is the right to change a checkout's sandbox, which one process has at a time.
+// Session is an exclusive lock on a checkout's sandbox. Only the process that holds it
+// may change the sandbox.
 type Session struct {
 	checkout layout.Checkout
 	hub      tailnet.Hub
@@ -76,7 +77,8 @@ func (s *Session) cluster(c layout.Cluster) cluster.Cluster {
 	return cluster.Cluster{Checkout: s.checkout, Cluster: c}
 }
 
-// Up boots whatever a cluster needs that is not already running well. The host must have passed Check.
+// Up boots each machine that a cluster needs, unless it is already healthy. The host must have passed
+// Check.
 func (s *Session) Up(ctx context.Context, c layout.Cluster) error {
 	if err := tools.Install(ctx, s.checkout, s.announce); err != nil {
 		return err
@@ -86,7 +88,8 @@ func (s *Session) Up(ctx context.Context, c layout.Cluster) error {
 		return err
 	}
 	if err := s.boot(ctx, s.cluster(c)); err != nil {
-		// Leave nothing half-made but the logs, and spare a cluster that was already running.
+		// Clean up a partial start except for its logs, but do not stop a cluster that was
+		// already running.
 		if !s.inUse() || !s.cluster(c).Node().Healthy() {
 			err = errors.Join(err, s.Remove(context.WithoutCancel(ctx), c))
 		}
@@ -99,7 +102,7 @@ func (s *Session) Up(ctx context.Context, c layout.Cluster) error {
 func (s *Session) boot(ctx context.Context, c cluster.Cluster) error {
 	fresh := !s.inUse()
 	if fresh {
-		// Whatever is left of a killed run goes, so that its devices do not hold on to their names.
+		// Stop whatever a killed run left behind, so that its devices do not keep their names.
 		if err := s.stopAll(ctx); err != nil {
 			return err
 		}
@@ -122,7 +125,7 @@ func (s *Session) boot(ctx context.Context, c cluster.Cluster) error {
 	return group.Wait()
 }
 
-// inUse reports whether the tailnet is running well, with a cluster on it.
+// inUse reports whether the tailnet is healthy and has a cluster on it.
 func (s *Session) inUse() bool {
 	return s.hub.Healthy() && s.laptop.Healthy() && slices.ContainsFunc(layout.Clusters, func(c layout.Cluster) bool {
 		return s.cluster(c).Node().Healthy()

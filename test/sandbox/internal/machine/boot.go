@@ -48,8 +48,9 @@ type setup struct {
 	Cgroups  []cgroup
 }
 
-// order is every later message: a daemon to run, or the word that booting is over.
-// If the input ends before that word, whoever was booting the machine has died, and so does init.
+// order is each later message to init: a daemon to run, or notice that booting has finished. If
+// the input ends before that notice, the process that was booting the machine has died, and init
+// exits too.
 type order struct {
 	Run    *Daemon
 	Booted bool

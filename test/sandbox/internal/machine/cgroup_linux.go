@@ -111,7 +111,8 @@ func mountUnified() error {
 	if err := mount("cgroup2", cgroupRoot, "cgroup2", 0, ""); err != nil {
 		return err
 	}
-	// Init moves aside, so that the machine's root may give its controllers to Pods.
+	// Move init into a child cgroup, because a cgroup that has processes cannot give
+	// controllers to its children.
 	leaf := filepath.Join(cgroupRoot, "init")
 	if err := errors.Join(os.Mkdir(leaf, 0o755), join(leaf)); err != nil {
 		return err

@@ -30,7 +30,8 @@ func (m Machine) InNetwork(do func() error) error {
 		if err = m.enterNetwork(); err == nil {
 			err = do()
 		}
-		// A thread that cannot go home stays locked, and so ends with this goroutine.
+		// A thread that cannot return to its original namespace stays locked, and so
+		// ends with this goroutine.
 		if netns.Set(home) == nil {
 			runtime.UnlockOSThread()
 		}
@@ -46,7 +47,7 @@ func (m Machine) enterNetwork() error {
 	}
 	target, err := netns.GetFromPid(pid)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = ErrNotRunning // It is on its way out.
+		err = ErrNotRunning // The machine is shutting down.
 	}
 	if err != nil {
 		return fmt.Errorf("enter machine %q: %w", m.Name, err)
@@ -86,7 +87,7 @@ func (m Machine) Exec(shell Shell, argv []string) error {
 	return unix.Exec(program, argv, env)
 }
 
-// cover shows content in place of a file, in this mount namespace.
+// cover mounts content over a file, in this mount namespace only.
 func cover(path, content string) error {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -20,9 +20,10 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
 )
 
-// Init is a machine's PID 1. It seals the machine, then runs the daemons that it is told to.
+// Init is a machine's PID 1. It isolates the machine from the host, then runs the daemons
+// that it is told to.
 func Init() error {
-	// Sealing would wreck the mounts of any namespace but a new one.
+	// seal would damage the mounts of any namespace but a new one.
 	if os.Getpid() != 1 {
 		return fmt.Errorf("%s is only for `sandbox up` to run", InitCommand)
 	}
@@ -76,7 +77,7 @@ func (s supervisor) serve(orders <-chan order) error {
 		case <-childEnded:
 			s.reap()
 		case <-tick:
-			// Nothing could find this machine to stop it any more.
+			// Without its record, nothing could find this machine to stop it.
 			if _, err := os.Stat(layout.InState(recordFile)); errors.Is(err, fs.ErrNotExist) {
 				return errors.New("the machine's state was deleted")
 			}

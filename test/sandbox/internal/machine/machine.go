@@ -35,10 +35,11 @@ type Machine struct {
 	layout.Host
 }
 
-// record is what it takes to find a machine again and to clean up after it.
+// record holds what is needed to find a machine again and to clean up after it.
 type record struct {
 	PID int `json:"pid"`
-	// Started tells the init process from a later one with its PID.
+	// Started distinguishes the init process from a later process with the same
+	// PID.
 	Started uint64   `json:"started"`
 	Cgroups []string `json:"cgroups"`
 }

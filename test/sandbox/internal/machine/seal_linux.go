@@ -49,9 +49,11 @@ func seal(config setup) error {
 
 func mountProc(setup) error { return mount("proc", "/proc", "proc", 0, "") }
 
-// mountScratch covers the directories that daemons write to, and brings in those of the checkout.
+// mountScratch mounts over the directories that daemons write to, and bind-mounts the checkout's
+// directories.
 func mountScratch(config setup) error {
-	// The checkout may be under a directory that is about to be covered, so hold on to it.
+	// The checkout may be under a directory that is about to be mounted over, so open its
+	// directories first.
 	held := map[string]int{}
 	for target, source := range map[string]string{
 		layout.ToolsMount: config.Checkout.Tools(),

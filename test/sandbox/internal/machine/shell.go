@@ -12,12 +12,12 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-// Shell is how a machine looks to a host command that is run on it.
+// Shell is the environment of a host command that runs on a machine.
 type Shell struct {
 	Nameserver string
 	// Search lists the domains that complete a short name.
 	Search []string
-	// Path lists directories to put at the front of PATH.
+	// Path lists directories to prepend to PATH.
 	Path []string
 	Env  map[string]string
 }

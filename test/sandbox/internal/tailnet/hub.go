@@ -11,7 +11,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/machine"
 )
 
-// Hub is a handle on the machine that stands in for the internet.
+// Hub is a handle on the machine that simulates the internet.
 type Hub struct{ machine.Machine }
 
 // HubOf returns a checkout's hub, which may or may not be running.

@@ -28,8 +28,8 @@ func LaptopOf(checkout layout.Checkout) Laptop {
 	return Laptop{machine.Machine{Checkout: checkout, Host: layout.Laptop}}
 }
 
-// Shell is how the laptop looks to a host command: it has MagicDNS and the tailscale CLI,
-// and trusts the tailnet's certificates.
+// Shell returns the environment for a command that runs on the laptop. It has MagicDNS
+// and the tailscale CLI, and trusts the tailnet's certificates.
 func (l Laptop) Shell() machine.Shell {
 	return machine.Shell{
 		Nameserver: layout.MagicDNS,

@@ -61,7 +61,7 @@ func Install(ctx context.Context, checkout layout.Checkout, announce func(string
 	if err := os.MkdirAll(checkout.Tools("bin"), 0o755); err != nil {
 		return err
 	}
-	// A module of its own keeps ./... from looking inside.
+	// A separate go.mod keeps `./...` from matching anything in this directory.
 	if err := os.WriteFile(checkout.Tools("go.mod"), []byte("module sandbox-tools\n"), 0o644); err != nil {
 		return err
 	}

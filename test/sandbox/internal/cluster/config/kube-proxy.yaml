@@ -3,6 +3,6 @@ kind: KubeProxyConfiguration
 mode: iptables
 clusterCIDR: "{{.Pods}}"
 clientConnection: {kubeconfig: "{{.StateDir}}/kubeconfig", qps: {{.QPS}}, burst: {{.QPS}}}
-# With any other values it writes host-wide settings.
+# With any other values, kube-proxy writes host-wide settings.
 oomScoreAdj: 0
 conntrack: {maxPerCore: 0, tcpEstablishedTimeout: 0s, tcpCloseWaitTimeout: 0s}

@@ -8,7 +8,7 @@ volumePluginDir: /var/lib/kubelet/volume-plugins
 authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
 
-# Leave the host alone.
+# Do not change the host's kernel settings.
 protectKernelDefaults: true
 cgroupDriver: cgroupfs
 oomScoreAdj: 0
