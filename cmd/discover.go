@@ -24,15 +24,13 @@ import (
 // +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=pods,verbs=get
 // +kubebuilder:rbac:groups=apps,namespace=tailnet-operator-system,resources=deployments,resourceNames=tailnet-operator-controller-manager,verbs=get
 
-// defaultImage is assumed to be the operator's image when the operator runs
-// outside a Pod.
+// defaultImage is assumed to be the operator's image when the operator runs outside a Pod.
 const defaultImage = "ghcr.io/tailnet-operator/tailnet-operator:latest"
 
 // discover fills in the settings whose defaults come from the cluster.
 func (s *settings) discover(ctx context.Context, cluster client.Reader) error {
 	var err error
-	// Tolerate Forbidden if --cluster-id is set, because such an install may lack the
-	// right to read kube-system.
+	// Tolerate Forbidden if --cluster-id is set, because such an install may lack the right to read kube-system.
 	if s.fleet.ClusterUID, err = install.IdentifyCluster(ctx, cluster, ""); err != nil && (s.fleet.ClusterID == "" || !apierrors.IsForbidden(err)) {
 		return err
 	}

@@ -46,8 +46,7 @@ type settings struct {
 	log                  zap.Options
 }
 
-// parseSettings reads the command line. Defaults come from the environment variables that Tailscale's
-// operator uses.
+// parseSettings reads the command line. Defaults come from the environment variables that Tailscale's operator uses.
 func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 	env := func(name, fallback string) string { return cmp.Or(strings.TrimSpace(os.Getenv(name)), fallback) }
 	s := &settings{namespace: env("POD_NAMESPACE", install.Namespace)}
@@ -109,8 +108,7 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 		return nil, err
 	}
 	if flags.NArg() > 0 {
-		// Flag parsing stops at the first argument, so any later flag would be silently
-		// ignored.
+		// Flag parsing stops at the first argument, so any later flag would be silently ignored.
 		return nil, fmt.Errorf("unexpected argument %q; write each flag as --name=value", flags.Arg(0))
 	}
 
@@ -125,8 +123,7 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 	return s, s.validate()
 }
 
-// logsBodies is the verbosity at which client-go logs request and response
-// bodies.
+// logsBodies is the verbosity at which client-go logs request and response bodies.
 const logsBodies = 8
 
 func (s *settings) validate() error {

@@ -28,8 +28,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
 )
 
-// untilEOF is a shell script that runs a command until stdin is closed, which happens even if
-// the test is killed.
+// untilEOF is a shell script that runs a command until stdin is closed, which happens even if the test is killed.
 const untilEOF = `"$@" & read -r _; kill -KILL $!; wait`
 
 // startStandby runs a second manager until the spec ends, has the API server call its webhooks, and returns its log.

@@ -15,8 +15,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 )
 
-// installForeignCRDs installs minimal CRDs for the other projects' kinds that the
-// overlays use.
+// installForeignCRDs installs minimal CRDs for the other projects' kinds that the overlays use.
 func installForeignCRDs() {
 	GinkgoHelper()
 	for kind, group := range map[string]string{
@@ -38,8 +37,7 @@ spec:
 	}
 }
 
-// applyOverlay applies a kustomize directory in a server-side dry run, and returns what would
-// be stored.
+// applyOverlay applies a kustomize directory in a server-side dry run, and returns what would be stored.
 func applyOverlay(directory string) (string, error) {
 	stored, warnings, err := env.Kubectl("", "apply", "--dry-run=server", "--server-side", "--force-conflicts", "-o", "yaml", "-k", directory)
 	if err == nil && strings.Contains(warnings, "PodSecurity") {

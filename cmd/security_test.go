@@ -155,8 +155,7 @@ var _ = Describe("A key, a token or a client secret", func() {
 		}
 
 		for _, private := range []string{"tskey-", testenv.ClientSecret, "privkey:", "PRIVATE KEY", "eyJhbGci"} {
-			// A Secret's data is base64-encoded, and a text has three possible encodings depending on
-			// its offset.
+			// A Secret's data is base64-encoded, and a text has three possible encodings depending on its offset.
 			spellings := []string{private}
 			for offset := range 3 {
 				whole := private[offset:]

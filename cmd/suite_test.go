@@ -15,8 +15,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
 )
 
-// IPv6 is the Pods' primary family here, so that one suite covers every kind of
-// proxy on IPv6.
+// IPv6 is the Pods' primary family here, so that one suite covers every kind of proxy on IPv6.
 var env = fixture.NewSuite(testenv.Options{
 	IPFamilies: []corev1.IPFamily{corev1.IPv6Protocol, corev1.IPv4Protocol}, ManagerFlags: []string{"--nameserver-image=example.com/operator:v1"},
 })

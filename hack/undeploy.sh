@@ -11,8 +11,7 @@ trap 'rm -rf "$scratch"' EXIT
 "$hack/render.sh" "$@" >"$scratch/manifests.yaml"
 
 flags=(--yes "--timeout=${DRAIN_TIMEOUT:-600}s")
-# Namespaces are not deleted here: the plugin decides which of them may be
-# deleted.
+# Namespaces are not deleted here: the plugin decides which of them may be deleted.
 kept=(Namespace)
 case $(tr '[:upper:]' '[:lower:]' <<<"${KEEP_DEVICES:-false}") in
 true | yes | 1)

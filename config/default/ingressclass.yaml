@@ -3,6 +3,5 @@ kind: IngressClass
 metadata:
   name: tailscale
 spec:
-  # This field is immutable, so it keeps the value that Tailscale's operator
-  # installs.
+  # This field is immutable, so it keeps the value that Tailscale's operator installs.
   controller: tailscale.com/ts-ingress

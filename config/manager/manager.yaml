@@ -4,8 +4,7 @@ metadata:
   name: tailnet-operator-controller-manager
   namespace: tailnet-operator-system
 spec:
-  # One replica is the leader. Both serve webhooks, and the standby keeps its
-  # caches warm for a failover.
+  # One replica is the leader. Both serve webhooks, and the standby keeps its caches warm for a failover.
   replicas: 2
   selector:
     matchLabels:
@@ -68,8 +67,7 @@ spec:
             drop: [ALL]
         lifecycle:
           preStop:
-            # The API server keeps sending webhook calls until it learns that the Pod is
-            # terminating.
+            # The API server keeps sending webhook calls until it learns that the Pod is terminating.
             sleep: {seconds: 2}
         startupProbe:
           httpGet: {path: /readyz, port: health}

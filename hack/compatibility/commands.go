@@ -11,8 +11,7 @@ import (
 	"strings"
 )
 
-// commands are keyed by what a user types, such as "manager" or "kubectl-tailnet
-// status".
+// commands are keyed by what a user types, such as "manager" or "kubectl-tailnet status".
 type commands map[string]command
 
 // loadCommands asks the programs in a tree's bin/ for their help, which shows the flags that libraries add too.

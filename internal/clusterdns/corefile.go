@@ -30,8 +30,7 @@ type Stub struct {
 	Nameserver netip.Addr
 }
 
-// ZoneError means that the config already has an entry for a zone, which the
-// operator did not write.
+// ZoneError means that the config already has an entry for a zone, which the operator did not write.
 type ZoneError struct{ Zone string }
 
 func (e ZoneError) Error() string { return fmt.Sprintf("it already has the zone %s", e.Zone) }
@@ -47,8 +46,7 @@ func (s Stub) ServerBlock(port string) string {
 
 // Corefile is a parsed Corefile.
 type Corefile struct {
-	// before and after are the text around the operator's block, or around the
-	// place where it would go.
+	// before and after are the text around the operator's block, or around the place where it would go.
 	before, after string
 	zones         []string
 	servers       int
@@ -92,8 +90,7 @@ func ParseCorefile(text string) (Corefile, error) {
 	return c, nil
 }
 
-// read records what the latest token of a statement says about imports, zones
-// and the port.
+// read records what the latest token of a statement says about imports, zones and the port.
 func (c *Corefile) read(statement []string, depth int) {
 	switch token := statement[len(statement)-1]; {
 	case depth == 0 && statement[0] == "import":
@@ -141,8 +138,7 @@ func cutBlock(text string) (before, after string, err error) {
 	return before + strings.Join(lines[:begin], ""), strings.Join(lines[end+1:], ""), nil
 }
 
-// Check returns a ZoneError if the file configures one of the stub's zones outside the
-// operator's block.
+// Check returns a ZoneError if the file configures one of the stub's zones outside the operator's block.
 func (c Corefile) Check(stub Stub) error {
 	if i := slices.IndexFunc(stub.Zones, func(zone string) bool { return slices.Contains(c.zones, zone) }); i >= 0 {
 		return ZoneError{Zone: stub.Zones[i]}
@@ -150,8 +146,7 @@ func (c Corefile) Check(stub Stub) error {
 	return nil
 }
 
-// HasServer reports whether the file has a server block other than the
-// operator's.
+// HasServer reports whether the file has a server block other than the operator's.
 func (c Corefile) HasServer() bool { return c.servers > 0 }
 
 // Without returns the file without the operator's block.

@@ -27,8 +27,7 @@ var (
 	stub  = clusterdns.Stub{Zones: []string{"ts.net"}, Nameserver: netip.MustParseAddr("10.96.0.53")}
 	moved = clusterdns.Stub{Zones: []string{"ts.net", "vpn.example"}, Nameserver: netip.MustParseAddr("fd00::53")}
 
-	// importsCustom says, for each Corefile in testdata, whether it imports
-	// coredns-custom.
+	// importsCustom says, for each Corefile in testdata, whether it imports coredns-custom.
 	importsCustom = map[string]bool{"kubeadm": false, "eks": false, "aks": true, "k3s": true}
 )
 

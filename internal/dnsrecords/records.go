@@ -63,8 +63,7 @@ func Size(name string, addresses []netip.Addr) int {
 	return size
 }
 
-// Parse reads the content of File. One invalid record makes the whole file
-// invalid.
+// Parse reads the content of File. One invalid record makes the whole file invalid.
 func Parse(data []byte) (Records, error) {
 	var f file
 	if err := json.Unmarshal(data, &f); err != nil {

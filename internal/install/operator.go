@@ -86,8 +86,7 @@ func (o Operator) Get(s Setting) string {
 	return s.Default
 }
 
-// Intent returns the settings that decide which Services and Ingresses the
-// operator serves.
+// Intent returns the settings that decide which Services and Ingresses the operator serves.
 func (o Operator) Intent() intent.Options {
 	claims, _ := strconv.ParseBool(o.Get(DefaultLoadBalancer)) // With a bad value, the operator does not start.
 	return intent.Options{IngressClass: o.Get(IngressClass), DefaultLoadBalancer: claims}

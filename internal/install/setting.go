@@ -42,8 +42,7 @@ var (
 	ClusterID           = Setting{Flag: "cluster-id"}
 )
 
-// Fallback returns the value to use if the flag is not given: the environment
-// variable, or else the default.
+// Fallback returns the value to use if the flag is not given: the environment variable, or else the default.
 func (s Setting) Fallback() string { return cmp.Or(strings.TrimSpace(os.Getenv(s.Env)), s.Default) }
 
 // In returns the setting's value in a container's arguments and environment. It does not resolve
@@ -70,8 +69,7 @@ func (s Setting) In(container *corev1.Container) string {
 	return value
 }
 
-// SecretNamed parses a value of --credentials-secret. A bare name refers to a
-// Secret in namespace.
+// SecretNamed parses a value of --credentials-secret. A bare name refers to a Secret in namespace.
 func SecretNamed(value, namespace string) types.NamespacedName {
 	if elsewhere, name, ok := strings.Cut(value, "/"); ok {
 		return types.NamespacedName{Namespace: elsewhere, Name: name}

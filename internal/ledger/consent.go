@@ -21,15 +21,13 @@ const (
 	// ReplaceMissingDevices names the domain of a tailnet. A replica whose device joined that tailnet and cannot be found
 	// gets a new device.
 	ReplaceMissingDevices Consent = "proxy.tailscale.com/replace-missing-devices"
-	// TakeOverFrom names a cluster that kept running after its backup was restored here, and is now permanently
-	// gone.
+	// TakeOverFrom names a cluster that kept running after its backup was restored here, and is now permanently gone.
 	TakeOverFrom Consent = "proxy.tailscale.com/take-over-from"
 )
 
 var consents = []Consent{ReplaceMissingDevices, TakeOverFrom}
 
-// HasNewConsent reports whether an update of the ledger adds or changes a
-// Consent annotation.
+// HasNewConsent reports whether an update of the ledger adds or changes a Consent annotation.
 func HasNewConsent(before, after metav1.Object) bool {
 	return slices.ContainsFunc(consents, func(consent Consent) bool {
 		given := after.GetAnnotations()[string(consent)]
@@ -43,12 +41,10 @@ func (p *Page) Gives(consent Consent, subject string) bool {
 	return !restored(p.stored) && typed != "" && strings.EqualFold(typed, path.Join(subject, p.tailnet))
 }
 
-// Spend makes the next Save remove a consent, so that it cannot apply to a later
-// incident.
+// Spend makes the next Save remove a consent, so that it cannot apply to a later incident.
 func (p *Page) Spend(consent Consent) { p.spent = append(p.spent, consent) }
 
-// Command returns the kubectl command with which an admin gives a consent for
-// subject on a tailnet.
+// Command returns the kubectl command with which an admin gives a consent for subject on a tailnet.
 func (l Ledger) Command(consent Consent, subject, tailnet string) string {
 	return fmt.Sprintf("kubectl -n %s annotate --overwrite configmap %s %s=%s", l.Namespace, Name, consent, path.Join(subject, tailnet))
 }

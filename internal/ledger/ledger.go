@@ -52,13 +52,11 @@ type Ledger struct {
 type Device struct {
 	// Machine is the Fingerprint of the device's machine key.
 	Machine string `json:"machine,omitempty"`
-	// LostSince is when the device was first seen offline with no replica that
-	// records it.
+	// LostSince is when the device was first seen offline with no replica that records it.
 	LostSince time.Time `json:"lostSince,omitzero"`
 }
 
-// Fingerprint returns a short digest of a machine key, or "" if the key is
-// empty.
+// Fingerprint returns a short digest of a machine key, or "" if the key is empty.
 func Fingerprint(machineKey string) string {
 	if machineKey == "" {
 		return ""
@@ -66,8 +64,7 @@ func Fingerprint(machineKey string) string {
 	return names.Digest(machineKey)
 }
 
-// Service is a Tailscale Service that this cluster owns, but that no object
-// claims any more.
+// Service is a Tailscale Service that this cluster owns, but that no object claims any more.
 type Service struct {
 	Cause removal.Cause `json:"cause"`
 	Owner string        `json:"owner,omitempty"`
@@ -150,8 +147,7 @@ func restored(stored *corev1.ConfigMap) bool {
 	return stored.Annotations[annotationUID] != string(stored.UID)
 }
 
-// Tailnets returns the names of the tailnets that the cached ledger has entries
-// for.
+// Tailnets returns the names of the tailnets that the cached ledger has entries for.
 func (l Ledger) Tailnets(ctx context.Context) []string {
 	stored, _ := kube.Find[corev1.ConfigMap](ctx, l.Client, l.Namespace, Name, client.UnsafeDisableDeepCopy) // A cached read does not fail.
 	if stored == nil {
@@ -205,8 +201,7 @@ func (l Ledger) Pending(ctx context.Context) ([]string, error) {
 	return pending, nil
 }
 
-// Object returns the ConfigMap, which receives the Events that have no other
-// object to attach to.
+// Object returns the ConfigMap, which receives the Events that have no other object to attach to.
 func (p *Page) Object() client.Object { return p.stored }
 
 // Save writes the page if it has changed. It fails with a conflict if the ConfigMap has changed since it was read.

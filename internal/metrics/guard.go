@@ -38,8 +38,7 @@ func Guard(config *rest.Config, httpClient *http.Client) (metricsserver.Filter, 
 	}, err
 }
 
-// review authenticates and authorises a request, and returns the HTTP status to
-// answer with.
+// review authenticates and authorises a request, and returns the HTTP status to answer with.
 func review(r *http.Request, cluster client.Writer) (int, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {

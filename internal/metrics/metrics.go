@@ -15,8 +15,7 @@ const namespace = "tailnet_operator"
 
 var factory = promauto.With(ctrlmetrics.Registry)
 
-// Objects counts the objects that the operator serves, by state. Only the
-// leader reports it.
+// Objects counts the objects that the operator serves, by state. Only the leader reports it.
 var Objects = factory.NewGaugeVec(prometheus.GaugeOpts{
 	Namespace: namespace, Name: "objects",
 	Help: "Objects that the operator serves, by kind, by state (Ready, Progressing, Failing or Stalled) and by reason.",

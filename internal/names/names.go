@@ -43,8 +43,7 @@ func Hostname(name string) string {
 	return DNSLabel(name, validation.DNS1123LabelMaxLength)
 }
 
-// LabelValue returns name if it fits in a label value, and otherwise a shortened form with a
-// digest.
+// LabelValue returns name if it fits in a label value, and otherwise a shortened form with a digest.
 func LabelValue(name string) string {
 	if len(name) <= validation.LabelValueMaxLength {
 		return name

@@ -14,8 +14,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
 )
 
-// objectName generates valid Kubernetes names, many of them near a length
-// limit.
+// objectName generates valid Kubernetes names, many of them near a length limit.
 var objectName = rapid.Custom(func(t *rapid.T) string {
 	length := rapid.OneOf(rapid.IntRange(1, 253), rapid.IntRange(50, 66)).Draw(t, "length")
 	const label = `[ab0]([ab0-]{0,12}[ab0])?`

@@ -17,8 +17,7 @@ import (
 )
 
 const (
-	// ttl is short, for negative answers too, because records change whenever a
-	// proxy Pod is replaced.
+	// ttl is short, for negative answers too, because records change whenever a proxy Pod is replaced.
 	ttl = 5
 	// udpSize is the largest UDP reply that avoids IP fragmentation.
 	udpSize = 1232
@@ -96,8 +95,7 @@ func (h *Handler) Answer(query *dns.Msg, overUDP bool) *dns.Msg {
 func (h *Handler) resolve(question dns.Question, reply *dns.Msg) {
 	name := strings.ToLower(strings.TrimSuffix(question.Name, "."))
 	zone := dnsrecords.ZoneOf(name, h.zones)
-	// An escaped dot is part of a label, so such a name can end in the zone's text without
-	// being in the zone.
+	// An escaped dot is part of a label, so such a name can end in the zone's text without being in the zone.
 	inZone := zone != "" && (!strings.Contains(name, `\`) || dns.IsSubDomain(zone+".", question.Name))
 	if !inZone || question.Qclass != dns.ClassINET || question.Qtype == dns.TypeAXFR || question.Qtype == dns.TypeIXFR {
 		reply.Rcode = dns.RcodeRefused
@@ -136,8 +134,7 @@ func addressRecord(question dns.Question, address netip.Addr) dns.RR {
 	return nil
 }
 
-// soa returns a zone's SOA record. Its serial and timers are arbitrary, since
-// the zone is never transferred.
+// soa returns a zone's SOA record. Its serial and timers are arbitrary, since the zone is never transferred.
 func soa(zone string) dns.RR {
 	return &dns.SOA{
 		Hdr: dns.RR_Header{Name: zone + ".", Rrtype: dns.TypeSOA, Class: dns.ClassINET, Ttl: ttl},

@@ -26,8 +26,7 @@ type loader struct {
 
 	// usable is set once the file has been loaded, or has been found not to exist yet.
 	usable atomic.Bool
-	// seen is the content that load last tried to parse. It is nil until the file
-	// exists.
+	// seen is the content that load last tried to parse. It is nil until the file exists.
 	seen *string
 }
 
@@ -37,8 +36,7 @@ func (l *loader) watch() (func(context.Context) error, error) {
 	if err != nil {
 		return nil, fmt.Errorf("watch the records: %w", err)
 	}
-	// The kubelet updates a volume by replacing a symlink in the directory, which a
-	// watch on the file would miss.
+	// The kubelet updates a volume by replacing a symlink in the directory, which a watch on the file would miss.
 	if err := watcher.Add(filepath.Dir(l.path)); err != nil {
 		return nil, errors.Join(fmt.Errorf("watch the directory of %s: %w", l.path, err), watcher.Close())
 	}

@@ -13,8 +13,7 @@ import (
 type Metrics struct {
 	records        prometheus.Gauge
 	reloadFailures prometheus.Counter
-	// replies holds a counter for each response code, looked up in advance because every
-	// query increments one.
+	// replies holds a counter for each response code, looked up in advance because every query increments one.
 	replies map[int]prometheus.Counter
 }
 

@@ -25,8 +25,7 @@ func packet(tb testing.TB, changes ...func(*dns.Msg)) []byte {
 	return packed
 }
 
-// oddPackets returns unusual or malformed packets, each of which should get a
-// reply.
+// oddPackets returns unusual or malformed packets, each of which should get a reply.
 func oddPackets(tb testing.TB) map[string][]byte {
 	whole, edns := packet(tb), packet(tb, func(m *dns.Msg) { m.SetEdns0(4096, true) })
 	return map[string][]byte{
@@ -43,8 +42,7 @@ func oddPackets(tb testing.TB) map[string][]byte {
 	}
 }
 
-// The DNS library serves TCP, so its replies are the reference for our UDP
-// loop.
+// The DNS library serves TCP, so its replies are the reference for our UDP loop.
 func TestOddPacketsGetTheSameReplyOverUDPAndTCP(t *testing.T) {
 	r := start(t, appAt("10.0.0.1").Marshal())
 	for name, odd := range oddPackets(t) {

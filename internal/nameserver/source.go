@@ -26,8 +26,7 @@ func reportDestinations(conn net.PacketConn) error {
 	return err4
 }
 
-// newControlBuffer returns a buffer for the control messages that
-// reportDestinations enables.
+// newControlBuffer returns a buffer for the control messages that reportDestinations enables.
 func newControlBuffer() []byte {
 	return append(ipv4.NewControlMessage(ipv4.FlagDst), ipv6.NewControlMessage(ipv6.FlagDst)...)
 }
@@ -36,8 +35,7 @@ func newControlBuffer() []byte {
 // nearly all queries arrive at the same address.
 type replySources struct{ query, reply []byte }
 
-// answering returns the control message for a reply, given the control message
-// of its query.
+// answering returns the control message for a reply, given the control message of its query.
 func (s *replySources) answering(query []byte) []byte {
 	if !bytes.Equal(query, s.query) {
 		s.query, s.reply = append(s.query[:0], query...), sendFrom(destination(query))

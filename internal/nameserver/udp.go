@@ -11,8 +11,7 @@ import (
 	"golang.org/x/net/ipv4"
 )
 
-// batchSize is the most packets that one system call reads or writes. No query waits for a
-// batch to fill.
+// batchSize is the most packets that one system call reads or writes. No query waits for a batch to fill.
 const batchSize = 32
 
 // serveUDP answers queries until conn fails or is closed. dns.Server spends a goroutine and two system calls on

@@ -45,8 +45,7 @@ type Image struct {
 	named reference.Named
 }
 
-// ParseImage parses an image reference as the kubelet would. Its errors say how to fix the common
-// mistakes.
+// ParseImage parses an image reference as the kubelet would. Its errors say how to fix the common mistakes.
 func ParseImage(image string) (Image, error) {
 	named, err := reference.ParseNormalizedNamed(image)
 	if err == nil && !hasCapitalisedOwner(named) {
@@ -83,8 +82,7 @@ func (i Image) tag() string {
 	return ""
 }
 
-// moves reports whether the reference is a moving tag, such as latest, that each new
-// release updates.
+// moves reports whether the reference is a moving tag, such as latest, that each new release updates.
 func (i Image) moves() bool {
 	if _, pinned := i.named.(reference.Digested); pinned {
 		return false
@@ -140,8 +138,7 @@ func (r *Registries) Set(list string) error {
 
 func (r *Registries) String() string { return strings.Join(*r, ",") }
 
-// Check returns an error if image is malformed or is not from one of the
-// registries.
+// Check returns an error if image is malformed or is not from one of the registries.
 func (r *Registries) Check(image string) error {
 	parsed, err := ParseImage(image)
 	if err != nil {

@@ -1,8 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package proxyclass validates ProxyClasses. The webhook and the reconcilers call the same
-// functions.
+// Package proxyclass validates ProxyClasses. The webhook and the reconcilers call the same functions.
 package proxyclass
 
 import (
@@ -45,8 +44,7 @@ func Validate(spec *proxyv1alpha1.ProxyClassSpec, allowed Registries) field.Erro
 		labelsPath := specPath.Child("metrics", "serviceMonitor", "labels")
 		errs = append(errs, metavalidation.ValidateLabels(spec.Metrics.ServiceMonitor.Labels, labelsPath)...)
 	}
-	// Map iteration order is random. Unsorted, the status message would change and be rewritten on
-	// every reconcile.
+	// Map iteration order is random. Unsorted, the status message would change and be rewritten on every reconcile.
 	slices.SortFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
 	return errs
 }

@@ -27,8 +27,7 @@ const (
 
 func (k Kind) onTailnet() bool { return k == Device || k == AuthKey || k == TailscaleService }
 
-// Cause is the reason why a removal is being considered. Its values appear in a
-// metric label.
+// Cause is the reason why a removal is being considered. Its values appear in a metric label.
 type Cause string
 
 // Causes that are events which the operator has observed.
@@ -112,8 +111,7 @@ type Case struct {
 	Owner string
 	Cause Cause
 
-	// Since is when the absence was first noticed. Grace is how long the absence
-	// must last before a removal.
+	// Since is when the absence was first noticed. Grace is how long the absence must last before a removal.
 	Since time.Time
 	Grace time.Duration
 
@@ -125,8 +123,7 @@ type Case struct {
 	SameTags bool
 	// Held is set if another replica records the device as its own.
 	Held bool
-	// OtherCluster is set if the record was restored from another cluster, which this one has not
-	// taken over from.
+	// OtherCluster is set if the record was restored from another cluster, which this one has not taken over from.
 	OtherCluster bool
 
 	// Doubt is a reason to distrust the admin API's report that the device is gone. Confirmed is set if an admin
@@ -141,8 +138,7 @@ type Action int
 const (
 	// Wait changes nothing. The caller should ask again later.
 	Wait Action = iota
-	// Leave changes nothing. The caller should stop treating the subject as its
-	// own.
+	// Leave changes nothing. The caller should stop treating the subject as its own.
 	Leave
 	// Remove destroys the subject.
 	Remove

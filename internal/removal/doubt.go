@@ -38,8 +38,7 @@ const minMajority, minMany = 3, 10
 // the tailnet that the credentials lead to, or empty if no device there shows it. sameTailnet is false if nothing
 // shows that the recorded devices joined that tailnet.
 func Doubts(domain string, recorded []Sighting) (doubts []Doubt, sameTailnet bool) {
-	// A tailnet can be renamed, so finding one recorded device proves the tailnet
-	// even if the domain differs.
+	// A tailnet can be renamed, so finding one recorded device proves the tailnet even if the domain differs.
 	sameTailnet = len(recorded) == 0 || slices.ContainsFunc(recorded, func(s Sighting) bool {
 		return s.SameCredentials || !s.Match.Gone() || (domain != "" && s.Domain == domain)
 	})

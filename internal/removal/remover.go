@@ -42,8 +42,7 @@ func (r Remover) Remove(ctx context.Context, regarding client.Object, c Case, de
 	return d, nil
 }
 
-// Postpone logs, and emits an Event, that the grace period before a removal has
-// begun.
+// Postpone logs, and emits an Event, that the grace period before a removal has begun.
 func (r Remover) Postpone(ctx context.Context, regarding client.Object, c Case) {
 	d, until := Decide(c, c.Since), c.Since.Add(c.Grace).UTC().Format(time.RFC3339)
 	log.FromContext(ctx).Info("Keeping it for now", append(c.logValues(d), "until", until)...)

@@ -29,8 +29,7 @@ type Takeover struct {
 	// Found is set if the admin API has any of the Secrets' devices. Without one, nothing shows whether the other
 	// cluster runs.
 	Found bool
-	// Online is set if any of those devices is online. Otherwise LastSeen is when the last
-	// of them went offline.
+	// Online is set if any of those devices is online. Otherwise LastSeen is when the last of them went offline.
 	Online   bool
 	LastSeen time.Time
 	// Grace is how long to wait for a cluster that kept running after the restore, unless an admin has Confirmed that it

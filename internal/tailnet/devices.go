@@ -26,8 +26,7 @@ func (c *Client) Retag(ctx context.Context, id string, tags []string) error {
 	return c.explain(err, scopeDevices, "tag device "+id+" with "+strings.Join(tags, ", "))
 }
 
-// DeleteDevice removes a device from the tailnet. It succeeds if the device no
-// longer exists.
+// DeleteDevice removes a device from the tailnet. It succeeds if the device no longer exists.
 func (c *Client) DeleteDevice(ctx context.Context, id string) error {
 	return c.explain(ignoreNotFound(c.api.Devices().Delete(ctx, id)), scopeDevices, "delete device "+id)
 }
@@ -40,22 +39,19 @@ type Device struct {
 	MachineKey string
 	// Hostname and Domain are the two parts of the device's MagicDNS name.
 	Hostname, Domain string
-	// AskedHostname is the hostname that the device requested, which may differ
-	// from the one that it got.
+	// AskedHostname is the hostname that the device requested, which may differ from the one that it got.
 	AskedHostname string
 	Tags          []string
 	Created       time.Time
 	Expired       bool
-	// OfflineSince is when the device was last seen. It is zero if the device is
-	// online, or if the time is unknown.
+	// OfflineSince is when the device was last seen. It is zero if the device is online, or if the time is unknown.
 	OfflineSince time.Time
 }
 
 // Describe names the device for a message.
 func (d *Device) Describe() string { return d.Hostname + " (" + d.ID + ")" }
 
-// Online reports whether the device is connected. A device whose state is
-// unknown counts as connected.
+// Online reports whether the device is connected. A device whose state is unknown counts as connected.
 func (d *Device) Online() bool { return d.OfflineSince.IsZero() }
 
 func newDevice(d *tailscale.Device) Device {
@@ -70,8 +66,7 @@ func newDevice(d *tailscale.Device) Device {
 	return device
 }
 
-// Devices lists the tailnet's devices, except those that another tailnet shares
-// with it.
+// Devices lists the tailnet's devices, except those that another tailnet shares with it.
 func (c *Client) Devices(ctx context.Context) ([]Device, error) {
 	listed, err := c.api.Devices().List(ctx)
 	if err != nil {

@@ -37,8 +37,7 @@ const (
 type statusError struct {
 	code    int
 	message string
-	// retryAt is set if the server asked the client to make no calls until that
-	// time.
+	// retryAt is set if the server asked the client to make no calls until that time.
 	retryAt time.Time
 	// misrouted is set for a 404 with an HTML body. Such a response comes from a gateway, and does not mean that
 	// the object is missing.
@@ -49,8 +48,7 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("%s (HTTP %d)", cmp.Or(e.message, http.StatusText(e.code)), e.code)
 }
 
-// isRefusal reports whether the error is permanent, so that repeating the call
-// would not help.
+// isRefusal reports whether the error is permanent, so that repeating the call would not help.
 func (e *statusError) isRefusal() bool {
 	return e.code < http.StatusInternalServerError && e.retryAt.IsZero() && !e.misrouted &&
 		e.code != http.StatusRequestTimeout && e.code != http.StatusConflict
@@ -61,8 +59,7 @@ func hasStatus(err error, codes ...int) bool {
 	return ok && slices.Contains(codes, failure.code)
 }
 
-// ignoreNotFound returns nil if the admin API answered that the object does not
-// exist, and err otherwise.
+// ignoreNotFound returns nil if the admin API answered that the object does not exist, and err otherwise.
 func ignoreNotFound(err error) error {
 	if failure, ok := errors.AsType[*statusError](err); ok && failure.code == http.StatusNotFound && !failure.misrouted {
 		return nil
@@ -70,8 +67,7 @@ func ignoreNotFound(err error) error {
 	return err
 }
 
-// explain turns a failed call into a verdict that says how to fix it. action
-// completes the phrase "cannot ...".
+// explain turns a failed call into a verdict that says how to fix it. action completes the phrase "cannot ...".
 func (c *Client) explain(err error, needs scope, action string) error {
 	if err == nil {
 		return nil

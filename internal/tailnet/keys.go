@@ -14,8 +14,7 @@ import (
 // KeyLifetime is how long an unused auth key stays valid.
 const KeyLifetime = time.Hour
 
-// Key is an auth key. The admin API returns its Secret only when the key is
-// created.
+// Key is an auth key. The admin API returns its Secret only when the key is created.
 type Key struct {
 	ID     string
 	Secret string

@@ -15,12 +15,10 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// ownersAnnotation lists the clusters that share a Tailscale Service. Tailscale's operator reads and writes
-// it too.
+// ownersAnnotation lists the clusters that share a Tailscale Service. Tailscale's operator reads and writes it too.
 const ownersAnnotation = "tailscale.com/owner-references"
 
-// AnyPort is the only entry in the port list of a Tailscale Service that
-// forwards at layer 3.
+// AnyPort is the only entry in the port list of a Tailscale Service that forwards at layer 3.
 const AnyPort = "do-not-validate"
 
 type ownerList struct {
@@ -29,8 +27,7 @@ type ownerList struct {
 
 type ownerRef struct {
 	OperatorID string `json:"operatorID"`
-	// Resource is set by an owner that does not share the Tailscale Service with
-	// other clusters.
+	// Resource is set by an owner that does not share the Tailscale Service with other clusters.
 	Resource json.RawMessage `json:"resource,omitempty"`
 }
 
@@ -68,8 +65,7 @@ func OwnerID(cluster, tailnetName string) string {
 // Owners returns how many clusters own the Service.
 func (s Service) Owners() int { return len(s.owners) }
 
-// OwnedBy reports whether cluster is one of the clusters that share the
-// Service.
+// OwnedBy reports whether cluster is one of the clusters that share the Service.
 func (s Service) OwnedBy(cluster string) bool {
 	return slices.ContainsFunc(s.owners, func(r ownerRef) bool { return r.OperatorID == cluster && !r.exclusive() })
 }
@@ -120,8 +116,7 @@ func (s Service) Leave(cluster string) Service {
 	return s.withOwners(slices.DeleteFunc(slices.Clone(s.owners), func(r ownerRef) bool { return r.OperatorID == cluster }))
 }
 
-// ReplaceOwner returns the Service with owner replaced by heir in its owner
-// list.
+// ReplaceOwner returns the Service with owner replaced by heir in its owner list.
 func (s Service) ReplaceOwner(owner, heir string) Service {
 	refs := s.Leave(heir).owners
 	for i := range refs {

@@ -12,11 +12,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 )
 
-// The probes check whether the credentials have write access, and leave the tailnet
-// unchanged.
+// The probes check whether the credentials have write access, and leave the tailnet unchanged.
 
-// ProbeDevices returns an error unless the credentials may list and delete
-// devices.
+// ProbeDevices returns an error unless the credentials may list and delete devices.
 func (c *Client) ProbeDevices(ctx context.Context) error {
 	if _, err := c.Devices(ctx); err != nil {
 		return err
@@ -24,8 +22,7 @@ func (c *Client) ProbeDevices(ctx context.Context) error {
 	return c.explain(onlyDenial(c.api.Devices().Delete(ctx, nobody())), scopeDevices, "delete devices")
 }
 
-// ProbeServices returns an error unless the credentials may list and delete
-// Tailscale Services.
+// ProbeServices returns an error unless the credentials may list and delete Tailscale Services.
 func (c *Client) ProbeServices(ctx context.Context) error {
 	if _, err := c.Services(ctx); err != nil {
 		return err

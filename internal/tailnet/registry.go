@@ -18,8 +18,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// Registry holds the default tailnet, whose name is empty, and one tailnet for each Tailnet
-// object.
+// Registry holds the default tailnet, whose name is empty, and one tailnet for each Tailnet object.
 type Registry struct {
 	Own  *Tailnet
 	kube client.Client

@@ -32,8 +32,7 @@ type Config struct {
 	ServiceAccount types.NamespacedName
 }
 
-// Tailnet creates clients for one tailnet's admin API. The clients share one rate
-// limit.
+// Tailnet creates clients for one tailnet's admin API. The clients share one rate limit.
 type Tailnet struct {
 	Config
 	kube      client.Client

@@ -21,8 +21,7 @@ import (
 )
 
 const (
-	// Tailscale publishes no rate limit, so this one only smooths out bursts of
-	// calls.
+	// Tailscale publishes no rate limit, so this one only smooths out bursts of calls.
 	callsPerSecond = 50
 	callTimeout    = 10 * time.Second
 
@@ -100,8 +99,7 @@ func retryAt(response *http.Response) time.Time {
 	return time.Now().Add(min(wait, maxRetryAfter))
 }
 
-// authorizer adds an access token to each call, and fetches a new token when it has no valid
-// one.
+// authorizer adds an access token to each call, and fetches a new token when it has no valid one.
 type authorizer struct {
 	base  http.RoundTripper
 	fetch tokenSource

@@ -18,8 +18,7 @@ type Limits struct {
 	ingress, egress, tags, classes, funnel, singles allowance
 }
 
-// allowance is a sorted list of allowed names. It is nil if no policy sets the field, which allows
-// everything.
+// allowance is a sorted list of allowed names. It is nil if no policy sets the field, which allows everything.
 type allowance []string
 
 const wildcard = string(proxyv1alpha1.AnyName)
@@ -86,12 +85,10 @@ func (l Limits) String() string {
 	return text
 }
 
-// Digest identifies the limits. The admission policy includes it in its message
-// when it denies a Probe.
+// Digest identifies the limits. The admission policy includes it in its message when it denies a Probe.
 func (l Limits) Digest() string { return names.Digest(l.String()) }
 
-// literal returns the limits as a CEL map. Values from users are quoted, so that
-// they cannot inject CEL.
+// literal returns the limits as a CEL map. Values from users are quoted, so that they cannot inject CEL.
 func (l Limits) literal() string {
 	return fmt.Sprintf(`{"ingress": %q, "egress": %q, "tags": %q, "classes": %q, "funnel": %q, "singles": %q, "digest": %q}`,
 		l.ingress, l.egress, l.tags, l.classes, l.funnel, l.singles, l.Digest())

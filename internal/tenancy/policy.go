@@ -32,16 +32,14 @@ const (
 
 var owner = workload.Owner{Type: workload.OwnerPolicies, NamespacedName: types.NamespacedName{Name: "all"}}
 
-// Settings are the operator's settings that decide which objects it serves, and
-// their default tags and ProxyClass.
+// Settings are the operator's settings that decide which objects it serves, and their default tags and ProxyClass.
 type Settings struct {
 	intent.Options
 	DefaultTags  []string
 	DefaultClass string
 }
 
-// Binding returns the ValidatingAdmissionPolicyBinding that enforces the
-// Policy.
+// Binding returns the ValidatingAdmissionPolicyBinding that enforces the Policy.
 func Binding() *admissionv1.ValidatingAdmissionPolicyBinding {
 	return &admissionv1.ValidatingAdmissionPolicyBinding{
 		ObjectMeta: owner.ObjectMeta("", Name),

@@ -1,8 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package upstream recognises Tailscale's operator, and the finalizers that it leaves on users'
-// objects.
+// Package upstream recognises Tailscale's operator, and the finalizers that it leaves on users' objects.
 package upstream
 
 import (
@@ -15,23 +14,19 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// DeploymentName is the name of the Deployment of Tailscale's operator, in any
-// namespace.
+// DeploymentName is the name of the Deployment of Tailscale's operator, in any namespace.
 const DeploymentName = "operator"
 
-// AnnotationMigration is set on that Deployment during `kubectl tailnet migrate`. Its value is a
-// Phase.
+// AnnotationMigration is set on that Deployment during `kubectl tailnet migrate`. Its value is a Phase.
 const AnnotationMigration = "proxy.tailscale.com/migration"
 
 // Phase is how far a migration has come.
 type Phase string
 
 const (
-	// Adopting pauses this operator while only some of the objects have been
-	// adopted.
+	// Adopting pauses this operator while only some of the objects have been adopted.
 	Adopting Phase = "adopting"
-	// Adopted lets this operator resume. Only the removal of the old install is
-	// left.
+	// Adopted lets this operator resume. Only the removal of the old install is left.
 	Adopted Phase = "adopted"
 )
 
@@ -46,8 +41,7 @@ func PhaseOf(deployment *appsv1.Deployment) Phase {
 func Container(deployment *appsv1.Deployment) *corev1.Container {
 	containers := deployment.Spec.Template.Spec.Containers
 	i := slices.IndexFunc(containers, func(container corev1.Container) bool {
-		// An image in a mirror registry may have any name, but Tailscale's Helm chart
-		// always sets this variable.
+		// An image in a mirror registry may have any name, but Tailscale's Helm chart always sets this variable.
 		return strings.Contains(container.Image, "tailscale/k8s-operator") ||
 			slices.ContainsFunc(container.Env, func(env corev1.EnvVar) bool { return env.Name == "OPERATOR_INITIAL_TAGS" })
 	})

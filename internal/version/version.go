@@ -15,8 +15,7 @@ import (
 // stamp is set by the linker.
 var stamp string
 
-// String returns the version that the linker set, or else the module version that `go install`
-// resolved.
+// String returns the version that the linker set, or else the module version that `go install` resolved.
 func String() string {
 	if info, ok := debug.ReadBuildInfo(); stamp == "" && ok && info.Main.Version != "(devel)" {
 		return cmp.Or(info.Main.Version, "devel")

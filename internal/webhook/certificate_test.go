@@ -20,8 +20,7 @@ var _ = Describe("The webhooks' certificate", func() {
 	trust := func(certificate []byte) OmegaMatcher {
 		return HaveField("Webhooks", HaveEach(HaveField("ClientConfig.CABundle", ContainSubstring(string(certificate)))))
 	}
-	// The webhook fails closed, so a ProxyClass is admitted only if the API server trusts the
-	// webhook's certificate.
+	// The webhook fails closed, so a ProxyClass is admitted only if the API server trusts the webhook's certificate.
 	admitClass := func() error {
 		_, err := admit(env.ProxyClass(classSpec{}))
 		return err

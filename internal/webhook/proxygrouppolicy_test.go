@@ -211,15 +211,13 @@ var _ = Describe("A ProxyGroupPolicy", func() {
 	It("has an admission policy that passes the type check, costs no write, is restored, and goes with the last one", func() {
 		policy, generated := enforce("ingress: [edge]"), admissionPolicy()
 		Expect(env.Refresh(generated)).To(Succeed())
-		// Run the type check here, because it belongs to kube-controller-manager, which
-		// envtest lacks.
+		// Run the type check here, because it belongs to kube-controller-manager, which envtest lacks.
 		checker := validating.TypeChecker{
 			SchemaResolver: &resolver.ClientDiscoveryResolver{Discovery: discovery.NewDiscoveryClientForConfigOrDie(env.Config)},
 			RestMapper:     env.Client.RESTMapper(),
 		}
 		Expect(checker.Check(generated)).To(BeEmpty())
-		// The checker skips a rule that matches all versions, so name the versions to have the
-		// expressions checked.
+		// The checker skips a rule that matches all versions, so name the versions to have the expressions checked.
 		for i, version := range []string{"v1", "v1", "v1alpha1"} {
 			generated.Spec.MatchConstraints.ResourceRules[i].APIVersions = []string{version}
 		}

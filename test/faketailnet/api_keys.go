@@ -92,8 +92,7 @@ func (t *Tailnet) apiGetKey(c call) (any, error) {
 	return newKeyBody(key.snapshot()), nil
 }
 
-// apiDeleteKey finds only keys that are not revoked yet. Using a single-use key
-// revokes it.
+// apiDeleteKey finds only keys that are not revoked yet. Using a single-use key revokes it.
 func (t *Tailnet) apiDeleteKey(c call) (any, error) {
 	key, ok := t.keys[c.PathValue("id")]
 	if !ok || key.State != KeyLive {

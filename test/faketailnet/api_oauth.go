@@ -27,8 +27,7 @@ func (t *Tailnet) apiToken(c call) (any, error) {
 	}
 	id, secret := c.PostFormValue("client_id"), c.PostFormValue("client_secret")
 	if user, password, ok := c.BasicAuth(); ok {
-		// RFC 6749 form-encodes the ID and the secret. A value that does not decode
-		// matches no client.
+		// RFC 6749 form-encodes the ID and the secret. A value that does not decode matches no client.
 		id, _ = url.QueryUnescape(user)
 		secret, _ = url.QueryUnescape(password)
 	}

@@ -42,8 +42,7 @@ type Client struct {
 	Tags []string
 }
 
-// AddClient adds a client. If it replaces one with the same ID, that client's
-// access tokens are revoked.
+// AddClient adds a client. If it replaces one with the same ID, that client's access tokens are revoked.
 func (t *Tailnet) AddClient(client Client) {
 	if client.Scopes == nil {
 		client.Scopes = []Scope{ScopeAuthKeys, ScopeDevices, ScopeServices}
@@ -75,8 +74,7 @@ type grant struct {
 	expires time.Time
 }
 
-// administrator is the grant of the static token, and of the Tailnet's Go
-// methods.
+// administrator is the grant of the static token, and of the Tailnet's Go methods.
 var administrator = grant{client: &Client{Tags: []string{"*"}}, scopes: []Scope{ScopeAll}}
 
 func (g grant) allows(scope Scope, write bool) bool {

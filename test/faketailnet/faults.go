@@ -96,8 +96,7 @@ func (t *Tailnet) ResetCalls() {
 	clear(t.traffic.calls)
 }
 
-// traffic counts calls and applies faults to them. Its lock is separate from
-// that of the tailnet's state.
+// traffic counts calls and applies faults to them. Its lock is separate from that of the tailnet's state.
 type traffic struct {
 	mu      sync.Mutex
 	calls   map[Route]int

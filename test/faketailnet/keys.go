@@ -33,8 +33,7 @@ const (
 
 // KeySpec describes an auth key to mint.
 type KeySpec struct {
-	// Tags are given to the devices that the key registers. With no tags, the
-	// devices belong to a user.
+	// Tags are given to the devices that the key registers. With no tags, the devices belong to a user.
 	Tags          []string
 	Description   string
 	Reusable      bool

@@ -23,8 +23,7 @@ const (
 	freshAnswers = 10
 )
 
-// traffic holds a request through each sample that carries traffic, by the
-// sample's name.
+// traffic holds a request through each sample that carries traffic, by the sample's name.
 type traffic map[string]rig.Request
 
 func trafficOf(cluster *rig.Rig, ns *rig.Namespace, all []samples.Sample) traffic {
@@ -48,8 +47,7 @@ func (t traffic) await(ctx context.Context) {
 	}
 }
 
-// during repeats the requests while do runs, starting before it and ending after it, and
-// returns the tally of each.
+// during repeats the requests while do runs, starting before it and ending after it, and returns the tally of each.
 func (t traffic) during(ctx context.Context, do func()) map[string]rig.Tally {
 	GinkgoHelper()
 	loops := map[string]*rig.Loop{}

@@ -30,8 +30,7 @@ var _ = Describe("An upgrade from the last release", Ordered, ContinueOnFailure,
 		ns       *rig.Namespace
 		all      []samples.Sample
 		requests traffic
-		// manifests are the release's samples, and empty is the footprint from before they
-		// were applied.
+		// manifests are the release's samples, and empty is the footprint from before they were applied.
 		manifests string
 		empty     rig.Footprint
 		// These are from before the upgrade.
@@ -54,8 +53,7 @@ var _ = Describe("An upgrade from the last release", Ordered, ContinueOnFailure,
 			Eventually(ctx, sample.Ready).WithArguments(cluster.Client).Should(Succeed(), "%s", sample)
 		}
 	}
-	// nameserverIP returns the address that the DNSConfig reports, once the
-	// nameserver answers there.
+	// nameserverIP returns the address that the DNSConfig reports, once the nameserver answers there.
 	nameserverIP := func(ctx context.Context) string {
 		GinkgoHelper()
 		var config samples.Sample

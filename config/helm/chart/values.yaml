@@ -1,7 +1,6 @@
 # A value that Tailscale's chart also has keeps the same name here. An empty value means the default.
 
-# The chart creates the Secret operator-oauth from these. Leave clientId empty to create
-# the Secret yourself.
+# The chart creates the Secret operator-oauth from these. Leave clientId empty to create the Secret yourself.
 oauth:
   clientId: ""
   clientSecret: ""
@@ -11,8 +10,7 @@ oauth:
 # The URL of the Tailscale control plane and its admin API.
 loginServer: ""
 
-# Whether to also install the CRDs of the tailscale.com API group. No CRD is deleted when the release is
-# uninstalled.
+# Whether to also install the CRDs of the tailscale.com API group. No CRD is deleted when the release is uninstalled.
 installCRDs: true
 
 imagePullSecrets: []
@@ -52,8 +50,7 @@ operatorConfig:
   priorityClassName: ""
 
 proxyConfig:
-  # The proxies' namespace. It is created if it does not exist, and must differ
-  # from the release's namespace.
+  # The proxies' namespace. It is created if it does not exist, and must differ from the release's namespace.
   namespace: tailscale
   image:
     repository: ""

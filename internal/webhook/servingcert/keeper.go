@@ -132,8 +132,7 @@ func (k *Keeper) sync(ctx context.Context) error {
 	return err
 }
 
-// publish sets the caBundle of each webhook. It does nothing if the webhook configuration is not
-// installed.
+// publish sets the caBundle of each webhook. It does nothing if the webhook configuration is not installed.
 func (k *Keeper) publish(ctx context.Context, bundle []byte) error {
 	configuration, err := kube.Find[admissionv1.ValidatingWebhookConfiguration](ctx, k.client.Live, "", ConfigurationName)
 	if configuration == nil {

@@ -44,8 +44,7 @@ func rotate(stored map[string][]byte, host string, now time.Time) (map[string][]
 	last := stored[keyLastCert]
 
 	if current.remaining(host, now) < switchBefore && next.remaining(host, now) > switchBefore {
-		// Keep trusting the old certificate, because other replicas serve it until they
-		// see this change.
+		// Keep trusting the old certificate, because other replicas serve it until they see this change.
 		last, current, next = current.cert, next, pair{}
 	}
 	var err error
@@ -75,8 +74,7 @@ func trustBundle(data map[string][]byte) []byte {
 // pair is a certificate and its key, in PEM.
 type pair struct{ cert, key []byte }
 
-// remaining returns how long the certificate stays valid for host, or zero if it is
-// unusable.
+// remaining returns how long the certificate stays valid for host, or zero if it is unusable.
 func (p pair) remaining(host string, now time.Time) time.Duration {
 	parsed, err := tls.X509KeyPair(p.cert, p.key)
 	if err != nil || parsed.Leaf.VerifyHostname(host) != nil {

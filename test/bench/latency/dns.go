@@ -15,8 +15,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/e2e/rig"
 )
 
-// dnsScenario queries the nameserver directly, because cluster DNS would cache the first
-// NXDOMAIN.
+// dnsScenario queries the nameserver directly, because cluster DNS would cache the first NXDOMAIN.
 func dnsScenario() scenario {
 	var nameserverIP string
 	return scenario{

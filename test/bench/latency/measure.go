@@ -118,8 +118,7 @@ func spread(window time.Duration, n int) []time.Duration {
 	return offsets
 }
 
-// clock returns the time from start, when an object's apply began, until the
-// object answers.
+// clock returns the time from start, when an object's apply began, until the object answers.
 func (s scenario) clock(ctx context.Context, cluster *rig.Rig, ns *rig.Namespace, name string, start time.Time) (time.Duration, error) {
 	if s.startAfter != nil {
 		if err := s.startAfter(ctx, cluster, ns.Key(name)); err != nil {

@@ -12,8 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// A good benchmark run has no failures, so it would not reveal a parser that
-// overlooks them.
+// A good benchmark run has no failures, so it would not reveal a parser that overlooks them.
 func TestFailuresAreReadFromTheOutput(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(parseLoad(`

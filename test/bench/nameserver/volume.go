@@ -12,8 +12,7 @@ import (
 	"path/filepath"
 )
 
-// volume is a directory that is updated the way the kubelet updates a ConfigMap
-// volume.
+// volume is a directory that is updated the way the kubelet updates a ConfigMap volume.
 type volume string
 
 // project renames a new ..data link over the old, and drops the old directory.

@@ -25,8 +25,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/scale"
 )
 
-// quiet is longer than the longest pause of an operator that still has work to
-// do.
+// quiet is longer than the longest pause of an operator that still has work to do.
 const quiet = 3 * time.Second
 
 type settings struct {

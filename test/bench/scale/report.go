@@ -34,8 +34,7 @@ var (
 	memory  = quantity{"peak memory", "%.0f MiB", func(c scale.Cost) float64 { return float64(c.PeakMemory) / (1 << 20) }}
 )
 
-// target is the limit that one of this operator's figures must meet at
-// targetSize.
+// target is the limit that one of this operator's figures must meet at targetSize.
 type target struct {
 	text string
 	met  func(ours, theirs float64) bool

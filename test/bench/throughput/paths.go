@@ -15,8 +15,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/echo"
 )
 
-// path is a route from the laptop to the echo server, with the rates measured so far
-// in Mbit/s.
+// path is a route from the laptop to the echo server, with the rates measured so far in Mbit/s.
 type path struct {
 	name, url string
 	down, up  []float64

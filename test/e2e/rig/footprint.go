@@ -42,8 +42,7 @@ func (r *Rig) Footprint(ctx context.Context) (Footprint, error) {
 	return sets.KeySet(entries), err
 }
 
-// footprint maps each entry to the names that show which object it belongs to: its own name, and its
-// owner's.
+// footprint maps each entry to the names that show which object it belongs to: its own name, and its owner's.
 func (r *Rig) footprint(ctx context.Context) (map[string]string, error) {
 	footprint, api := map[string]string{}, r.Sandbox.AdminAPI()
 	devices, err := api.Devices().List(ctx)
@@ -89,8 +88,7 @@ func Retired(secret metav1.ObjectMeta) bool {
 	return secret.Labels["tailscale.com/secret-type"] == "certs" && metav1.HasAnnotation(secret, "ha-ingress.tailscale.com/unused-since")
 }
 
-// AddedSince returns the sorted entries that exist now and are not in an earlier
-// footprint.
+// AddedSince returns the sorted entries that exist now and are not in an earlier footprint.
 func (r *Rig) AddedSince(ctx context.Context, before Footprint) ([]string, error) {
 	now, err := r.Footprint(ctx)
 	return sets.List(now.Difference(before)), err
@@ -101,8 +99,7 @@ func (r *Rig) AddedSince(ctx context.Context, before Footprint) ([]string, error
 func (n *Namespace) Footprint(ctx context.Context) ([]string, error) {
 	entries, err := n.rig.footprint(ctx)
 	for entry, names := range entries {
-		// Remember the entry, because nothing ties an auth key to the namespace once its
-		// Secret is deleted.
+		// Remember the entry, because nothing ties an auth key to the namespace once its Secret is deleted.
 		if strings.Contains(names, n.Name) {
 			n.seen.Insert(entry)
 		}

@@ -55,8 +55,7 @@ spec:
 // Group returns the key of the ProxyGroup that is named after the namespace.
 func (n *Namespace) Group() client.ObjectKey { return client.ObjectKey{Name: n.Name} }
 
-// GroupReady fails unless that ProxyGroup is Ready and has exactly replicas Pods, all of
-// them ready.
+// GroupReady fails unless that ProxyGroup is Ready and has exactly replicas Pods, all of them ready.
 func (n *Namespace) GroupReady(ctx context.Context, replicas int32) error {
 	var group proxyv1alpha1.ProxyGroup
 	if err := n.rig.Ready(ctx, n.Group(), &group); err != nil {

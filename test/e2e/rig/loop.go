@@ -28,8 +28,7 @@ func (r *Rig) Get(url string) Request {
 	}
 }
 
-// Loop repeats a request at a steady rate, one at a time, so that a clean hand-over loses at most
-// one request.
+// Loop repeats a request at a steady rate, one at a time, so that a clean hand-over loses at most one request.
 type Loop struct {
 	stop context.CancelFunc
 	done chan struct{}

@@ -31,8 +31,7 @@ func (r *Rig) NewNamespace(ctx context.Context, prefix string) (*Namespace, erro
 	if err := r.Client.Create(ctx, namespace); err != nil {
 		return nil, err
 	}
-	// Pods are refused until kube-controller-manager has created the default
-	// ServiceAccount.
+	// Pods are refused until kube-controller-manager has created the default ServiceAccount.
 	return &Namespace{Name: namespace.Name, rig: r, seen: Footprint{}}, Await(ctx, func(ctx context.Context) error {
 		return r.Client.Get(ctx, client.ObjectKey{Namespace: namespace.Name, Name: "default"}, &corev1.ServiceAccount{})
 	})

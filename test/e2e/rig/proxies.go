@@ -18,8 +18,7 @@ import (
 
 // ProxyPods returns the Pods that run for an object. A cluster-scoped object's key has no namespace.
 func (r *Rig) ProxyPods(ctx context.Context, parent client.ObjectKey) ([]corev1.Pod, error) {
-	// The labels are spelt out instead of imported, because users select on them
-	// too and they must not change.
+	// The labels are spelt out instead of imported, because users select on them too and they must not change.
 	labels := client.MatchingLabels{"tailscale.com/parent-resource": parent.Name}
 	if parent.Namespace != "" {
 		labels["tailscale.com/parent-resource-ns"] = parent.Namespace

@@ -17,8 +17,7 @@ type netmap struct {
 	peers map[tailcfg.NodeID]*tailcfg.Node
 }
 
-// advance updates the netmap to match a view. It returns the difference, and
-// whether there is any.
+// advance updates the netmap to match a view. It returns the difference, and whether there is any.
 func (nm *netmap) advance(v *view, self *member, domain string) (*tailcfg.MapResponse, bool, error) {
 	selfNode, dns, err := v.describe(self, domain)
 	if err != nil {

@@ -23,8 +23,7 @@ func TestDeviceLifeCycle(t *testing.T) {
 	r.Expect(status.Self.Tags.AsSlice()).To(ConsistOf(proxyTag))
 	r.Expect(status.User[status.Self.UserID].LoginName).To(Equal("web.sandbox.ts.net"))
 
-	// This step comes before any traffic, because a peer takes ten seconds to give
-	// up a path that it has used.
+	// This step comes before any traffic, because a peer takes ten seconds to give up a path that it has used.
 	t.Log("a restart needs no key, and keeps the device")
 	r.Expect(web.Close()).To(Succeed())
 	r.Eventually(laptop.sees(web)).Should(HaveField("Online", false))

@@ -37,8 +37,7 @@ type view struct {
 type member struct {
 	node   node
 	device *faketailnet.Device
-	// peer is the device as other devices see it. The pointer changes only when the
-	// content does.
+	// peer is the device as other devices see it. The pointer changes only when the content does.
 	peer *tailcfg.Node
 }
 
@@ -157,8 +156,7 @@ func newPeer(device *faketailnet.Device, n *node) *tailcfg.Node {
 	return peer
 }
 
-// userOf returns a device's owner. A tagged device is its own owner, named by its
-// FQDN.
+// userOf returns a device's owner. A tagged device is its own owner, named by its FQDN.
 func userOf(device *faketailnet.Device) tailcfg.UserProfile {
 	const person tailcfg.UserID = 1
 	if len(device.Tags) == 0 {

@@ -28,8 +28,7 @@ type Snapshot struct {
 	Certificates map[string]string
 	// Proxies are keyed by the name of their Pod.
 	Proxies map[string]Proxy
-	// Services and Ingresses are keyed by "namespace/name". The nameserver's Service is among
-	// them.
+	// Services and Ingresses are keyed by "namespace/name". The nameserver's Service is among them.
 	Services  map[string]Service
 	Ingresses map[string]networkingv1.IngressLoadBalancerStatus
 }
@@ -99,8 +98,7 @@ func readTailnet(ctx context.Context, api *tailscale.Client) (Tailnet, error) {
 	return tailnet, nil
 }
 
-// readCertificates finds a ProxyGroup's certificates in their own Secrets, and a single proxy's in
-// its state Secret.
+// readCertificates finds a ProxyGroup's certificates in their own Secrets, and a single proxy's in its state Secret.
 func (s *Snapshot) readCertificates(ctx context.Context, cluster client.Reader) error {
 	var secrets corev1.SecretList
 	if err := cluster.List(ctx, &secrets, client.InNamespace(rig.ProxyNamespace)); err != nil {

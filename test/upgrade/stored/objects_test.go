@@ -62,8 +62,7 @@ func (m manifests) simulateEndpoints(ctx context.Context) {
 	}
 }
 
-// simulateNameserver creates the nameserver's ready Pod, because envtest has no Deployment controller to
-// do so.
+// simulateNameserver creates the nameserver's ready Pod, because envtest has no Deployment controller to do so.
 func simulateNameserver(ctx context.Context) *corev1.Pod {
 	GinkgoHelper()
 	deployment := &appsv1.Deployment{ObjectMeta: fixture.InProxyNamespace("nameserver")}

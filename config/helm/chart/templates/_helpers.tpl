@@ -1,4 +1,4 @@
-{{/* Puts back the maps that Helm drops if a values file has their key with nothing under it. */}}
+{{/* Restores the maps that Helm drops if a values file has their key with nothing under it. */}}
 {{- define "defaults" }}
 {{- $v := .Values }}
 {{- range $key, $value := dict "oauth" (dict) "clusterDNS" (dict) "ingressClass" (dict "enabled" true "name" "tailscale") "operatorConfig" (dict "replicas" 2) "proxyConfig" (dict "namespace" "tailscale") }}
@@ -9,7 +9,7 @@
 {{- end }}
 {{- end }}
 
-{{/* Stops at values that would otherwise be ignored, or that would make an unsafe install. */}}
+{{/* Fails on values that would otherwise be ignored, or that would make an unsafe install. */}}
 {{- define "check" }}
 {{- $v := .Values }}
 {{- if has .Release.Namespace (list "tailscale" $v.proxyConfig.namespace) }}
@@ -19,14 +19,14 @@
 {{- fail "apiServerProxyConfig.mode: tailnet-operator has no API server proxy; remove the value" }}
 {{- end }}
 {{- if $v.oauthSecretVolume }}
-{{- fail "oauthSecretVolume: the operator reads its credentials through the API; remove the value, and have them put in the Secret operator-oauth" }}
+{{- fail "oauthSecretVolume: the operator reads its credentials through the API; remove the value, and store them in the Secret operator-oauth" }}
 {{- end }}
 {{- if ne (empty $v.oauth.clientId) (empty (or $v.oauth.clientSecret $v.oauth.audience)) }}
 {{- fail "oauth: set clientId together with clientSecret or audience, or none of them" }}
 {{- end }}
 {{- end }}
 
-{{/* Joins the parts of .image, with .repository and .tag for those that it lacks. */}}
+{{/* Joins the parts of .image, using .repository and .tag as defaults. */}}
 {{- define "image" }}
 {{- $repository := or .image.repo .image.repository .repository }}
 {{- if .image.digest }}
@@ -36,7 +36,7 @@
 {{- end }}
 {{- end }}
 
-{{/* Is not empty if the values name the image of Tailscale's operator, as those written for its chart may. */}}
+{{/* Renders a non-empty string if the values name the image of Tailscale's operator, as values written for its chart may. */}}
 {{- define "namesUpstreamImage" }}
 {{- with .Values.operatorConfig.image }}
 {{- $repository := or .repo .repository "" }}
@@ -52,7 +52,7 @@
 {{- end }}
 {{- end }}
 
-{{/* Lays the values over .deployment, in place. */}}
+{{/* Applies the values to .deployment, in place. */}}
 {{- define "deployment" }}
 {{- $v := .root.Values }}
 {{- $config := $v.operatorConfig }}

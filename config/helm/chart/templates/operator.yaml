@@ -9,7 +9,7 @@
 {{- $wanted := true }}
 
 {{- if eq $object.kind "Namespace" }}
-  {{- /* Helm makes the release's own, and would refuse to take over one that exists. */}}
+  {{- /* Render only the proxies' namespace, and only if it is new: Helm creates the release's, and refuses to adopt an existing one. */}}
   {{- $wanted = and (eq $metadata.name "tailscale") (not (lookup "v1" "Namespace" "" $v.proxyConfig.namespace)) }}
   {{- $_ := set $metadata "name" $v.proxyConfig.namespace }}
   {{- include "merge" (dict "into" $metadata "key" "annotations" "from" $keep) }}

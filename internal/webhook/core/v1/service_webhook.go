@@ -1,8 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package v1 warns about Services. It never rejects one, because Service is not the
-// operator's own kind.
+// Package v1 warns about Services. It never rejects one, because Service is not the operator's own kind.
 package v1
 
 import (

@@ -1,8 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package v1alpha1 validates DNSConfigs, in both the dns.tailscale.com and the tailscale.com
-// API group.
+// Package v1alpha1 validates DNSConfigs, in both the dns.tailscale.com and the tailscale.com API group.
 package v1alpha1
 
 import (

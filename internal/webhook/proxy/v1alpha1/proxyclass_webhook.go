@@ -1,8 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package v1alpha1 validates the kinds of the proxy.tailscale.com API group, and the same kinds in
-// tailscale.com.
+// Package v1alpha1 validates the kinds of the proxy.tailscale.com API group, and the same kinds in tailscale.com.
 package v1alpha1
 
 import (

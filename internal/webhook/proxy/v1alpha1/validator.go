@@ -13,8 +13,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/webhook"
 )
 
-// specValidator validates a kind in one API group, with the check that the kind's reconciler also
-// calls.
+// specValidator validates a kind in one API group, with the check that the kind's reconciler also calls.
 func specValidator[T client.Object, Spec any](check func(*Spec) intent.Findings, spec func(T) *Spec) webhook.Validator[T, *Spec] {
 	return webhook.Validator[T, *Spec]{
 		Part: spec,

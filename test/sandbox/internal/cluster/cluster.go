@@ -25,8 +25,7 @@ type Cluster struct {
 // Node is the cluster's one machine.
 func (c Cluster) Node() machine.Machine { return machine.Machine{Checkout: c.Checkout, Host: c.Host} }
 
-// Shell returns the environment for a command that runs on the node, with kubectl
-// and cluster DNS.
+// Shell returns the environment for a command that runs on the node, with kubectl and cluster DNS.
 func (c Cluster) Shell() machine.Shell {
 	return machine.Shell{
 		Nameserver: c.DNS.String(),
@@ -41,8 +40,7 @@ func (c Cluster) Shell() machine.Shell {
 	}
 }
 
-// Boot starts the cluster afresh, and returns once cluster DNS answers, which shows that every component
-// works.
+// Boot starts the cluster afresh, and returns once cluster DNS answers, which shows that every component works.
 func (c Cluster) Boot(ctx context.Context) error {
 	boot, err := c.Node().Start(ctx, machine.Options{Hostname: c.NodeName(), Containers: true})
 	if err != nil {

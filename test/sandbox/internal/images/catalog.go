@@ -45,8 +45,7 @@ var byRepository = map[string]Name{
 	"docker.io/tailscale/k8s-nameserver": PeerNameserver,
 }
 
-// forRepository returns the sandbox's image for a repository, whose name includes the registry's
-// host.
+// forRepository returns the sandbox's image for a repository, whose name includes the registry's host.
 func forRepository(repository string) (Name, bool) {
 	if name, ok := byRepository[repository]; ok {
 		return name, true

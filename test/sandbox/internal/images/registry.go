@@ -28,8 +28,7 @@ func (s Store) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	repository, isManifest, reference := match[1], match[2] == "manifests", match[3]
-	// containerd tells a mirror, in the parameter ns, which registry the pull was
-	// meant for.
+	// containerd tells a mirror, in the parameter ns, which registry the pull was meant for.
 	name, known := forRepository(path.Join(cmp.Or(r.URL.Query().Get("ns"), r.Host), repository))
 
 	digest, err := v1.NewHash(reference)

@@ -35,8 +35,7 @@ const (
 	ACMEDirectoryURL = "https://" + ACMEAddr + "/dir"
 )
 
-// Host is a machine's name and addresses on the network link that all machines
-// share.
+// Host is a machine's name and addresses on the network link that all machines share.
 type Host struct {
 	Name       string
 	IPv4, IPv6 netip.Prefix

@@ -63,8 +63,7 @@ func enclosing(path string) (Checkout, bool) {
 	return "", false
 }
 
-// ID distinguishes the host-wide names that this checkout uses from those of
-// other checkouts.
+// ID distinguishes the host-wide names that this checkout uses from those of other checkouts.
 func (c Checkout) ID() string {
 	sum := sha256.Sum256([]byte(c))
 	return hex.EncodeToString(sum[:6])
@@ -103,8 +102,7 @@ func (c Checkout) TailnetCA() string { return c.State(Hub.Name, TailnetCAFile) }
 const (
 	// KubeconfigFile is in a cluster's state directory.
 	KubeconfigFile = "kubeconfig"
-	// TailnetCAFile is on the hub. It is the root of the certificates that the tailnet
-	// issues.
+	// TailnetCAFile is on the hub. It is the root of the certificates that the tailnet issues.
 	TailnetCAFile = "tailnet-ca.pem"
 	// ACMECAFile is on the hub. It is the root of the ACME server's own certificate.
 	ACMECAFile = "acme-ca.pem"

@@ -25,8 +25,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/tools"
 )
 
-// Session is an exclusive lock on a checkout's sandbox. Only the process that holds it
-// may change the sandbox.
+// Session is an exclusive lock on a checkout's sandbox. Only the process that holds it may change the sandbox.
 type Session struct {
 	checkout layout.Checkout
 	hub      tailnet.Hub
@@ -77,8 +76,7 @@ func (s *Session) cluster(c layout.Cluster) cluster.Cluster {
 	return cluster.Cluster{Checkout: s.checkout, Cluster: c}
 }
 
-// Up boots each machine that a cluster needs, unless it is already healthy. The host must have passed
-// Check.
+// Up boots each machine that a cluster needs, unless it is already healthy. The host must have passed Check.
 func (s *Session) Up(ctx context.Context, c layout.Cluster) error {
 	if err := tools.Install(ctx, s.checkout, s.announce); err != nil {
 		return err
@@ -88,8 +86,7 @@ func (s *Session) Up(ctx context.Context, c layout.Cluster) error {
 		return err
 	}
 	if err := s.boot(ctx, s.cluster(c)); err != nil {
-		// Clean up a partial start except for its logs, but do not stop a cluster that was
-		// already running.
+		// Clean up a partial start except for its logs, but do not stop a cluster that was already running.
 		if !s.inUse() || !s.cluster(c).Node().Healthy() {
 			err = errors.Join(err, s.Remove(context.WithoutCancel(ctx), c))
 		}

@@ -80,8 +80,7 @@ func installPeer(ctx context.Context, target cluster.Cluster) error {
 	for _, args := range [][]string{
 		{"apply", "--server-side", "--filename", file},
 		{"rollout", "status", peerDeployment, "--timeout=2m"},
-		// Tailscale's operator has no readiness probe, but creates this Secret once it has
-		// logged in to the tailnet.
+		// Tailscale's operator has no readiness probe, but creates this Secret once it has logged in to the tailnet.
 		{"wait", "secret/operator", "--for=create", "--timeout=1m"},
 		{"wait", "secret/operator", "--for=jsonpath={.data._current-profile}", "--timeout=1m"},
 	} {
@@ -116,8 +115,7 @@ func pointAtSandbox(objects []*unstructured.Unstructured) error {
 	return nil
 }
 
-// items returns the objects in a nested list without copying them, so that they can be changed
-// in place.
+// items returns the objects in a nested list without copying them, so that they can be changed in place.
 func items(obj map[string]any, path ...string) []map[string]any {
 	field, _, _ := unstructured.NestedFieldNoCopy(obj, path...)
 	list, _ := field.([]any)

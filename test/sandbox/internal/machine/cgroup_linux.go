@@ -111,8 +111,7 @@ func mountUnified() error {
 	if err := mount("cgroup2", cgroupRoot, "cgroup2", 0, ""); err != nil {
 		return err
 	}
-	// Move init into a child cgroup, because a cgroup that has processes cannot give
-	// controllers to its children.
+	// Move init into a child cgroup, because a cgroup that has processes cannot give controllers to its children.
 	leaf := filepath.Join(cgroupRoot, "init")
 	if err := errors.Join(os.Mkdir(leaf, 0o755), join(leaf)); err != nil {
 		return err

@@ -30,8 +30,7 @@ func (m Machine) InNetwork(do func() error) error {
 		if err = m.enterNetwork(); err == nil {
 			err = do()
 		}
-		// A thread that cannot return to its original namespace stays locked, and so
-		// ends with this goroutine.
+		// A thread that cannot return to its original namespace stays locked, and so ends with this goroutine.
 		if netns.Set(home) == nil {
 			runtime.UnlockOSThread()
 		}

@@ -20,8 +20,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
 )
 
-// Init is a machine's PID 1. It isolates the machine from the host, then runs the daemons
-// that it is told to.
+// Init is a machine's PID 1. It isolates the machine from the host, then runs the daemons that it is told to.
 func Init() error {
 	// seal would damage the mounts of any namespace but a new one.
 	if os.Getpid() != 1 {

@@ -38,8 +38,7 @@ type Machine struct {
 // record holds what is needed to find a machine again and to clean up after it.
 type record struct {
 	PID int `json:"pid"`
-	// Started distinguishes the init process from a later process with the same
-	// PID.
+	// Started distinguishes the init process from a later process with the same PID.
 	Started uint64   `json:"started"`
 	Cgroups []string `json:"cgroups"`
 }

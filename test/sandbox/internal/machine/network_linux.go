@@ -59,8 +59,7 @@ func (m Machine) addUplink() error {
 	attrs := netlink.NewLinkAttrs()
 	if m.Host == layout.Hub {
 		attrs.Name = uplink
-		// Without a fixed address, a bridge changes its MAC address as ports come and
-		// go.
+		// Without a fixed address, a bridge changes its MAC address as ports come and go.
 		attrs.HardwareAddr = []byte{0x02, 0, 0, 0, 0, 1}
 		return m.InNetwork(func() error { return netlink.LinkAdd(&netlink.Bridge{LinkAttrs: attrs}) })
 	}
@@ -80,8 +79,7 @@ func (m Machine) addUplink() error {
 		attrs.Name, attrs.MasterIndex = m.port(), bridge.Attrs().Index
 		pair := netlink.NewVeth(attrs)
 		pair.PeerName, pair.PeerNamespace = uplink, netlink.NsPid(pid)
-		// Using the same MAC address at every boot keeps the other machines' neighbour
-		// caches valid.
+		// Using the same MAC address at every boot keeps the other machines' neighbour caches valid.
 		pair.PeerHardwareAddr = append([]byte{0x02, 0}, m.IPv4.Addr().AsSlice()...)
 		if err := netlink.LinkAdd(pair); err != nil {
 			return fmt.Errorf("add a veth pair: %w", err)

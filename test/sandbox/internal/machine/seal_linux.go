@@ -49,11 +49,9 @@ func seal(config setup) error {
 
 func mountProc(setup) error { return mount("proc", "/proc", "proc", 0, "") }
 
-// mountScratch mounts over the directories that daemons write to, and bind-mounts the checkout's
-// directories.
+// mountScratch mounts over the directories that daemons write to, and bind-mounts the checkout's directories.
 func mountScratch(config setup) error {
-	// The checkout may be under a directory that is about to be mounted over, so open its
-	// directories first.
+	// The checkout may be under a directory that is about to be mounted over, so open its directories first.
 	held := map[string]int{}
 	for target, source := range map[string]string{
 		layout.ToolsMount: config.Checkout.Tools(),

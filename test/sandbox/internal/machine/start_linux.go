@@ -44,8 +44,7 @@ func (m Machine) Start(ctx context.Context, options Options) (*Boot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start machine %q: %w", m.Name, err)
 	}
-	// Init does nothing before its first message, so the record exists before init
-	// creates anything.
+	// Init does nothing before its first message, so the record exists before init creates anything.
 	started, err := startTime(pid)
 	if err != nil {
 		return nil, m.blame(initDaemon, err)

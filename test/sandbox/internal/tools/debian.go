@@ -78,8 +78,7 @@ func multiarchDir(dir string) (string, error) {
 }
 
 func unpack(ctx context.Context, packages []string, dir string) error {
-	// Use private package lists, because the host's may be missing or stale, and the sandbox
-	// must not update them.
+	// Use private package lists, because the host's may be missing or stale, and the sandbox must not update them.
 	work := filepath.Join(dir, "apt")
 	lists, archives := filepath.Join(work, "lists"), filepath.Join(work, "archives")
 	if err := errors.Join(os.MkdirAll(filepath.Join(lists, "partial"), 0o755), os.MkdirAll(archives, 0o755)); err != nil {
