@@ -178,7 +178,7 @@ func Decide(c Case, now time.Time) Decision {
 		if left := c.Since.Add(c.Grace).Sub(now); left > 0 {
 			return Decision{Action: Wait, Evidence: evidence, RetryAfter: left}
 		}
-		evidence += fmt.Sprintf(", which is more than %s ago", c.Grace)
+		evidence += fmt.Sprintf(", which is over %s ago", c.Grace)
 	}
 	if c.Kind == Device && c.Match == Same {
 		evidence += "; its machine key is the one on record"
