@@ -21,6 +21,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/pods"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -39,7 +41,7 @@ func (c *Cluster) operatorLink() *Link {
 func (c *Cluster) groupLink(s *subject) *Link {
 	l := &Link{Kind: "ProxyGroup", Name: s.group}
 	group := c.groups.get("", s.group)
-	switch err := intent.CheckCarrier(s.group, group, s.groupType); {
+	switch err := validation.CheckGroupRef(s.group, group, s.groupType); {
 	case c.groups == nil:
 		l.Finding = hidden("ProxyGroups")
 	case err != nil:
@@ -166,10 +168,10 @@ func (c *Cluster) backendLinks(s *subject) []*Link {
 	return links
 }
 
-func (c *Cluster) backendLink(namespace string, backend intent.Backend) *Link {
+func (c *Cluster) backendLink(namespace string, backend routing.Backend) *Link {
 	key := types.NamespacedName{Namespace: namespace, Name: backend.Service}
 	l, svc := &Link{Kind: "Backend", Name: key.String()}, c.services[key]
-	found := intent.Backends{Namespace: namespace, Services: map[string]*corev1.Service{key.Name: svc}}
+	found := routing.Backends{Namespace: namespace, Services: map[string]*corev1.Service{key.Name: svc}}
 	onePort := backend.Port != (intstr.IntOrString{})
 	if onePort {
 		l.Name += ":" + backend.Port.String()

@@ -23,6 +23,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -48,7 +50,7 @@ type subject struct {
 	serving, wanted int32
 
 	// backends are in its namespace.
-	backends []intent.Backend
+	backends []routing.Backend
 	// certificate is the name that it needs one for, if it is on a group and that is known.
 	certificate string
 	target      string
@@ -106,7 +108,7 @@ func (c *Cluster) onGroup(s *subject, name string, ts *haingressv1alpha1.Tailsca
 		return
 	}
 	s.verdict, s.serving, s.url = current(ts.Status.Status, ts), ts.Status.ServingReplicas, serviceURL(ts)
-	s.backends = intent.BackendsOf(&ts.Spec)
+	s.backends = routing.BackendsOf(&ts.Spec)
 	if domain != "" && slices.ContainsFunc(ts.Spec.Listeners, func(l haingressv1alpha1.Listener) bool {
 		return l.Protocol == haingressv1alpha1.ProtocolHTTPS || l.Protocol == haingressv1alpha1.ProtocolTLS
 	}) {
@@ -145,7 +147,7 @@ func (c *Cluster) ingress(ing *networkingv1.Ingress) *subject {
 		return nil
 	}
 	s := c.door("Ingress", workload.OwnerIngress, ing, want.Proxy, findings)
-	s.funnel, s.backends = want.Funnel, intent.BackendsOf(new(want.TailscaleService()))
+	s.funnel, s.backends = want.Funnel, routing.BackendsOf(new(want.TailscaleService()))
 	switch event, shown := c.lastEvents[ing.UID], ing.Status.LoadBalancer.Ingress; {
 	case s.service != nil:
 	case want.Group == "" && len(shown) > 0:
@@ -183,7 +185,7 @@ func (c *Cluster) service(svc *corev1.Service) *subject {
 		}
 		return s
 	}
-	s.backends = []intent.Backend{{Service: svc.Name}}
+	s.backends = []routing.Backend{{Service: svc.Name}}
 	if shown := svc.Status.LoadBalancer.Ingress; want.LoadBalancer && len(shown) > 0 {
 		s.url = shown[0].Hostname
 	} else if _, rest, named := strings.Cut(s.verdict.Message, "on the tailnet as "); named && s.url == "" {
@@ -193,14 +195,14 @@ func (c *Cluster) service(svc *corev1.Service) *subject {
 }
 
 func (c *Cluster) tailscaleService(ts *haingressv1alpha1.TailscaleService) *subject {
-	s := &subject{kind: "TailscaleService", object: ts, invalid: intent.CheckTailscaleService(ts).Err(), tags: c.Operator.TagsOrDefault(intent.Tags(ts.Spec.Tags))}
+	s := &subject{kind: "TailscaleService", object: ts, invalid: validation.CheckTailscaleService(ts).Err(), tags: c.Operator.TagsOrDefault(intent.Tags(ts.Spec.Tags))}
 	c.onGroup(s, ts.Spec.ProxyGroup, ts)
 	return s
 }
 
 func (c *Cluster) group(group *proxyv1alpha1.ProxyGroup) *subject {
 	return &subject{
-		kind: "ProxyGroup", object: group, verdict: current(group.Status.Status, group), invalid: intent.CheckGroup(&group.Spec).Err(),
+		kind: "ProxyGroup", object: group, verdict: current(group.Status.Status, group), invalid: validation.CheckGroup(&group.Spec).Err(),
 		owner: workload.GroupOwner(group.Name), class: group.Spec.ProxyClass, tailnet: group.Spec.Tailnet,
 		tags: c.Operator.TagsOrDefault(intent.Tags(group.Spec.Tags)), serving: group.Status.ReadyReplicas, wanted: intent.Replicas(group),
 	}
@@ -209,7 +211,7 @@ func (c *Cluster) group(group *proxyv1alpha1.ProxyGroup) *subject {
 func (c *Cluster) connector(connector *proxyv1alpha1.Connector) *subject {
 	spec := &connector.Spec
 	return &subject{
-		kind: "Connector", object: connector, verdict: current(connector.Status.Status, connector), invalid: intent.CheckConnector(spec).Err(),
+		kind: "Connector", object: connector, verdict: current(connector.Status.Status, connector), invalid: validation.CheckConnector(spec).Err(),
 		url:   connector.Status.Hostname,
 		owner: workload.Owner{Type: workload.OwnerConnector, NamespacedName: types.NamespacedName{Name: connector.Name}}, class: spec.ProxyClass, tailnet: spec.Tailnet,
 		tags: c.Operator.TagsOrDefault(intent.Tags(spec.Tags)), serving: connector.Status.ReadyReplicas, wanted: ptr.Deref(spec.Replicas, 1),

@@ -24,27 +24,21 @@ import (
 // ParseConnector returns what the spec of a Connector asks its devices to route.
 func ParseConnector(spec *proxyv1alpha1.ConnectorSpec) (proxyconfig.Routing, Findings) {
 	var r reader
-	r.checkName(spec.ProxyClass, "ProxyClass", specPath.Child("proxyClass"))
-	r.checkName(spec.Tailnet, "Tailnet", specPath.Child("tailnet"))
+	r.CheckName(spec.ProxyClass, "ProxyClass", specPath.Child("proxyClass"))
+	r.CheckName(spec.Tailnet, "Tailnet", specPath.Child("tailnet"))
 
-	routing := proxyconfig.Routing{ExitNode: spec.ExitNode, AppConnector: spec.AppConnector != nil}
+	wanted := proxyconfig.Routing{ExitNode: spec.ExitNode, AppConnector: spec.AppConnector != nil}
 	if spec.SubnetRouter != nil {
 		path := specPath.Child("subnetRouter", "advertiseRoutes")
-		routing.Routes = r.subnets(spec.SubnetRouter.AdvertiseRoutes, path)
-		if !spec.ExitNode && slices.ContainsFunc(routing.Routes, tsaddr.IsExitRoute) && !tsaddr.ContainsExitRoutes(views.SliceOf(routing.Routes)) {
-			r.warn(path, "a default route of one address family is not used; set spec.exitNode instead")
+		wanted.Routes = r.subnets(spec.SubnetRouter.AdvertiseRoutes, path)
+		if !spec.ExitNode && slices.ContainsFunc(wanted.Routes, tsaddr.IsExitRoute) && !tsaddr.ContainsExitRoutes(views.SliceOf(wanted.Routes)) {
+			r.Warn(path, "a default route of one address family is not used; set spec.exitNode instead")
 		}
 	}
 	if spec.AppConnector != nil {
-		routing.Routes = r.subnets(spec.AppConnector.Routes, specPath.Child("appConnector", "routes"))
+		wanted.Routes = r.subnets(spec.AppConnector.Routes, specPath.Child("appConnector", "routes"))
 	}
-	return routing, r.Findings
-}
-
-// CheckConnector returns what is wrong with the spec of a Connector.
-func CheckConnector(spec *proxyv1alpha1.ConnectorSpec) Findings {
-	_, findings := ParseConnector(spec)
-	return findings
+	return wanted, r.Findings
 }
 
 func (r *reader) subnets(routes []proxyv1alpha1.Route, path *field.Path) []netip.Prefix {
@@ -59,7 +53,7 @@ func (r *reader) subnets(routes []proxyv1alpha1.Route, path *field.Path) []netip
 	return prefixes
 }
 
-// parseSubnet refuses the routes at which a proxy would exit, or that no peer could use.
+// parseSubnet refuses a route that would make the proxy's process exit, or that no peer could use.
 func parseSubnet(text string) (netip.Prefix, error) {
 	const viaBits = 96 // 64 for the range and 32 for the site, before the IPv4 address
 	prefix, err := netip.ParsePrefix(text)

@@ -7,18 +7,10 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
-	"strings"
-
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/dnsrecords"
-	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 )
-
-var nameserverPath = specPath.Child("nameserver")
 
 // Zones returns the zones of a DNSConfig in canonical form.
 func Zones(spec *dnsv1alpha1.DNSConfigSpec) []string {
@@ -49,43 +41,4 @@ func NameserverIP(spec *dnsv1alpha1.DNSConfigSpec) netip.Addr {
 		ip, _ = netip.ParseAddr(normalize(service.ClusterIP))
 	}
 	return ip
-}
-
-// isDomain also bounds each label, which Kubernetes does not and CoreDNS does.
-func isDomain(name string) bool {
-	return len(validation.IsDNS1123Subdomain(name)) == 0 &&
-		!slices.ContainsFunc(strings.Split(name, "."), func(label string) bool { return len(label) > validation.DNS1123LabelMaxLength })
-}
-
-// CheckDNSConfig returns what is wrong with a DNSConfig, whose nameserver may already have an address.
-func CheckDNSConfig(spec *dnsv1alpha1.DNSConfigSpec, currentIP, clusterDomain string) Findings {
-	var r reader
-	for i, written := range spec.Zones {
-		switch zone, path := dnsrecords.Canonical(written), specPath.Child("zones").Index(i); {
-		case !isDomain(zone):
-			r.Errors = append(r.Errors, field.Invalid(path, written, "must be a domain such as ts.net, with no wildcard"))
-		case dnsrecords.ZoneOf(zone, []string{clusterDomain}) != "" || dnsrecords.ZoneOf(clusterDomain, []string{zone}) != "":
-			r.Errors = append(r.Errors, field.Invalid(path, written, "must not overlap the cluster's own domain, "+clusterDomain))
-		}
-	}
-	if image := NameserverImage(spec); image != "" {
-		if _, err := proxyclass.ParseImage(image); err != nil {
-			r.Errors = append(r.Errors, field.Invalid(nameserverPath.Child("image"), image, err.Error()))
-		}
-		if !slices.Equal(Zones(spec), []string{dnsv1alpha1.DefaultZone}) {
-			r.warn(specPath.Child("zones"), "Tailscale's own nameserver answers only for ts.net; remove spec.nameserver.image to serve other zones")
-		}
-	}
-	if service := spec.Nameserver.Service; service != nil && service.ClusterIP != "" {
-		switch ip, path := NameserverIP(spec), nameserverPath.Child("service", "clusterIP"); {
-		case !ip.IsValid():
-			r.Errors = append(r.Errors, field.Invalid(path, service.ClusterIP, "must be an address in the cluster's Service range"))
-		case currentIP != "" && currentIP != ip.String():
-			r.warn(path, "has no effect: the nameserver keeps %s, which cluster DNS may rely on; recreate the DNSConfig to change it", currentIP)
-		}
-	}
-	if pod := spec.Nameserver.Pod; pod != nil {
-		r.Errors = append(r.Errors, metavalidation.ValidateLabels(pod.NodeSelector, nameserverPath.Child("pod", "nodeSelector"))...)
-	}
-	return r.Findings
 }

@@ -13,16 +13,17 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 )
 
 const legacyClassAnnotation = "kubernetes.io/ingress.class"
 
 // Ingress is what an Ingress asks for.
 type Ingress struct {
-	// Ours is set if the Ingress has our class. If not, the other fields are empty.
+	// Ours is set if the Ingress has the operator's ingress class. If not, the other fields are empty.
 	Ours bool
 	Proxy
-	Routes []Route
+	Routes []routing.Route
 
 	Funnel bool
 	// HTTPRedirect answers port 80 with a redirect to HTTPS. HTTPEndpoint serves the routes there instead.
@@ -39,7 +40,7 @@ func ParseIngress(ing *networkingv1.Ingress, opts Options) (Ingress, Findings) {
 		fix := fmt.Sprintf("set spec.ingressClassName to %q", opts.IngressClass)
 		r.noEffect("the Ingress is not on the tailnet; "+fix, ingressKeys...)
 		if ing.Annotations[legacyClassAnnotation] == opts.IngressClass {
-			r.warn(annotationsPath.Key(legacyClassAnnotation), "has no effect: %s", fix)
+			r.Warn(annotationsPath.Key(legacyClassAnnotation), "has no effect: %s", fix)
 		}
 		return Ingress{}, r.Findings
 	}
@@ -58,7 +59,8 @@ func ParseIngress(ing *networkingv1.Ingress, opts Options) (Ingress, Findings) {
 	}
 	r.noEffect("Tailscale has no Funnel for ProxyGroups; remove "+string(KeyProxyGroup)+" to use it", KeyFunnel)
 	r.noEffect("Pods reach an Ingress on a ProxyGroup through an egress Service", KeyForwardCluster)
-	if want.HTTPEndpoint = r.flag(KeyHTTPEndpoint); want.HTTPEndpoint && want.HTTPRedirect {
+	want.HTTPEndpoint = r.flag(KeyHTTPEndpoint)
+	if want.HTTPEndpoint && want.HTTPRedirect {
 		want.HTTPRedirect = false
 		r.noEffect(string(KeyHTTPEndpoint)+" already serves port 80", KeyHTTPRedirect)
 	}
@@ -116,7 +118,7 @@ func (r *reader) tlsHost(ing *networkingv1.Ingress) string {
 	for i, tls := range ing.Spec.TLS {
 		path := specPath.Child("tls").Index(i)
 		if tls.SecretName != "" {
-			r.warn(path.Child("secretName"), "has no effect: the proxy gets its own certificate through Tailscale")
+			r.Warn(path.Child("secretName"), "has no effect: the proxy gets its own certificate through Tailscale")
 		}
 		for j, host := range tls.Hosts {
 			switch path := path.Child("hosts").Index(j); {
@@ -126,7 +128,7 @@ func (r *reader) tlsHost(ing *networkingv1.Ingress) string {
 					r.Errors = append(r.Errors, field.Invalid(path, host, "its first label names the Ingress, and "+err.Error()))
 				}
 			case firstLabel(host) != firstLabel(first):
-				r.warn(path, "%q is not served: an Ingress has one name, here %q", host, firstLabel(first))
+				r.Warn(path, "%q is not served: an Ingress has one name, here %q", host, firstLabel(first))
 			}
 		}
 	}

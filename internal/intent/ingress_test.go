@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 )
 
 const (
@@ -54,9 +55,9 @@ func TestParseIngressReadsRoutesAndSwitches(t *testing.T) {
 	g.Expect(findings.Messages()).To(BeEmpty())
 	g.Expect(got).To(Equal(intent.Ingress{
 		Ours: true, Proxy: intent.Proxy{Hostname: "shop-web-ingress"}, Funnel: true, HTTPRedirect: true, ForwardCluster: true,
-		Routes: []intent.Route{
-			{Path: "/", Backend: intent.Backend{Service: "web", Port: intstr.FromInt32(80)}},
-			{Path: "/api", Exact: true, Backend: intent.Backend{Service: "api", Port: intstr.FromString("https")}},
+		Routes: []routing.Route{
+			{Path: "/", Backend: routing.Backend{Service: "web", Port: intstr.FromInt32(80)}},
+			{Path: "/api", Exact: true, Backend: routing.Backend{Service: "api", Port: intstr.FromString("https")}},
 		},
 	}))
 }

@@ -1,8 +1,9 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package intent reads what a Service or an Ingress asks of the operator: its annotations, labels and spec
-// become a typed value, errors and warnings. The webhook and the reconcilers call the same functions.
+// Package intent reads what an object asks of the operator. It parses the annotations, labels and spec of a Service or an
+// Ingress into a typed value, errors and warnings, and it applies the defaults of the custom resources. The webhooks and
+// the reconcilers call the same functions. It does no I/O.
 package intent
 
 import (
@@ -42,14 +43,14 @@ var (
 	allKeys     = slices.Concat(serviceKeys, ingressKeys)
 )
 
-// Options are the operator's settings that decide which objects are ours.
+// Options are the operator's settings that decide which objects it serves.
 type Options struct {
 	IngressClass string
 	// DefaultLoadBalancer claims LoadBalancer Services that have no class.
 	DefaultLoadBalancer bool
 }
 
-// Mentions reports whether an object has an annotation or label that is, or was probably meant to be, one of ours.
+// Mentions reports whether an object has an annotation or label that is, or was probably meant to be, one of the Keys.
 func Mentions(obj metav1.Object) bool {
 	return !isGenerated(obj) && (len(ourKeys(obj.GetAnnotations())) > 0 || len(ourKeys(obj.GetLabels())) > 0)
 }
@@ -63,7 +64,7 @@ func isGenerated(obj metav1.Object) bool {
 	return generated
 }
 
-// ourKeys returns the keys under our prefix or a near miss of it, such as tailscale.io/, in order.
+// ourKeys returns the keys with the prefix tailscale.com/, or a misspelling of it such as tailscale.io/, sorted.
 func ourKeys(metadata map[string]string) []Key {
 	var keys []Key
 	for key := range maps.Keys(metadata) {

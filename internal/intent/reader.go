@@ -12,9 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-
-	"github.com/tailnet-operator/tailnet-operator/api/meta"
-	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 var (
@@ -23,45 +20,21 @@ var (
 	labelsPath      = field.NewPath("metadata", "labels")
 )
 
-// Findings is what is wrong with an object.
-type Findings struct {
-	// Errors stop the object from being acted on. A proxy that it already has is left as it is.
-	Errors   field.ErrorList
-	Warnings verdict.Warnings
-}
-
-// Err returns the errors as a verdict, or nil.
-func (f Findings) Err() error {
-	if len(f.Errors) == 0 {
-		return nil
-	}
-	return verdict.Stall(meta.ReasonInvalid, "%v", f.Errors.ToAggregate())
-}
-
-// Messages returns the text of every error and warning.
-func (f Findings) Messages() []string {
-	var messages []string
-	for _, err := range f.Errors {
-		messages = append(messages, err.Error())
-	}
-	return append(messages, f.Warnings.Messages()...)
-}
-
-// Proxy is what every object says about the proxy that carries it.
+// Proxy is the settings that a Service and an Ingress have in common.
 type Proxy struct {
 	Hostname string
 	// Tags are empty for the operator's default.
 	Tags []string
 	// Class is empty for the operator's default.
 	Class string
-	// Group names the ProxyGroup that carries the object. It is empty for a proxy of the object's own.
+	// Group names the ProxyGroup that serves the object. It is empty if the object gets a single proxy.
 	Group string
 }
 
 // reader reads an object's keys, and collects what is wrong with them.
 type reader struct {
 	obj metav1.Object
-	Findings
+	Checker
 }
 
 func (k Key) path() *field.Path { return annotationsPath.Key(string(k)) }
@@ -69,7 +42,7 @@ func (k Key) path() *field.Path { return annotationsPath.Key(string(k)) }
 // value returns an annotation in lower case, without the spaces around it or the dot or comma after it.
 func (r *reader) value(key Key) string { return normalize(r.obj.GetAnnotations()[string(key)]) }
 
-// normalize never empties a value that has only punctuation, because a ProxyGroupPolicy takes that one to be set.
+// normalize never empties a value that has only punctuation, because a ProxyGroupPolicy treats such a value as set.
 func normalize(value string) string {
 	value = strings.ToLower(strings.TrimSpace(value))
 	return cmp.Or(strings.TrimRightFunc(value, func(c rune) bool { return c == '.' || c == ',' || unicode.IsSpace(c) }), value)
@@ -79,18 +52,14 @@ func (r *reader) invalid(key Key, detail string) {
 	r.Errors = append(r.Errors, field.Invalid(key.path(), r.obj.GetAnnotations()[string(key)], detail))
 }
 
-func (r *reader) warn(path *field.Path, format string, args ...any) {
-	r.Warnings.Add(meta.ReasonSettingIgnored, "%s: "+format, append([]any{path}, args...)...)
-}
-
 // noEffect warns about each of keys that is set, and says why it does nothing.
 func (r *reader) noEffect(why string, keys ...Key) {
 	for _, key := range keys {
 		if _, set := r.obj.GetAnnotations()[string(key)]; set {
-			r.warn(key.path(), "has no effect: %s", why)
+			r.Warn(key.path(), "has no effect: %s", why)
 		}
 		if _, set := r.obj.GetLabels()[string(key)]; set && key == KeyProxyClass {
-			r.warn(labelsPath.Key(string(key)), "has no effect: %s", why)
+			r.Warn(labelsPath.Key(string(key)), "has no effect: %s", why)
 		}
 	}
 }
@@ -101,18 +70,18 @@ func (r *reader) checkKeys(kind string, valid []Key) {
 		switch {
 		case slices.Contains(valid, key):
 		case slices.Contains(allKeys, key):
-			r.warn(key.path(), "has no effect on %s", kind)
+			r.Warn(key.path(), "has no effect on %s", kind)
 		default:
-			r.warn(key.path(), "is not a known annotation; the nearest is %s", nearest(key, valid))
+			r.Warn(key.path(), "is not a known annotation; the nearest is %s", nearest(key, valid))
 		}
 	}
 	for _, key := range ourKeys(r.obj.GetLabels()) {
 		switch path := labelsPath.Key(string(key)); {
 		case key == KeyProxyClass:
 		case slices.Contains(valid, key):
-			r.warn(path, "has no effect as a label; make it an annotation")
+			r.Warn(path, "has no effect as a label; make it an annotation")
 		default:
-			r.warn(path, "is not a known label; the only one is %s", KeyProxyClass)
+			r.Warn(path, "is not a known label; the only one is %s", KeyProxyClass)
 		}
 	}
 }
@@ -167,7 +136,7 @@ func (r *reader) proxy(hostname string) Proxy {
 	byLabel := normalize(r.obj.GetLabels()[string(KeyProxyClass)])
 	byAnnotation := r.objectName(KeyProxyClass, "ProxyClass")
 	if byLabel != "" && byAnnotation != "" && byLabel != byAnnotation {
-		r.warn(KeyProxyClass.path(), "has no effect: the label of the same name wins, and says %q", byLabel)
+		r.Warn(KeyProxyClass.path(), "has no effect: the label of the same name wins, and says %q", byLabel)
 	}
 	proxy.Class = cmp.Or(byLabel, byAnnotation)
 	return proxy

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 )
 
 // LoadBalancerClass is the class of the LoadBalancer Services that we serve.
@@ -37,25 +38,12 @@ const (
 type Service struct {
 	Direction Direction
 	Proxy
-	// LoadBalancer is set if the Service's load balancer status is ours to write.
+	// LoadBalancer is set if the operator is the Service's load balancer, and so writes status.loadBalancer.
 	LoadBalancer bool
 	// Destination is where traffic goes: the Service's own address for Expose, a tailnet host for Egress.
-	Destination Host
+	Destination routing.Host
 	// Ports are those that an egress group, or a proxy in userspace, forwards. Any other proxy forwards all.
 	Ports []proxyconfig.Port
-}
-
-// Host is a name or an address, never both.
-type Host struct {
-	Name string
-	IP   netip.Addr
-}
-
-func (h Host) String() string {
-	if h.IP.IsValid() {
-		return h.IP.String()
-	}
-	return h.Name
 }
 
 // ParseService reads a Service.
@@ -77,7 +65,7 @@ func ParseService(svc *corev1.Service, opts Options) (Service, Findings) {
 			r.noEffect("the Service is exposed because it is a Tailscale load balancer", KeyExpose)
 		}
 	case len(r.Errors) > 0:
-		// Whether the Service should be exposed is unknown, and that is not the same as no.
+		// The expose annotation is invalid. Treating that as "false" would delete a running proxy.
 		want.Direction = Expose
 	case cmp.Or(r.value(KeyTailnetFQDN), r.value(KeyTailnetIP), r.value(KeyTailnetIPOld)) != "":
 		want.Direction, want.Destination = Egress, r.tailnetHost()
@@ -96,7 +84,7 @@ func ParseService(svc *corev1.Service, opts Options) (Service, Findings) {
 		r.noEffect("the Service has no device of its own on a ProxyGroup", KeyHostname, KeyTags)
 	}
 	if want.Direction == Egress && want.Group == "" && svc.Spec.Type != corev1.ServiceTypeExternalName {
-		r.warn(specPath.Child("type"), "the operator changes it to ExternalName, and removes the selector")
+		r.Warn(specPath.Child("type"), "the operator changes it to ExternalName, and removes the selector")
 	}
 	return want, r.Findings
 }
@@ -107,21 +95,21 @@ func (r *reader) isOurLoadBalancer(svc *corev1.Service, opts Options) bool {
 	}
 	class := ptr.Deref(svc.Spec.LoadBalancerClass, "")
 	if class != LoadBalancerClass && strings.Contains(class, LoadBalancerClass) {
-		r.warn(specPath.Child("loadBalancerClass"), "%q is not this operator's class, which is %q", class, LoadBalancerClass)
+		r.Warn(specPath.Child("loadBalancerClass"), "%q is not this operator's class, which is %q", class, LoadBalancerClass)
 	}
 	return class == LoadBalancerClass || (class == "" && opts.DefaultLoadBalancer)
 }
 
-func (r *reader) exposedHost(svc *corev1.Service) Host {
+func (r *reader) exposedHost(svc *corev1.Service) routing.Host {
 	if svc.Spec.ClusterIP == corev1.ClusterIPNone {
 		r.Errors = append(r.Errors, field.Invalid(specPath.Child("clusterIP"), svc.Spec.ClusterIP,
 			"a headless Service has no address to forward to; expose a ClusterIP Service with the same selector"))
-		return Host{}
+		return routing.Host{}
 	}
 	if svc.Spec.Type != corev1.ServiceTypeExternalName {
-		return Host{IP: preferredClusterIP(svc)}
+		return routing.Host{IP: preferredClusterIP(svc)}
 	}
-	host, err := externalHost(svc)
+	host, err := routing.ExternalHost(svc)
 	if err != nil {
 		r.Errors = append(r.Errors, field.Invalid(specPath.Child("externalName"), svc.Spec.ExternalName, err.Error()))
 	}
@@ -153,7 +141,7 @@ func (r *reader) egressPorts(svc *corev1.Service) []proxyconfig.Port {
 			r.Errors = append(r.Errors, field.NotSupported(path.Child("protocol"), listed.Protocol, []corev1.Protocol{corev1.ProtocolTCP, corev1.ProtocolUDP}))
 		}
 		if target := listed.TargetPort; target != (intstr.IntOrString{}) && target != intstr.FromInt32(listed.Port) {
-			r.warn(path.Child("targetPort"), "has no effect: traffic goes to port %d of the tailnet host", listed.Port)
+			r.Warn(path.Child("targetPort"), "has no effect: traffic goes to port %d of the tailnet host", listed.Port)
 		}
 	}
 	return portsOf(svc)
@@ -170,7 +158,7 @@ func portsOf(svc *corev1.Service) []proxyconfig.Port {
 	return ports
 }
 
-func (r *reader) tailnetHost() Host {
+func (r *reader) tailnetHost() routing.Host {
 	ipKey := KeyTailnetIP
 	if r.value(KeyTailnetIP) == "" {
 		ipKey = KeyTailnetIPOld
@@ -181,18 +169,18 @@ func (r *reader) tailnetHost() Host {
 	switch name, address := r.value(KeyTailnetFQDN), r.value(ipKey); {
 	case name != "" && address != "":
 		r.invalid(ipKey, "cannot be combined with "+string(KeyTailnetFQDN)+"; remove one of them")
-		return Host{}
+		return routing.Host{}
 	case name != "":
 		fqdn, err := parseFQDN(name)
 		if err != nil {
 			r.invalid(KeyTailnetFQDN, err.Error())
 		}
-		return Host{Name: fqdn}
+		return routing.Host{Name: fqdn}
 	default:
 		ip, err := parseIP(address)
 		if err != nil {
 			r.invalid(ipKey, err.Error())
 		}
-		return Host{IP: ip}
+		return routing.Host{IP: ip}
 	}
 }

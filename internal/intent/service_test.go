@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 )
 
 const (
@@ -20,12 +21,12 @@ const (
 )
 
 func TestParseServiceReadsValuesAsPeopleTypeThem(t *testing.T) {
-	ip := func(address string) intent.Host { return intent.Host{IP: netip.MustParseAddr(address)} }
+	ip := func(address string) routing.Host { return routing.Host{IP: netip.MustParseAddr(address)} }
 	plain := intent.Proxy{Hostname: "shop-web"}
-	expose := func(proxy intent.Proxy, to intent.Host) intent.Service {
+	expose := func(proxy intent.Proxy, to routing.Host) intent.Service {
 		return intent.Service{Direction: intent.Expose, Proxy: proxy, Destination: to}
 	}
-	egress := func(to intent.Host) intent.Service {
+	egress := func(to routing.Host) intent.Service {
 		return intent.Service{Direction: intent.Egress, Proxy: plain, Destination: to}
 	}
 	for _, c := range []struct {
@@ -39,10 +40,10 @@ func TestParseServiceReadsValuesAsPeopleTypeThem(t *testing.T) {
 			intent.Service{Direction: intent.Expose, Proxy: plain, LoadBalancer: true, Destination: ip("10.0.0.1")}},
 		{"~expose: ' True '", loadBalancer, expose(plain, ip("10.0.0.1"))},
 		{"~expose: 'true'", "clusterIP: 'fd00::1', clusterIPs: ['fd00::1', 10.0.0.1]", expose(plain, ip("10.0.0.1"))},
-		{"~expose: 'true'", "type: ExternalName, externalName: db.example.com.", expose(plain, intent.Host{Name: "db.example.com"})},
+		{"~expose: 'true'", "type: ExternalName, externalName: db.example.com.", expose(plain, routing.Host{Name: "db.example.com"})},
 		{"~expose: 'true', ~hostname: Shop.example.ts.net., ~tags: 'tag:B, tag:a tag:b,', ~proxy-class: ' Fast'", clusterIP,
 			expose(intent.Proxy{Hostname: "shop", Tags: []string{"tag:b", "tag:a"}, Class: "fast"}, ip("10.0.0.1"))},
-		{"~tailnet-fqdn: ' DB.example.ts.net. '", externalName, egress(intent.Host{Name: "db.example.ts.net"})},
+		{"~tailnet-fqdn: ' DB.example.ts.net. '", externalName, egress(routing.Host{Name: "db.example.ts.net"})},
 		{"~tailnet-ip: 100.64.0.1/32", externalName, egress(ip("100.64.0.1"))},
 		{"~tailnet-ip: '[FD7A::1]'", externalName, egress(ip("fd7a::1"))},
 		{"~ts-tailnet-target-ip: 100.64.0.1", externalName, egress(ip("100.64.0.1"))},

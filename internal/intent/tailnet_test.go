@@ -8,7 +8,6 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 )
 
@@ -18,14 +17,4 @@ func TestALoginServerIsTidied(t *testing.T) {
 		g.Expect(intent.ParseLoginServer(text)).To(HaveField("String()", want))
 	}
 	g.Expect(intent.ParseLoginServer(" ")).To(BeNil())
-}
-
-func TestCheckTailnetNamesEachFaultyField(t *testing.T) {
-	g := NewWithT(t)
-	check := func(spec string) intent.Findings {
-		return intent.CheckTailnet(&decode[proxyv1alpha1.Tailnet](g, "", spec).Spec)
-	}
-	g.Expect(check("credentials: {secretName: oauth}")).To(BeZero())
-	g.Expect(check("credentials: {secretName: ops/oauth}, loginUrl: 'https://'").Errors).
-		To(ConsistOf(HaveField("Field", "spec.credentials.secretName"), HaveField("Field", "spec.loginUrl")))
 }

@@ -15,6 +15,7 @@ import (
 
 	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 )
 
 // cleanValues has a valid value of every annotation.
@@ -78,7 +79,7 @@ func TestFunnelOnAGroupIsExplained(t *testing.T) {
 func TestAZoneCannotAddToACorefile(t *testing.T) {
 	g := NewWithT(t)
 	for _, zone := range []string{"ts.net {\n}\nexample.com", "ts.net example.com", "{$HOME}", "ts.net:5353", "ts.net#", `"ts.net`, "(snippet)", "$(POD_NAME)", "."} {
-		findings := intent.CheckDNSConfig(&dnsv1alpha1.DNSConfigSpec{Zones: []string{zone}}, "", "cluster.local")
+		findings := validation.CheckDNSConfig(&dnsv1alpha1.DNSConfigSpec{Zones: []string{zone}}, "", "cluster.local")
 		g.Expect(findings.Errors).To(ConsistOf(HaveField("Field", "spec.zones[0]")), zone)
 	}
 }

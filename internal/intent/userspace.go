@@ -47,7 +47,8 @@ func (want Service) BeyondUserspace() error {
 	case len(others) == 0:
 		return nil
 	default:
-		if v = proxyclass.NeedsKernel(strings.Join(others, ", ")); len(others) < len(want.Ports) {
+		v = proxyclass.NeedsKernel(strings.Join(others, ", "))
+		if len(others) < len(want.Ports) {
 			v.Message += ". The TCP ports are served"
 		}
 	}

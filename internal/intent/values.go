@@ -59,7 +59,7 @@ func parseFQDN(value string) (string, error) {
 	return name, nil
 }
 
-// parseIP parses one address, also in brackets or as a prefix that holds nothing else.
+// parseIP parses one address, which may be in brackets or written as a /32 or /128 prefix.
 func parseIP(value string) (netip.Addr, error) {
 	ip, err := netip.ParseAddr(strings.Trim(value, "[], "))
 	if prefix, prefixErr := netip.ParsePrefix(value); prefixErr == nil && prefix.IsSingleIP() {
@@ -72,17 +72,6 @@ func parseIP(value string) (netip.Addr, error) {
 		return netip.Addr{}, errors.New("must be the address of a host on the tailnet or behind a subnet router")
 	}
 	return ip.Unmap(), nil
-}
-
-// Addresses returns those of texts that are addresses.
-func Addresses(texts []string) []netip.Addr {
-	var addresses []netip.Addr
-	for _, text := range texts {
-		if address, err := netip.ParseAddr(text); err == nil {
-			addresses = append(addresses, address)
-		}
-	}
-	return addresses
 }
 
 func dnsName(value string) string { return strings.TrimRight(normalize(value), ".,") }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 )
 
 // This file finds where the two operators read one manifest differently.
@@ -68,7 +69,7 @@ func (s *survey) checkIngress(ing *networkingv1.Ingress, plan *Plan) {
 	if want.Funnel {
 		checkSwitch(ing, name, intent.KeyFunnel, "open it to the internet", plan)
 	}
-	backends := intent.Backends{Namespace: ing.Namespace, Services: s.services[ing.Namespace]}
+	backends := routing.Backends{Namespace: ing.Namespace, Services: s.services[ing.Namespace]}
 	for _, route := range want.Routes {
 		if route.Exact {
 			plan.note("%s will no longer send what is below the Exact path %q to its backend; to keep that, make it a Prefix", name, route.Path)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
-	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -84,7 +84,7 @@ func (r *Registry) Get(ctx context.Context, name string) (*Tailnet, error) {
 	if known, ok := r.others[name]; ok && known.spec == obj.Spec {
 		return known.tailnet, nil
 	}
-	if err := intent.CheckTailnet(&obj.Spec).Err(); err != nil {
+	if err := validation.CheckTailnet(&obj.Spec).Err(); err != nil {
 		return nil, verdict.Stall(meta.ReasonInvalid, "Tailnet %q is invalid: %v", name, err)
 	}
 	tailnet, err := New(Config{Name: name, LoginServer: obj.Spec.LoginURL, Credentials: r.CredentialsOf(obj), ServiceAccount: r.Own.ServiceAccount}, r.kube)

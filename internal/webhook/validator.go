@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
-	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 )
 
 // +kubebuilder:webhookconfiguration:mutating=false,name=tailnet-operator-validating-webhook-configuration
@@ -70,5 +70,5 @@ func WrongGroup(ctx context.Context, groups client.Reader, name string, needed p
 	if group == nil || group.Spec.Type == needed {
 		return nil
 	}
-	return []string{intent.CheckCarrier(name, group, needed).Error()}
+	return []string{validation.CheckGroupRef(name, group, needed).Error()}
 }

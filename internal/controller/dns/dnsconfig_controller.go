@@ -32,6 +32,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -135,7 +136,7 @@ func (r *DNSConfigReconciler) reconcile(ctx context.Context, req ctrl.Request) (
 			"DNSConfig %q is in force, and a cluster has only one; delete one of the two", configs[0].Name), nil, nil, nil)
 	}
 
-	findings := intent.CheckDNSConfig(&config.Spec, recordedIP(config), r.ClusterDomain)
+	findings := validation.CheckDNSConfig(&config.Spec, recordedIP(config), r.ClusterDomain)
 	if err := findings.Err(); err != nil {
 		return r.report(ctx, config, verdict.Verdict{}, err, findings.Warnings, nil)
 	}

@@ -28,6 +28,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -98,7 +100,7 @@ func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) (verdict.
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	if !slices.ContainsFunc(running, pods.Serves) || intent.CheckDNSConfig(&config.Spec, "", w.ClusterDomain).Err() != nil {
+	if !slices.ContainsFunc(running, pods.Serves) || validation.CheckDNSConfig(&config.Spec, "", w.ClusterDomain).Err() != nil {
 		return w.clearIfDamaged(ctx, server)
 	}
 
@@ -203,8 +205,8 @@ func (w *RecordsWriter) egressSources(ctx context.Context) ([]*source, error) {
 		s := newSource(workload.OwnerService, svc, want.Destination.Name, rankEgress)
 		// The name leads where the Service does, which during a move is not yet where its annotations say.
 		clusterIPService, err := w.Children.ClusterIPService(ctx, s.owner)
-		if clusterIPService != nil && dnsrecords.Canonical(svc.Spec.ExternalName) == intent.ServiceDNSName(clusterIPService.Namespace, clusterIPService.Name, w.ClusterDomain) {
-			s.addresses = intent.Addresses(clusterIPService.Spec.ClusterIPs)
+		if clusterIPService != nil && dnsrecords.Canonical(svc.Spec.ExternalName) == routing.ServiceDNSName(clusterIPService.Namespace, clusterIPService.Name, w.ClusterDomain) {
+			s.addresses = routing.Addresses(clusterIPService.Spec.ClusterIPs)
 		} else if err == nil && findings.Err() == nil {
 			s.addresses, err = w.podIPs(ctx, s.owner)
 		}
@@ -224,5 +226,5 @@ func (w *RecordsWriter) podIPs(ctx context.Context, owner workload.Owner) ([]net
 			texts = append(texts, ip.IP)
 		}
 	}
-	return intent.Addresses(texts), err
+	return routing.Addresses(texts), err
 }

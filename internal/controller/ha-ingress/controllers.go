@@ -32,6 +32,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 )
@@ -85,7 +86,7 @@ func needs(ts *haingressv1alpha1.TailscaleService) []kube.Ref {
 	if ts.Status.Hostname != "" {
 		refs = append(refs, hostnameRef(ts.Status.Hostname))
 	}
-	for _, backend := range intent.BackendServices(&ts.Spec) {
+	for _, backend := range routing.BackendServices(&ts.Spec) {
 		refs = append(refs, kube.RefTo[corev1.Service](ts.Namespace, backend))
 	}
 	if ts.Spec.Passthrough != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 )
 
 // groupView is one pass's picture of a group. Its methods decide, and do no I/O.
@@ -62,7 +63,7 @@ type member struct {
 	registered *registration
 	// entry is what serves it. It is nil if that cannot be worked out, and then what is written stands.
 	entry    *proxyconfig.IngressEntry
-	backends intent.Backends
+	backends routing.Backends
 
 	// awaitsCertificate is set if entry needs a certificate that does not exist yet.
 	awaitsCertificate bool

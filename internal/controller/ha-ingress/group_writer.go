@@ -23,13 +23,14 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
-	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -110,7 +111,7 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict.
 		return verdict.Verdict{}, err
 	}
 	var steps reconciler.Steps
-	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupIngress) != nil {
+	if validation.CheckGroupRef(req.Name, group, proxyv1alpha1.ProxyGroupIngress) != nil {
 		w.limiter.Resize(req.Name, 0)
 		w.post(req.Name, nil)
 		steps.Note(0, kube.FirstError(config.Delete(ctx), certificates.revokeAccess(ctx)))
@@ -239,11 +240,11 @@ func (w *groupWriter) departing(ctx context.Context, view *groupView) ([]proxyco
 // resolve works out the entry that serves a member.
 func (w *groupWriter) resolve(ctx context.Context, m *member, fqdn string) error {
 	spec := &m.ts.Spec
-	services, err := kube.Services(ctx, w.Client, m.ts.Namespace, intent.BackendServices(spec))
+	services, err := kube.Services(ctx, w.Client, m.ts.Namespace, routing.BackendServices(spec))
 	if err != nil {
 		return err
 	}
-	m.backends = intent.Backends{Namespace: m.ts.Namespace, ClusterDomain: w.ClusterDomain, Services: services}
+	m.backends = routing.Backends{Namespace: m.ts.Namespace, ClusterDomain: w.ClusterDomain, Services: services}
 	if spec.Passthrough == nil {
 		m.entry = &proxyconfig.IngressEntry{Site: m.backends.Site(spec.Listeners, fqdn)}
 		return nil

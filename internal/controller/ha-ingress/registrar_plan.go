@@ -24,6 +24,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -62,7 +63,7 @@ type carrier struct {
 
 func (r *registrar) carrier(ctx context.Context, name string) (carrier, error) {
 	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, r.Client, "", name, client.UnsafeDisableDeepCopy)
-	if intent.CheckCarrier(name, group, proxyv1alpha1.ProxyGroupIngress) != nil || group.Spec.Tailnet != r.tailnet {
+	if validation.CheckGroupRef(name, group, proxyv1alpha1.ProxyGroupIngress) != nil || group.Spec.Tailnet != r.tailnet {
 		return carrier{}, err
 	}
 	seen, err := r.Fleets.Observe(ctx, workload.GroupOwner(name))
@@ -140,7 +141,7 @@ func (d demand) anyRegistered(tailnetName string) proxyconfig.ServiceName {
 
 // actionable reports whether a TailscaleService's spec is one to act on: valid, and for the hostname that it holds.
 func actionable(ts *haingressv1alpha1.TailscaleService) bool {
-	return !deleting(ts) && ts.Status.Hostname == intent.Hostname(ts) && intent.CheckTailscaleService(ts).Err() == nil
+	return !deleting(ts) && ts.Status.Hostname == intent.Hostname(ts) && validation.CheckTailscaleService(ts).Err() == nil
 }
 
 func (r *registrar) claimOf(ts *haingressv1alpha1.TailscaleService) tailnet.Claim {

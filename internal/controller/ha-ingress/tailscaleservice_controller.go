@@ -28,6 +28,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -79,7 +80,7 @@ func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) (ver
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	noCarrier := intent.CheckCarrier(ts.Spec.ProxyGroup, group, proxyv1alpha1.ProxyGroupIngress)
+	noCarrier := validation.CheckGroupRef(ts.Spec.ProxyGroup, group, proxyv1alpha1.ProxyGroupIngress)
 	if deleting(ts) {
 		return r.finalize(ctx, ts, noCarrier != nil)
 	}
@@ -87,7 +88,7 @@ func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) (ver
 		return verdict.Verdict{}, err
 	}
 
-	findings := intent.CheckTailscaleService(ts)
+	findings := validation.CheckTailscaleService(ts)
 	status := ts.Status.DeepCopy()
 	taken := findings.Err()
 	if taken == nil {
@@ -129,7 +130,7 @@ func (r *statusReconciler) claim(ctx context.Context, ts *haingressv1alpha1.Tail
 	if winner < 0 {
 		winner = slices.IndexFunc(claimants, func(claimant *haingressv1alpha1.TailscaleService) bool {
 			return !deleting(claimant) && intent.Hostname(claimant) == hostname && r.tailnetOf(ctx, claimant) == tailnet &&
-				intent.CheckTailscaleService(claimant).Err() == nil
+				validation.CheckTailscaleService(claimant).Err() == nil
 		})
 	}
 

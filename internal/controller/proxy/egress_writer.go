@@ -29,6 +29,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -141,7 +142,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict
 		return verdict.Verdict{}, err
 	}
 	health := owner.HealthService(w.Fleets.Namespace)
-	if intent.CheckCarrier(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
+	if validation.CheckGroupRef(req.Name, group, proxyv1alpha1.ProxyGroupEgress) != nil {
 		w.limiter.Resize(req.Name, 0)
 		w.post(ctx, req.Name, nil)
 		w.left.ForgetIf(func(entry groupEntry) bool { return entry.group == req.Name })

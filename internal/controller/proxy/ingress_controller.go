@@ -21,6 +21,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -97,7 +98,7 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) (ve
 		}
 	}
 
-	backends := intent.Backends{Namespace: ing.Namespace, ClusterDomain: r.ClusterDomain}
+	backends := routing.Backends{Namespace: ing.Namespace, ClusterDomain: r.ClusterDomain}
 	if backends.Services, err = kube.Services(ctx, r.Client, ing.Namespace, want.BackendServices()); err != nil {
 		return verdict.Verdict{}, err
 	}
@@ -132,7 +133,7 @@ func serveConfig(want intent.Ingress, handlers proxyconfig.Handlers) *proxyconfi
 
 // judgeIngress returns an Ingress's verdict, given its proxy's, and the address at which the proxy says it serves.
 func judgeIngress(
-	v verdict.Verdict, serving *proxyconfig.Report, backends *intent.Backends,
+	v verdict.Verdict, serving *proxyconfig.Report, backends *routing.Backends,
 ) (verdict.Verdict, []networkingv1.IngressLoadBalancerIngress) {
 	switch {
 	case serving == nil:

@@ -12,6 +12,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -53,7 +54,7 @@ func groupSpec(group *proxyv1alpha1.ProxyGroup) (fleet.Spec, intent.Findings) {
 		Tags:     intent.Tags(group.Spec.Tags),
 		Class:    group.Spec.ProxyClass,
 		Tailnet:  group.Spec.Tailnet,
-	}, intent.CheckGroup(&group.Spec)
+	}, validation.CheckGroup(&group.Spec)
 }
 
 func setGroupStatus(group *proxyv1alpha1.ProxyGroup, spec fleet.Spec, v verdict.Verdict, seen *fleet.Observed) {

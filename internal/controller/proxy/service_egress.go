@@ -19,6 +19,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -143,7 +144,7 @@ func (r *ServiceReconciler) handOver(
 	ctx context.Context, svc *corev1.Service, to string, newWorks, oldWorks bool, removeOld func() error,
 ) (time.Duration, error) {
 	key := client.ObjectKeyFromObject(svc)
-	alias := intent.ServiceDNSName(r.Fleets.Namespace, to, r.ClusterDomain)
+	alias := routing.ServiceDNSName(r.Fleets.Namespace, to, r.ClusterDomain)
 	if svc.Spec.Type != corev1.ServiceTypeExternalName || strings.TrimSuffix(svc.Spec.ExternalName, ".") != alias {
 		if oldWorks && !newWorks {
 			return 0, nil

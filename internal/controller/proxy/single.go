@@ -20,6 +20,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -73,7 +74,7 @@ func (s Singles) checkMove(ctx context.Context, want intent.Proxy, findings inte
 		return err
 	}
 	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, s.Client, "", want.Group)
-	return cmp.Or(err, intent.CheckCarrier(want.Group, group, to))
+	return cmp.Or(err, validation.CheckGroupRef(want.Group, group, to))
 }
 
 // needs returns what the proxy of an object depends on.

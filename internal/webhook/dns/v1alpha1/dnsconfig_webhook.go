@@ -19,8 +19,8 @@ import (
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
-	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/webhook"
 )
 
@@ -50,7 +50,7 @@ func validator[T client.Object](
 		},
 		Check: func(ctx context.Context, config T) ([]string, field.ErrorList) {
 			spec, nameserver := parts(config)
-			findings := intent.CheckDNSConfig(spec, ptr.Deref(nameserver, dnsv1alpha1.NameserverStatus{}).IP, clusterDomain)
+			findings := validation.CheckDNSConfig(spec, ptr.Deref(nameserver, dnsv1alpha1.NameserverStatus{}).IP, clusterDomain)
 			if request, _ := admission.RequestFromContext(ctx); request.Operation == admissionv1.Create {
 				findings.Errors = append(findings.Errors, checkAlone(ctx, live, config.GetName())...)
 			}

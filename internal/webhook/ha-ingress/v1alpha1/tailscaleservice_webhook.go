@@ -12,7 +12,7 @@ import (
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
-	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/webhook"
 )
 
@@ -23,7 +23,7 @@ func SetupTailscaleServiceWebhookWithManager(mgr ctrl.Manager) error {
 	return webhook.Validator[*haingressv1alpha1.TailscaleService, haingressv1alpha1.TailscaleServiceSpec]{
 		Part: func(ts *haingressv1alpha1.TailscaleService) haingressv1alpha1.TailscaleServiceSpec { return ts.Spec },
 		Check: func(ctx context.Context, ts *haingressv1alpha1.TailscaleService) ([]string, field.ErrorList) {
-			findings := intent.CheckTailscaleService(ts)
+			findings := validation.CheckTailscaleService(ts)
 			wrongGroup := webhook.WrongGroup(ctx, mgr.GetClient(), ts.Spec.ProxyGroup, proxyv1alpha1.ProxyGroupIngress)
 			return append(findings.Warnings.Messages(), wrongGroup...), findings.Errors
 		},

@@ -1,12 +1,13 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package intent
+// Package routing resolves listeners and routes to the Kubernetes Services behind them, in the form that a proxy's
+// config needs. It does no I/O, and does not depend on the kind of object that the routes came from.
+package routing
 
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -24,11 +25,18 @@ import (
 type Backend struct {
 	Service string
 	Port    intstr.IntOrString
-	// Protocol is empty to go by the Service's port.
+	// Protocol is empty if it is to be derived from the Service's port.
 	Protocol haingressv1alpha1.Protocol
 }
 
-// Backends finds where the backends of one object are.
+// Route sends a path to a backend.
+type Route struct {
+	Path    string
+	Exact   bool
+	Backend Backend
+}
+
+// Backends resolves the backends of one object, and records which of them can be used.
 type Backends struct {
 	Namespace     string
 	ClusterDomain string
@@ -40,7 +48,7 @@ type Backends struct {
 	Warnings verdict.Warnings
 }
 
-// Handlers returns the proxy's handlers for routes. A backend that cannot be used fails its own route alone.
+// Handlers returns the proxy's handlers for routes. A backend that cannot be used fails only its own route.
 func (b *Backends) Handlers(routes []Route) proxyconfig.Handlers {
 	resolved := make([]proxyconfig.Route, len(routes))
 	for i, route := range routes {
@@ -49,7 +57,7 @@ func (b *Backends) Handlers(routes []Route) proxyconfig.Handlers {
 	return proxyconfig.Mount(resolved)
 }
 
-// Target returns where a backend is, or the zero Target.
+// Target returns the address of a backend, or the zero Target if the backend cannot be used.
 func (b *Backends) Target(backend Backend) proxyconfig.Target {
 	if backend == (Backend{}) {
 		return proxyconfig.Target{}
@@ -91,11 +99,11 @@ func (b *Backends) resolve(backend Backend) (proxyconfig.Target, error) {
 	target := proxyconfig.Target{Host: svc.Spec.ClusterIP, Port: uint16(port.Port), TLS: speaksTLS(port)}
 	switch {
 	case svc.Spec.Type == corev1.ServiceTypeExternalName:
-		host, err := externalHost(svc)
+		host, err := ExternalHost(svc)
 		target.Host = host.String()
 		return target, err
 	case svc.Spec.ClusterIP == corev1.ClusterIPNone:
-		// The name leads straight to the Pods, so nothing translates the port.
+		// A headless Service's name resolves to its Pods, so kube-proxy does not translate the port.
 		if port.TargetPort.Type == intstr.String {
 			return target, fmt.Errorf("is headless, so its targetPort %q must be a number", port.TargetPort.StrVal)
 		}
@@ -107,11 +115,6 @@ func (b *Backends) resolve(backend Backend) (proxyconfig.Target, error) {
 	return target, nil
 }
 
-// ServiceDNSName returns a Service's name in cluster DNS.
-func ServiceDNSName(namespace, name, clusterDomain string) string {
-	return fmt.Sprintf("%s.%s.svc.%s", name, namespace, clusterDomain)
-}
-
 func findPort(svc *corev1.Service, ref intstr.IntOrString) (corev1.ServicePort, error) {
 	for _, port := range svc.Spec.Ports {
 		named := ref == intstr.FromString(port.Name) || ref == intstr.FromInt32(port.Port)
@@ -120,7 +123,7 @@ func findPort(svc *corev1.Service, ref intstr.IntOrString) (corev1.ServicePort, 
 		}
 	}
 	if svc.Spec.Type == corev1.ServiceTypeExternalName && ref.Type == intstr.Int {
-		return corev1.ServicePort{Port: ref.IntVal}, nil // These need not list their ports.
+		return corev1.ServicePort{Port: ref.IntVal}, nil // An ExternalName Service need not list its ports.
 	}
 	return corev1.ServicePort{}, fmt.Errorf("has no TCP port %s; add it, or refer to one that it has", ref.String())
 }
@@ -133,18 +136,4 @@ func speaksTLS(port corev1.ServicePort) bool {
 		return false
 	}
 	return port.Port == 443 || port.Name == "https" || strings.HasPrefix(port.Name, "https-")
-}
-
-// externalHost returns where an ExternalName Service leads. It refuses what would reach the proxy itself, or the
-// metadata service of its node.
-func externalHost(svc *corev1.Service) (Host, error) {
-	name := dnsName(svc.Spec.ExternalName)
-	ip, err := netip.ParseAddr(name)
-	if name == "localhost" || strings.HasSuffix(name, ".localhost") || (err == nil && !ip.IsGlobalUnicast()) {
-		return Host{}, errors.New("leads to a loopback or link-local address, which a proxy does not forward to")
-	}
-	if err == nil {
-		return Host{IP: ip}, nil
-	}
-	return Host{Name: name}, nil
 }

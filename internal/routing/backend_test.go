@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package intent_test
+package routing_test
 
 import (
 	"testing"
@@ -9,13 +9,22 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/yaml"
 
-	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 )
 
-func backendsWith(svc *corev1.Service) *intent.Backends {
-	return &intent.Backends{Namespace: "shop", ClusterDomain: "cluster.test", Services: map[string]*corev1.Service{"web": svc}}
+const clusterIP = "clusterIP: 10.0.0.1"
+
+func service(g Gomega, spec string) *corev1.Service {
+	svc := &corev1.Service{}
+	g.Expect(yaml.UnmarshalStrict([]byte("{metadata: {namespace: shop, name: web}, spec: {"+spec+"}}"), svc)).To(Succeed())
+	return svc
+}
+
+func backendsWith(svc *corev1.Service) *routing.Backends {
+	return &routing.Backends{Namespace: "shop", ClusterDomain: "cluster.test", Services: map[string]*corev1.Service{"web": svc}}
 }
 
 func TestBackendsFindTheTarget(t *testing.T) {
@@ -31,8 +40,8 @@ func TestBackendsFindTheTarget(t *testing.T) {
 		{clusterIP + ", ports: [{port: 443, appProtocol: http}]", "443", "http://10.0.0.1:443/"},
 	} {
 		g := NewWithT(t)
-		backends := backendsWith(decode[corev1.Service](g, "", c.spec))
-		handlers := backends.Handlers([]intent.Route{{Path: "/", Backend: intent.Backend{Service: "web", Port: intstr.Parse(c.port)}}})
+		backends := backendsWith(service(g, c.spec))
+		handlers := backends.Handlers([]routing.Route{{Path: "/", Backend: routing.Backend{Service: "web", Port: intstr.Parse(c.port)}}})
 		g.Expect(handlers).To(Equal(proxyconfig.Handlers{"/": {Proxy: c.want}}), c.spec)
 		g.Expect(backends).To(And(HaveField("Usable", 1), HaveField("Warnings", BeEmpty())))
 	}
@@ -46,9 +55,9 @@ func TestAnUnusableBackendIsNamedOnce(t *testing.T) {
 		{"web", "type: ExternalName, externalName: 127.0.0.1", "loopback"},
 	} {
 		g := NewWithT(t)
-		backends := backendsWith(decode[corev1.Service](g, "", c.spec))
+		backends := backendsWith(service(g, c.spec))
 		for range 2 {
-			g.Expect(backends.Target(intent.Backend{Service: c.service, Port: intstr.FromInt32(80)})).To(BeZero())
+			g.Expect(backends.Target(routing.Backend{Service: c.service, Port: intstr.FromInt32(80)})).To(BeZero())
 		}
 		g.Expect(backends.Warnings.Messages()).To(ConsistOf(ContainSubstring(c.want)))
 		g.Expect(backends.Usable).To(BeZero())

@@ -1,0 +1,41 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package validation
+
+import (
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// CheckGroup returns what is wrong with the spec of a ProxyGroup.
+func CheckGroup(spec *proxyv1alpha1.ProxyGroupSpec) intent.Findings {
+	var c checker
+	if spec.Type == proxyv1alpha1.ProxyGroupKubeAPIServer {
+		c.Errors = append(c.Errors, field.Invalid(specPath.Child("type"), spec.Type,
+			"tailnet-operator has no API server proxy; the types are ingress and egress"))
+	} else if spec.KubeAPIServer != nil {
+		c.Warn(specPath.Child("kubeAPIServer"), "has no effect on a group of type %s", spec.Type)
+	}
+	c.CheckName(spec.Tailnet, "Tailnet", specPath.Child("tailnet"))
+	c.CheckName(spec.ProxyClass, "ProxyClass", specPath.Child("proxyClass"))
+	return c.Findings
+}
+
+// CheckGroupRef checks a reference to the ProxyGroup called name, which must have the type needed. group is nil if it does
+// not exist. The error is a verdict.
+func CheckGroupRef(name string, group *proxyv1alpha1.ProxyGroup, needed proxyv1alpha1.ProxyGroupType) error {
+	switch {
+	case group == nil:
+		return verdict.Stall(meta.ReasonProxyGroupNotFound, "ProxyGroup %q does not exist; create it with type %s, or choose another", name, needed)
+	case !group.DeletionTimestamp.IsZero():
+		return verdict.Stall(meta.ReasonProxyGroupNotFound, "ProxyGroup %q is being deleted; choose another", name)
+	case group.Spec.Type != needed:
+		return verdict.Stall(meta.ReasonProxyGroupInvalid, "ProxyGroup %q has type %s; choose one of type %s", name, group.Spec.Type, needed)
+	}
+	return nil
+}
