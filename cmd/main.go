@@ -27,6 +27,7 @@ import (
 	draincontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/drain"
 	haingresscontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/ha-ingress"
 	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
+	"github.com/tailnet-operator/tailnet-operator/internal/controller/sweep"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
@@ -126,8 +127,9 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 		(&dnscontroller.RecordsWriter{
 			Client: c, Children: fleets.Index, Namespace: s.fleet.Namespace, Intent: s.intent, ClusterDomain: s.clusterDomain,
 		}).SetupWithManager(mgr),
-		(&proxycontroller.Sweeper{
-			Client: c, Fleets: fleets, Tailnets: tailnets, Egress: egress, Uninstall: uninstall, Interval: s.sweepInterval, ReclaimAfter: s.reclaimAfter,
+		(&sweep.Sweeper{
+			Client: c, Fleets: fleets, Tailnets: tailnets, Egress: egress, Intent: s.intent, Uninstall: uninstall,
+			Interval: s.sweepInterval, ReclaimAfter: s.reclaimAfter,
 		}).SetupWithManager(mgr),
 		(&draincontroller.Reconciler{Client: c, Uninstall: uninstall, Ledger: fleets.Ledger, ProxyNamespace: s.fleet.Namespace}).SetupWithManager(mgr),
 		compatcontroller.SetupWithManager(mgr, s.fleet.OrphanGrace),

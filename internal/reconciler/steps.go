@@ -24,12 +24,18 @@ func (s *Steps) Note(retry time.Duration, err error) {
 	}
 }
 
+// Retry returns the earliest delay that a step asked for, or zero.
+func (s *Steps) Retry() time.Duration { return s.retry }
+
+// Err returns the errors of the steps so far, combined by kube.FirstError.
+func (s *Steps) Err() error { return kube.FirstError(s.errs...) }
+
 // End returns the result of a Pass: v if every step succeeded, and otherwise their errors, combined by kube.FirstError.
 // In both cases the verdict has the earliest retry that a step asked for, unless v is a fault, which has its own.
 func (s *Steps) End(v verdict.Verdict) (verdict.Verdict, error) {
 	switch {
 	case len(s.errs) > 0:
-		return verdict.RetryIn(s.retry), kube.FirstError(s.errs...)
+		return verdict.RetryIn(s.retry), s.Err()
 	case v.State == verdict.Failing:
 		return v, nil
 	}

@@ -18,14 +18,12 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/egress"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
-	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
-	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -34,8 +32,8 @@ import (
 
 const egressSliceIndex = "egress"
 
-// EgressGroups carries egress Services on ProxyGroups. The Service controller makes a ClusterIP Service for each. One
-// writer for each group fills in its table and the EndpointSlices that lead to it, and posts how each Service stands.
+// EgressGroups puts egress Services on ProxyGroups. The Service controller generates a ClusterIP Service for each. The
+// egress writer writes each group's table and the EndpointSlices that lead to its replicas, and posts each Service's Route.
 type EgressGroups struct {
 	Client owned.Client
 	Fleets *fleet.Engine
@@ -47,22 +45,11 @@ type EgressGroups struct {
 	// Cluster makes requests to cluster Services.
 	Cluster *http.Client
 
-	routes         reconciler.ResultStore[route]
+	routes         reconciler.ResultStore[egress.Route]
 	serviceTrigger reconciler.Trigger
-	// absences are posted by the Sweeper, for each tailnet.
-	absences     reconciler.ResultStore[absence]
+	// absences are posted by the sweep, for each tailnet.
+	absences     reconciler.ResultStore[egress.Absence]
 	groupTrigger reconciler.Trigger
-}
-
-// route is what a group's writer posts about a Service.
-type route struct {
-	// request is what the rest is about.
-	request proxyconfig.EgressRequest
-	verdict verdict.Verdict
-	// configured is set once the group's table has the request.
-	configured bool
-	// endpoints counts the replicas that take its traffic, of the wanted.
-	endpoints, wanted int32
 }
 
 // SetupWithManager registers the writer, and the controller of the Pods' readiness gate.
@@ -83,7 +70,7 @@ func (g *EgressGroups) SetupWithManager(mgr ctrl.Manager) error {
 func slicesFor(owner workload.Owner) string { return "for/" + owner.String() }
 func slicesTo(group string) string          { return "to/" + group }
 
-// slices returns our EndpointSlices under a key of the index. They must not be changed.
+// slices returns the generated EndpointSlices under a key of the index. They must not be changed.
 func (g *EgressGroups) slices(ctx context.Context, key string) ([]discoveryv1.EndpointSlice, error) {
 	var list discoveryv1.EndpointSliceList
 	if err := g.Client.List(ctx, &list, client.MatchingFields{egressSliceIndex: key}, client.UnsafeDisableDeepCopy); err != nil {
@@ -112,26 +99,25 @@ func (g *EgressGroups) enqueue(ctx context.Context, key types.NamespacedName, ex
 	}
 }
 
-// carried reports whether a group takes the traffic of an owner's Service.
-func (g *EgressGroups) carried(ctx context.Context, owner workload.Owner) (bool, error) {
+// Absence returns the sweep's last finding about the target of an egress Service.
+func (g *EgressGroups) Absence(tailnet string, service types.NamespacedName) egress.Absence {
+	absence, _ := g.absences.Read(tailnet, service)
+	return absence
+}
+
+// PostAbsences replaces the sweep's findings about a tailnet, and queues the Services and groups that they changed for.
+func (g *EgressGroups) PostAbsences(ctx context.Context, tailnet string, absences map[types.NamespacedName]egress.Absence) {
+	for _, key := range g.absences.Post(tailnet, absences) {
+		g.enqueue(ctx, key, "")
+	}
+}
+
+// hasEndpoints reports whether a group takes the traffic of an owner's Service.
+func (g *EgressGroups) hasEndpoints(ctx context.Context, owner workload.Owner) (bool, error) {
 	all, err := g.slices(ctx, slicesFor(owner))
 	return slices.ContainsFunc(all, func(slice discoveryv1.EndpointSlice) bool { return len(slice.Endpoints) > 0 }), err
 }
 
 func serviceOwner(svc *corev1.Service) workload.Owner {
 	return workload.Owner{Type: workload.OwnerService, NamespacedName: client.ObjectKeyFromObject(svc)}
-}
-
-func egressRequest(clusterIPService *corev1.Service, want intent.Service) proxyconfig.EgressRequest {
-	request := proxyconfig.EgressRequest{Key: workload.TableKey(clusterIPService), Ports: want.Ports}
-	if request.Target.FQDN = want.Destination.Name; want.Destination.IP.IsValid() {
-		request.Target.IP = want.Destination.IP.String()
-	}
-	return request
-}
-
-// unrouted is the verdict on egress to a target that a proxy has no route to.
-func unrouted(target string) verdict.Verdict {
-	return verdict.Stall(meta.ReasonTargetUnresolved,
-		"%s is no tailnet device, and the proxy accepts no subnet routes; set spec.tailscale.acceptRoutes in its ProxyClass", target)
 }

@@ -23,6 +23,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/egress"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
@@ -113,8 +114,8 @@ func (w *egressWriter) affectedGroups(ctx context.Context, obj client.Object) []
 		return nil
 	}
 	requests := []ctrl.Request{{NamespacedName: types.NamespacedName{Name: group}}}
-	for _, carrier := range w.groupsOf(ctx, owner) {
-		requests = append(requests, ctrl.Request{NamespacedName: types.NamespacedName{Name: carrier}})
+	for _, other := range w.groupsOf(ctx, owner) {
+		requests = append(requests, ctrl.Request{NamespacedName: types.NamespacedName{Name: other}})
 	}
 	return requests
 }
@@ -157,28 +158,24 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict
 	}
 
 	var steps reconciler.Steps
-	view := newEgressView(group, seen, w.Fleets.Namespace, existing)
-	view.table = proxyconfig.ParseEgressTable(config.Files())
-	if view.table == nil {
-		view.table = proxyconfig.RecoverEgressTable(view.applied())
-	}
+	view := egress.NewView(group, seen, proxyconfig.ParseEgressTable(config.Files()), w.Fleets.Namespace, existing)
 	if err := w.gather(ctx, view, &steps); err != nil {
 		return verdict.Verdict{}, err
 	}
-	view.advance()
-	w.limiter.Resize(req.Name, len(view.table))
+	view.Advance()
+	w.limiter.Resize(req.Name, len(view.Table))
 	w.settle(view, &steps)
 	if err := w.Client.Converge(ctx, health); err != nil {
 		return verdict.Verdict{}, w.failed(ctx, view, err)
 	}
-	files := view.table.Files(workload.HealthURL(health, view.anyPodIP()), intent.Replicas(group))
+	files := view.Table.Files(workload.HealthURL(health, view.AnyPodIP()), intent.Replicas(group))
 	// A proxy looks again for a target that it could not find only when its files change.
-	steps.Note(config.Touch(files, view.unresolved()), nil)
+	steps.Note(config.Touch(files, view.Unresolved()), nil)
 	if err := config.Write(ctx, files); err != nil {
 		return verdict.Verdict{}, w.failed(ctx, view, err)
 	}
-	for _, r := range view.replicas {
-		applied := view.hasApplied(r)
+	for _, r := range view.Replicas {
+		applied := view.HasApplied(r)
 		steps.Note(config.PushUnless(ctx, r.Pod, applied))
 		if applied {
 			steps.Note(0, config.PushOnce(ctx, r.Pod))
@@ -186,27 +183,28 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict
 	}
 
 	// The health Service follows all others, so that what it shows of a replica is true of them too.
-	traffic, healthSlices := view.desiredSlices(health)
-	if len(view.replicas) == 0 {
+	traffic, healthSlices := view.DesiredSlices(health)
+	if len(view.Replicas) == 0 {
 		healthSlices = w.operatorSlices(owner, seen, false)
 	}
 	refused := func(slice *discoveryv1.EndpointSlice, err error) {
-		view.byServiceName[slice.Labels[discoveryv1.LabelServiceName]].obstacle = err
+		view.MemberOf(slice).Obstacle = err
 		steps.Note(0, err)
 	}
-	if err := w.writeSlices(ctx, traffic, view.existingFor(false), refused); err != nil {
-		return verdict.Verdict{}, w.failed(ctx, view, err)
+	existingTraffic, existingHealth := view.ExistingSlices()
+	if err := w.writeSlices(ctx, traffic, existingTraffic, refused); err != nil {
+		return verdict.Verdict{}, kube.FirstError(w.failed(ctx, view, err), steps.Err())
 	}
-	steps.Note(0, w.writeSlices(ctx, healthSlices, view.existingFor(true), nil))
-	w.post(ctx, req.Name, view.routes())
+	steps.Note(0, w.writeSlices(ctx, healthSlices, existingHealth, nil))
+	w.post(ctx, req.Name, view.Routes())
 	return steps.End(verdict.OK(meta.ReasonServing, "the egress config and the EndpointSlices are written"))
 }
 
 // gather finds the group's members: the Services that ask for it, and those that it carries until another can.
-func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *reconciler.Steps) error {
-	name := view.group.Name
+func (w *egressWriter) gather(ctx context.Context, view *egress.View, steps *reconciler.Steps) error {
+	name := view.Group.Name
 	var asking corev1.ServiceList
-	if err := w.Client.List(ctx, &asking, w.dependents.On(kube.RefOf(view.group)), client.UnsafeDisableDeepCopy); err != nil {
+	if err := w.Client.List(ctx, &asking, w.dependents.On(kube.RefOf(view.Group)), client.UnsafeDisableDeepCopy); err != nil {
 		return fmt.Errorf("list Services: %w", err)
 	}
 	for _, svc := range kube.OldestFirst(asking.Items) {
@@ -216,35 +214,35 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *reco
 			return err
 		}
 		if want, findings := intent.ParseService(svc, w.Intent); clusterIPService != nil && findings.Err() == nil {
-			absent, _ := w.absences.Read(view.group.Spec.Tailnet, owner.NamespacedName)
-			view.add(&egressMember{
-				owner: owner, clusterIPService: clusterIPService, request: new(egressRequest(clusterIPService, want)), doubted: absent.lasts(want.Destination.Name),
+			view.Add(&egress.Member{
+				Owner: owner, ClusterIPService: clusterIPService, Request: new(egress.RequestFor(clusterIPService, want)),
+				TargetMissing: w.Absence(view.Group.Spec.Tailnet, owner.NamespacedName).Lasts(want.Destination.Name),
 			})
 		} else if clusterIPService == nil && svc.DeletionTimestamp.IsZero() {
-			view.moved[owner.EgressName()] = true
+			view.Retain(owner.EgressName())
 		}
 	}
 
-	for _, owner := range view.formerMembers() {
+	for _, owner := range view.FormerMembers() {
 		clusterIPService, err := w.Fleets.ClusterIPService(ctx, owner)
 		if err != nil {
 			return err
 		}
 		if clusterIPService != nil && !w.takenOver(ctx, owner, name) {
-			view.add(&egressMember{owner: owner, clusterIPService: clusterIPService})
+			view.Add(&egress.Member{Owner: owner, ClusterIPService: clusterIPService})
 		}
 	}
 
 	w.left.ForgetIf(func(entry groupEntry) bool {
-		_, written := view.table[entry.key]
-		return entry.group == name && (!written || view.byKey[entry.key] != nil)
+		_, written := view.Table[entry.key]
+		return entry.group == name && (!written || view.HasMember(entry.key))
 	})
-	for key := range view.table {
-		if view.byKey[key] != nil {
+	for key := range view.Table {
+		if view.HasMember(key) {
 			continue
 		}
 		if remaining := w.left.Left(groupEntry{name, key}, ruleGrace); remaining > 0 {
-			view.moved[key] = true
+			view.Retain(key)
 			steps.Note(remaining, nil)
 		}
 	}
@@ -256,23 +254,23 @@ func (w *egressWriter) gather(ctx context.Context, view *egressView, steps *reco
 func (w *egressWriter) takenOver(ctx context.Context, owner workload.Owner, from string) bool {
 	return slices.ContainsFunc(w.groupsOf(ctx, owner), func(group string) bool {
 		posted, _ := w.routes.Read(group, owner.NamespacedName)
-		return group != from && posted.endpoints > 0
+		return group != from && posted.Endpoints > 0
 	})
 }
 
 // settle marks the replicas that have only just come up.
-func (w *egressWriter) settle(view *egressView, steps *reconciler.Steps) {
+func (w *egressWriter) settle(view *egress.View, steps *reconciler.Steps) {
 	up := map[groupPod]bool{}
-	for i, r := range view.replicas {
-		pod := groupPod{view.group.Name, r.Pod.UID}
+	for i, r := range view.Replicas {
+		pod := groupPod{view.Group.Name, r.Pod.UID}
 		up[pod] = true
 		remaining := w.settling.Left(pod, settleTime)
-		view.replicas[i].settling = remaining > 0 && view.canSpare(r)
-		if view.replicas[i].settling {
+		view.Replicas[i].Settling = remaining > 0 && view.CanSpare(r)
+		if view.Replicas[i].Settling {
 			steps.Note(remaining, nil)
 		}
 	}
-	w.settling.ForgetIf(func(pod groupPod) bool { return pod.group == view.group.Name && !up[pod] })
+	w.settling.ForgetIf(func(pod groupPod) bool { return pod.group == view.Group.Name && !up[pod] })
 }
 
 // writeSlices replaces existing with desired. A slice with no endpoints is not worth creating. If refused is not
@@ -322,22 +320,22 @@ func (w *egressWriter) operatorSlices(group workload.Owner, seen *fleet.Observed
 }
 
 // failed tells the members that were waiting for a pass why it could not finish, and returns err.
-func (w *egressWriter) failed(ctx context.Context, view *egressView, err error) error {
+func (w *egressWriter) failed(ctx context.Context, view *egress.View, err error) error {
 	if kube.IsStale(err) {
 		return err
 	}
-	routes := map[types.NamespacedName]route{}
-	for _, m := range view.members {
-		if m.request == nil {
+	routes := map[types.NamespacedName]egress.Route{}
+	for _, m := range view.Members {
+		if m.Request == nil {
 			continue
 		}
-		posted, _ := w.routes.Read(view.group.Name, m.owner.NamespacedName)
-		if !posted.verdict.IsReady() || !reflect.DeepEqual(posted.request, *m.request) {
-			posted = route{request: *m.request, verdict: verdict.Of(err)}
+		posted, _ := w.routes.Read(view.Group.Name, m.Owner.NamespacedName)
+		if !posted.Verdict.IsReady() || !reflect.DeepEqual(posted.Request, *m.Request) {
+			posted = egress.Route{Request: *m.Request, Verdict: verdict.Of(err)}
 		}
-		routes[m.owner.NamespacedName] = posted
+		routes[m.Owner.NamespacedName] = posted
 	}
-	w.post(ctx, view.group.Name, routes)
+	w.post(ctx, view.Group.Name, routes)
 	return err
 }
 
@@ -359,12 +357,11 @@ func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Observed) (
 		err := w.Client.Delete(ctx, r.Pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &r.Pod.UID})
 		steps.Note(0, w.Client.WriteFailed(r.Pod, client.IgnoreNotFound(err)))
 	}
-	v, err := steps.End(verdict.Verdict{})
-	return v.RetryAfter, err
+	return steps.Retry(), steps.Err()
 }
 
 // post puts routes in the result store, and queues the Services for which they are news, and any group that those are leaving.
-func (w *egressWriter) post(ctx context.Context, group string, routes map[types.NamespacedName]route) {
+func (w *egressWriter) post(ctx context.Context, group string, routes map[types.NamespacedName]egress.Route) {
 	for _, key := range w.routes.Post(group, routes) {
 		w.enqueue(ctx, key, group)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/egress"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
@@ -33,14 +34,14 @@ func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Serv
 	owner := serviceOwner(svc)
 	out := provision(ctx, r.Client, r.Fleets, svc, singleSpec(owner, want.Proxy, serviceRole(want)), findings.Err())
 	if ip := want.Destination.IP; out.ready() && ip.IsValid() && out.serving().Ignores(ip) {
-		out.err = unrouted(ip.String())
+		out.err = egress.Unrouted(ip.String())
 	}
 	if out.ready() {
 		out.err = r.followTarget(ctx, owner, want.Destination.Name, out.fleet.Replicas[0].Pod)
 	}
 	var steps reconciler.Steps
 	if findings.Err() == nil && out.fleet.StatefulSet != nil {
-		oldWorks, err := r.Egress.carried(ctx, owner)
+		oldWorks, err := r.Egress.hasEndpoints(ctx, owner)
 		if err != nil {
 			return verdict.Verdict{}, err
 		}
@@ -56,13 +57,16 @@ func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Serv
 // followTarget returns a verdict if a single proxy has lost its target. The stock proxy then stops following the tailnet
 // for good, so its Pod is replaced once the name is back.
 func (r *ServiceReconciler) followTarget(ctx context.Context, owner workload.Owner, fqdn string, pod *corev1.Pod) error {
-	switch absent, _ := r.Egress.absences.Read("", owner.NamespacedName); {
-	case !absent.postdates(fqdn, pod):
+	switch absent := r.Egress.Absence("", owner.NamespacedName); {
+	case !absent.Postdates(fqdn, pod):
 		return nil
-	case absent.lasts(fqdn):
+	case absent.Lasts(fqdn):
 		return fleet.Unresolved(fqdn)
 	}
-	return cmp.Or(r.Client.Remove(ctx, pod), error(verdict.Wait(meta.ReasonProxyStarting, "replacing Pod %q, whose target %s has left the tailnet and come back", pod.Name, fqdn)))
+	if err := r.Client.Remove(ctx, pod); err != nil {
+		return err
+	}
+	return verdict.Wait(meta.ReasonProxyStarting, "replacing Pod %q, whose target %s has left the tailnet and come back", pod.Name, fqdn)
 }
 
 // egressByGroup carries an egress Service on a ProxyGroup.
@@ -77,9 +81,9 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 		workload.KeepExisting(clusterIPService, before)
 	}
 	posted, isPosted := r.Egress.routes.Read(want.Group, owner.NamespacedName)
-	isPosted = isPosted && reflect.DeepEqual(posted.request, egressRequest(cmp.Or(before, clusterIPService), want))
+	isPosted = isPosted && reflect.DeepEqual(posted.Request, egress.RequestFor(cmp.Or(before, clusterIPService), want))
 	if !isPosted {
-		posted = route{verdict: verdict.Wait(meta.ReasonConfigPending, egressPending, want.Group)}
+		posted = egress.Route{Verdict: egress.Pending(want.Group)}
 	}
 
 	var steps reconciler.Steps
@@ -94,7 +98,7 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 			return verdict.Verdict{}, err
 		}
 		oldWorks := outcome{fleet: single}.serving() != nil
-		steps.Note(r.handOver(ctx, svc, clusterIPService.Name, posted.verdict.IsReady(), oldWorks, func() error {
+		steps.Note(r.handOver(ctx, svc, clusterIPService.Name, posted.Verdict.IsReady(), oldWorks, func() error {
 			if exists, err := r.Fleets.HasTrace(ctx, owner); !exists {
 				return err
 			}
@@ -102,13 +106,13 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 		}))
 	}
 	if !isPosted && before != nil && err == nil && isOnGroup(svc, want.Group) {
-		return steps.End(posted.verdict) // The group writer requeues this object when it has a result.
+		return steps.End(posted.Verdict) // The group writer requeues this object when it has a result.
 	}
-	v, err := steps.End(posted.verdict)
+	v, err := steps.End(posted.Verdict)
 	v = verdict.Resolve(v, err)
 	ready := apimeta.FindStatusCondition(svc.Status.Conditions, meta.ConditionReady)
 	stillWaiting := v.IsRoutine() && ready != nil && ready.Message == v.Message && !isOnGroup(svc, want.Group)
-	left := r.interim.HoldIf(stillWaiting && posted.configured, owner.NamespacedName, verdict.Patience)
+	left := r.interim.HoldIf(stillWaiting && posted.Configured, owner.NamespacedName, verdict.Patience)
 	if left > 0 {
 		return v.Retry(left), err
 	}
@@ -124,7 +128,10 @@ func (r *ServiceReconciler) joinGroup(ctx context.Context, svc *corev1.Service, 
 	}
 	if only := clusterIPService.Spec.IPFamilies; before != nil && len(only) > 0 && before.Spec.IPFamilies[0] != only[0] {
 		// A Service's first address family cannot be changed, so the old one has to go first. Its end queues svc again.
-		return cmp.Or(r.Client.Remove(ctx, before), error(verdict.Wait(meta.ReasonConfigPending, egressPending, group)))
+		if err := r.Client.Remove(ctx, before); err != nil {
+			return err
+		}
+		return egress.Pending(group)
 	}
 	return r.Client.Converge(ctx, clusterIPService)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/egress"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
@@ -82,7 +83,7 @@ func isOnGroup(svc *corev1.Service, group string) bool {
 	return configured != nil && configured.Reason == string(configuredFor(group))
 }
 
-func setGroupEgressStatus(svc *corev1.Service, group string, v verdict.Verdict, posted route) {
+func setGroupEgressStatus(svc *corev1.Service, group string, v verdict.Verdict, posted egress.Route) {
 	removeConditions(svc, singleConditions...)
 	set := func(conditionType string, v verdict.Verdict) {
 		v.SetCondition(&svc.Status.Conditions, conditionType, svc.Generation)
@@ -91,16 +92,16 @@ func setGroupEgressStatus(svc *corev1.Service, group string, v verdict.Verdict, 
 	set(proxyv1alpha1.ConditionEgressSvcValid, v.Validity(proxyv1alpha1.ReasonEgressSvcValid, proxyv1alpha1.ReasonEgressSvcInvalid))
 
 	configured := verdict.Wait(proxyv1alpha1.ReasonEgressSvcNotConfigured, "%s", v.Message)
-	if posted.configured {
-		configured = verdict.OK(configuredFor(group), "the table of ProxyGroup %q has it", group)
+	if posted.Configured {
+		configured = verdict.OK(configuredFor(group), "the Service is configured on ProxyGroup %q", group)
 	}
 	set(proxyv1alpha1.ConditionEgressSvcConfigured, configured)
 
-	routing := verdict.OK(proxyv1alpha1.ReasonReadyToRoute, "%d of %d replicas take its traffic", posted.endpoints, posted.wanted)
+	routing := verdict.OK(proxyv1alpha1.ReasonReadyToRoute, "%d of %d replicas take its traffic", posted.Endpoints, posted.Wanted)
 	switch {
 	case !v.IsReady():
 		routing = verdict.Wait(proxyv1alpha1.ReasonNotReadyToRoute, "%s", v.Message)
-	case posted.endpoints < posted.wanted:
+	case posted.Endpoints < posted.Wanted:
 		routing.Reason = proxyv1alpha1.ReasonPartiallyReadyToRoute
 	}
 	set(proxyv1alpha1.ConditionEgressSvcReady, routing)

@@ -1,12 +1,15 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package proxy
+// Package sweep periodically compares each tailnet with what the cluster has recorded, because the admin API cannot be
+// watched. It replaces devices that were deleted, removes devices and auth keys that were left behind, reclaims
+// hostnames, decides when restored proxies may start, and notices egress targets that have left the tailnet.
+package sweep
 
 import (
 	"context"
 	"errors"
-	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,47 +27,45 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
-	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/uninstallrequest"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 const (
-	// recordingLag is longer than it takes for a new key or device to be on record.
+	// recordingLag is longer than it takes the operator to record a new auth key or device.
 	recordingLag = 5 * time.Second
-	// followUp is how soon to sweep again when one sweep has prepared the next, and how far apart requested sweeps are.
+	// followUp is the delay before a sweep that continues the work of the last, and the least time between requested sweeps.
 	followUp = time.Second
 )
 
-// Sweeper compares each tailnet with what the cluster has recorded, since the admin console cannot be watched. Its key
-// is the tailnet's name. It deletes only what a list shows and a record proves to be ours, so a list that fails or is
-// empty deletes nothing.
+// Sweeper is the controller. Its key is the tailnet's name. It deletes only what the admin API lists and a record proves to
+// be the operator's, so it deletes nothing when a list call fails or returns no items.
 type Sweeper struct {
 	Client    owned.Client
 	Fleets    *fleet.Engine
 	Tailnets  *tailnet.Registry
-	Egress    *EgressGroups
+	Egress    EgressTargets
+	Intent    intent.Options
 	Uninstall uninstallrequest.Watcher
 	Interval  time.Duration
-	// ReclaimAfter is how long a device must have been offline to lose a name that we need. Zero means for ever.
+	// ReclaimAfter is how long a device must have been offline before it is deleted to free its hostname. Zero means never.
 	ReclaimAfter time.Duration
 
-	// unrecorded times the keys that no replica holds.
+	// unrecorded times the auth keys that no replica has on record.
 	unrecorded reconciler.GraceTimer[tailnetKey]
 	// limiters holds a *rate.Limiter for each tailnet.
 	limiters sync.Map
 }
 
-type tailnetKey struct{ tailnet, id string }
-
-// sweep is one pass's picture of a tailnet.
+// sweep is the state of one pass over a tailnet.
 type sweep struct {
 	*Sweeper
 	*fleet.Survey
@@ -97,7 +98,7 @@ func (s *Sweeper) SetupWithManager(mgr ctrl.Manager) error {
 	inLedger := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request {
 		return tailnetRequests(s.Fleets.Ledger.Tailnets(ctx))
 	})
-	// Every tailnet is swept at start-up as it is.
+	// Every tailnet is swept at start-up anyway.
 	afterStart := predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }}
 	adminActed := predicate.Funcs{
 		CreateFunc: func(e event.CreateEvent) bool { return s.Uninstall.Is(e.Object) },
@@ -134,24 +135,36 @@ func (s *Sweeper) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verd
 		return verdict.RetryIn(reconciler.UntilAllowed(limiter)), nil
 	}
 	pass := &sweep{Sweeper: s, tailnet: req.Name, began: time.Now(), findings: fleet.Findings{}}
-	v := verdict.OK(meta.ReasonServing, "the tailnet has been compared with the cluster")
-	err := pass.run(ctx)
-	if err != nil {
-		v = verdict.Of(err)
-		v.Message = "could not finish the sweep: " + err.Error() // That has the errors of all steps.
-	}
+	errs := kube.AllErrors(pass.run(ctx))
+	v := summarize(errs)
 	switch {
 	case v.Reason == meta.ReasonTailnetNotFound:
 		s.limiters.Delete(req.Name)
-		s.Egress.postAbsences(ctx, req.Name, nil)
+		s.Egress.PostAbsences(ctx, req.Name, nil)
 		return verdict.Verdict{}, s.forgetDevices(ctx, req.Name)
-	case kube.IsStale(err):
+	case slices.ContainsFunc(errs, kube.IsStale):
 		pass.again(followUp)
 	}
 	v.RetryAfter = verdict.Sooner(wait.Jitter(s.Interval, 0.1), pass.retry)
 	return v, nil
 }
 
+// summarize returns a verdict that names every error of a sweep, except for conflicts. If there are only conflicts, it
+// returns the zero verdict.
+func summarize(errs []error) verdict.Verdict {
+	if len(errs) == 0 {
+		return verdict.OK(meta.ReasonServing, "the tailnet has been compared with the cluster")
+	}
+	failures := slices.DeleteFunc(slices.Clone(errs), kube.IsStale)
+	if len(failures) == 0 {
+		return verdict.Verdict{}
+	}
+	v := verdict.Of(failures[0])
+	v.Message = "could not finish the sweep: " + errors.Join(failures...).Error()
+	return v
+}
+
+// again asks for the next sweep within a delay. Zero changes nothing.
 func (s *sweep) again(after time.Duration) { s.retry = verdict.Sooner(s.retry, after) }
 
 func (s *sweep) run(ctx context.Context) error {
@@ -162,10 +175,10 @@ func (s *sweep) run(ctx context.Context) error {
 	inDoubt, err := s.replaceLostDevices(ctx)
 	s.judgeRestores()
 	if !inDoubt && s.Refusal == nil {
-		err = errors.Join(err, s.revokeOrphanKeys(ctx), s.deleteOrphanDevices(ctx), s.reclaimNames(ctx), s.findMissingTargets(ctx))
+		err = kube.FirstError(err, s.revokeOrphanKeys(ctx), s.deleteOrphanDevices(ctx), s.reclaimNames(ctx), s.findMissingTargets(ctx))
 	}
-	// The ledger comes first, because what a finding tells an admin to annotate has to exist.
-	err = errors.Join(err, s.page.Save(ctx), s.Refusal)
+	// The ledger is saved before the findings are posted, because a finding may tell an admin to annotate it.
+	err = kube.FirstError(err, s.page.Save(ctx), s.Refusal)
 	s.Fleets.PostFindings(s.tailnet, s.findings)
 	return err
 }
@@ -181,65 +194,10 @@ func (s *sweep) look(ctx context.Context) (err error) {
 		}
 		return listed, err
 	})
-	// The ledger is read before the replicas, so that it has no device which is too new for them to show.
+	// The ledger is read before the replicas, so that it cannot list a device that is newer than their records.
 	if s.page, err = s.Fleets.Ledger.Open(ctx, s.tailnet); err != nil {
 		return err
 	}
 	s.Survey, err = s.Fleets.Survey(ctx, s.tailnet, s.api)
 	return err
-}
-
-// replaceLostDevices starts a replica afresh if its device was deleted or has expired. It reports whether any is held
-// back, because the admin API is not to be believed.
-func (s *sweep) replaceLostDevices(ctx context.Context) (inDoubt bool, err error) {
-	var mu sync.Mutex
-	err = kube.All(s.Identities, func(held fleet.Identity) error {
-		waits, err := s.Fleets.GiveUp(ctx, s.api, held, s.page.Gives(ledger.ReplaceMissingDevices, held.Home()))
-		if waits {
-			mu.Lock()
-			defer mu.Unlock()
-			inDoubt = true
-			s.findings.Add(held, s.Fleets.Explain(held, s.Survey, s.api))
-		}
-		return err
-	})
-	for _, held := range s.Identities {
-		if s.page.Gives(ledger.ReplaceMissingDevices, held.Home()) {
-			s.again(followUp)
-			if err == nil {
-				s.page.Spend(ledger.ReplaceMissingDevices)
-			}
-			break
-		}
-	}
-	return inDoubt, err
-}
-
-// revokeOrphanKeys revokes the keys that we minted and no replica holds.
-func (s *sweep) revokeOrphanKeys(ctx context.Context) error {
-	keys, err := s.api.UsableKeys(ctx)
-	if err != nil {
-		return err
-	}
-	identities, err := s.Fleets.Identities(ctx)
-	if err != nil {
-		return err
-	}
-	for _, held := range identities {
-		delete(keys, held.KeyID)
-	}
-	maps.DeleteFunc(keys, func(_, description string) bool {
-		return !s.Fleets.Minted(description) || s.page.SharesClusterID(s.Fleets.ClusterID)
-	})
-	s.unrecorded.ForgetIf(func(key tailnetKey) bool { return key.tailnet == s.tailnet && keys[key.id] == "" })
-	var errs []error
-	for id, description := range keys {
-		unrecorded := removal.Case{
-			Kind: removal.AuthKey, Name: id + " (" + description + ")", Cause: removal.KeyUnrecorded,
-			Since: s.unrecorded.Since(tailnetKey{s.tailnet, id}), Grace: recordingLag,
-		}
-		_, err := s.Fleets.Remover.Remove(ctx, s.page.Object(), unrecorded, func() error { return s.api.RevokeKey(ctx, id) })
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
 }

@@ -1,72 +1,50 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package proxy
+package sweep
 
 import (
 	"context"
-	"errors"
 	"maps"
+	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-	ctrl "sigs.k8s.io/controller-runtime"
-
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
-	"github.com/tailnet-operator/tailnet-operator/internal/pause"
-	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
-	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// setupLedger registers the controller that enters each device in the ledger as soon as it has joined. Only the sweep,
-// which has a list of the tailnet, takes one out.
-func (s *Sweeper) setupLedger(mgr ctrl.Manager) error {
-	var limiter reconciler.RebuildLimiter
-	pass, err := pause.Guard(mgr, nil, nil, func(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
-		delay := limiter.Delay(req.Name)
-		if delay > 0 {
-			return verdict.RetryIn(delay), nil
+// replaceLostDevices makes a replica log in as a new device if its device was deleted or has expired. inDoubt is set if it
+// held back for any replica, because the admin API's answer may be wrong.
+func (s *sweep) replaceLostDevices(ctx context.Context) (inDoubt bool, err error) {
+	var mu sync.Mutex
+	err = kube.All(s.Identities, func(held fleet.Identity) error {
+		waits, err := s.Fleets.GiveUp(ctx, s.api, held, s.page.Gives(ledger.ReplaceMissingDevices, held.Home()))
+		if waits {
+			mu.Lock()
+			defer mu.Unlock()
+			inDoubt = true
+			s.findings.Add(held, s.Fleets.Explain(held, s.Survey, s.api))
 		}
-		joined, err := s.Fleets.RecordedDevices(ctx, req.Name)
-		limiter.Resize(req.Name, len(joined))
-		if len(joined) == 0 {
-			return verdict.Verdict{}, err
-		}
-		page, err := s.Fleets.Ledger.Open(ctx, req.Name)
-		if err != nil {
-			return verdict.Verdict{}, nil // The sweep reports it.
-		}
-		for id, machineKey := range joined {
-			page.Devices[id] = ledger.Device{Machine: ledger.Fingerprint(machineKey)}
-		}
-		return verdict.Verdict{}, page.Save(ctx)
-	})
-	if err != nil {
 		return err
+	})
+	for _, held := range s.Identities {
+		if s.page.Gives(ledger.ReplaceMissingDevices, held.Home()) {
+			s.again(followUp)
+			if err == nil {
+				s.page.Spend(ledger.ReplaceMissingDevices)
+			}
+			break
+		}
 	}
-	b := ctrl.NewControllerManagedBy(mgr).Named("device-ledger").WithOptions(reconciler.Options())
-	return s.Fleets.WatchRecords(b, func(tailnet string) ctrl.Request {
-		return ctrl.Request{NamespacedName: types.NamespacedName{Name: tailnet}}
-	}).Complete(pass)
+	return inDoubt, err
 }
 
-// forgetDevices empties the page of a Tailnet that does not exist. A later one of its name may lead elsewhere.
-func (s *Sweeper) forgetDevices(ctx context.Context, tailnetName string) error {
-	page, err := s.Fleets.Ledger.Open(ctx, tailnetName)
-	if err != nil {
-		return nil // The sweep of the operator's own tailnet reports it.
-	}
-	clear(page.Devices)
-	clear(page.Services)
-	page.HasServed = false
-	return page.Save(ctx)
-}
-
-// deleteOrphanDevices deletes the devices in the ledger that no replica has held for the grace, and brings the ledger
-// up to date.
+// deleteOrphanDevices deletes the devices in the ledger that no replica has used for the grace period, and updates
+// the ledger.
 func (s *sweep) deleteOrphanDevices(ctx context.Context) error {
 	listed := map[string]bool{}
 	var errs []error
@@ -76,14 +54,14 @@ func (s *sweep) deleteOrphanDevices(ctx context.Context) error {
 			errs = append(errs, s.deleteOrphan(ctx, &s.Devices[i]))
 		}
 	}
-	// A device leaves the ledger once a list is without it, which an empty list does not prove.
+	// A device leaves the ledger once it is no longer listed. An empty list may be a fault, and does not count.
 	maps.DeleteFunc(s.page.Devices, func(id string, _ ledger.Device) bool { return len(listed) > 0 && !listed[id] && !s.Held.Has(id) })
 	for _, held := range s.Identities {
 		if held.DeviceID != "" && held.RestoredFrom == nil {
 			s.page.Devices[held.DeviceID] = ledger.Device{Machine: ledger.Fingerprint(held.MachineKey)}
 		}
 	}
-	return errors.Join(errs...)
+	return kube.FirstError(errs...)
 }
 
 // orphanCase returns what is known about a device that is in the ledger and has no replica.
@@ -116,7 +94,7 @@ func (s *sweep) deleteOrphan(ctx context.Context, device *tailnet.Device) error 
 		delete(s.page.Devices, device.ID)
 	}
 	if d.Action == removal.Remove && err == nil {
-		s.again(followUp) // A successor may be waiting for its name.
+		s.again(followUp) // A newer device may be waiting for its hostname.
 	} else if d.Action == removal.Remove {
 		s.again(owned.ObstacleRetry)
 	}

@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package proxy
+package egress
 
 import (
 	"net/netip"
@@ -33,27 +33,27 @@ func dualStackService(name string) *corev1.Service {
 }
 
 // viewWith returns a group that has the entry "db" in its table, if that fits in room.
-func viewWith(room int) *egressView {
-	view := newEgressView(&proxyv1alpha1.ProxyGroup{ObjectMeta: metav1.ObjectMeta{Name: "out"}}, &fleet.Observed{}, "tailscale", nil)
+func viewWith(room int) *View {
+	view := NewView(&proxyv1alpha1.ProxyGroup{ObjectMeta: metav1.ObjectMeta{Name: "out"}}, &fleet.Observed{}, nil, "tailscale", nil)
 	view.room = room
-	view.add(&egressMember{owner: viewed, clusterIPService: dualStackService("db"), request: &proxyconfig.EgressRequest{
+	view.Add(&Member{Owner: viewed, ClusterIPService: dualStackService("db"), Request: &proxyconfig.EgressRequest{
 		Key: "db", Target: proxyconfig.EgressTarget{FQDN: "db.example.com"}, Ports: []proxyconfig.Port{{Protocol: "TCP", Number: 5432}},
 	}})
-	view.advance()
+	view.Advance()
 	return view
 }
 
 // echo adds a replica that has applied the table, and resolved the target to some addresses.
-func (v *egressView) echo(uid types.UID, podIPs []string, resolved ...string) {
+func (v *View) echo(uid types.UID, podIPs []string, resolved ...string) {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: uid}, Status: corev1.PodStatus{PodIP: podIPs[0]}}
 	for _, ip := range podIPs {
 		pod.Status.PodIPs = append(pod.Status.PodIPs, corev1.PodIP{IP: ip})
 	}
-	entry := v.table["db"]
+	entry := v.Table["db"]
 	for _, ip := range resolved {
 		entry.Resolved = append(entry.Resolved, netip.MustParseAddr(ip))
 	}
-	v.replicas = append(v.replicas, egressReplica{Replica: &fleet.Replica{Pod: pod}, applied: proxyconfig.EgressTable{"db": entry}})
+	v.Replicas = append(v.Replicas, Replica{Replica: &fleet.Replica{Pod: pod}, applied: proxyconfig.EgressTable{"db": entry}})
 }
 
 func addressesIn(slices []*discoveryv1.EndpointSlice) (addresses [2]string) {
@@ -83,10 +83,10 @@ func TestAReplicaIsAnEndpointInTheFamiliesThatItSharesWithTheTarget(t *testing.T
 		t.Run(name, func(t *testing.T) {
 			g, view := NewWithT(t), viewWith(1<<20)
 			view.echo("a", c.pod, c.target...)
-			traffic, health := view.desiredSlices(dualStackService("health"))
+			traffic, health := view.DesiredSlices(dualStackService("health"))
 			g.Expect(addressesIn(traffic)).To(Equal(c.traffic))
 			g.Expect(addressesIn(health)).To(Equal(c.health))
-			g.Expect(view.routes()[viewed.NamespacedName].verdict.Reason).To(Equal(c.reason))
+			g.Expect(view.Routes()[viewed.NamespacedName].Verdict.Reason).To(Equal(c.reason))
 		})
 	}
 }
@@ -94,26 +94,26 @@ func TestAReplicaIsAnEndpointInTheFamiliesThatItSharesWithTheTarget(t *testing.T
 func TestAReplicaThatForwardsToTheOldTargetIsNoEndpoint(t *testing.T) {
 	view := viewWith(1 << 20)
 	view.echo("a", []string{podV4}, targetV4)
-	view.members[0].request.Target.FQDN = "other.example.com"
-	view.advance()
-	traffic, _ := view.desiredSlices(dualStackService("health"))
+	view.Members[0].Request.Target.FQDN = "other.example.com"
+	view.Advance()
+	traffic, _ := view.DesiredSlices(dualStackService("health"))
 	NewWithT(t).Expect(addressesIn(traffic)).To(BeZero())
 }
 
 func TestATargetThatChangesFamilyIsPendingUntilItsServiceFollows(t *testing.T) {
 	view := viewWith(1 << 20)
-	member := view.members[0]
-	member.clusterIPService.Spec.IPFamilies, member.request.Target = []corev1.IPFamily{"IPv4"}, proxyconfig.EgressTarget{IP: targetV6}
-	view.advance()
+	member := view.Members[0]
+	member.ClusterIPService.Spec.IPFamilies, member.Request.Target = []corev1.IPFamily{"IPv4"}, proxyconfig.EgressTarget{IP: targetV6}
+	view.Advance()
 	view.echo("a", []string{podV4, podV6}, targetV6)
-	view.desiredSlices(dualStackService("health"))
+	view.DesiredSlices(dualStackService("health"))
 	NewWithT(t).Expect(view.judge(member).Reason).To(Equal(meta.ReasonConfigPending))
 }
 
 func TestAServiceThatDoesNotFitIsToldTheLimits(t *testing.T) {
-	g, posted := NewWithT(t), viewWith(10).routes()[viewed.NamespacedName]
-	g.Expect(posted.configured).To(BeFalse())
-	g.Expect(posted.verdict).To(And(
+	g, posted := NewWithT(t), viewWith(10).Routes()[viewed.NamespacedName]
+	g.Expect(posted.Configured).To(BeFalse())
+	g.Expect(posted.Verdict).To(And(
 		HaveField("Reason", meta.ReasonProxyGroupFull), HaveField("Message", And(ContainSubstring("1 MiB"), ContainSubstring("22768 ports")))))
 }
 
@@ -122,7 +122,7 @@ func TestEachPodThatLacksATargetIsANewCauseToTouch(t *testing.T) {
 	cause := func(uid types.UID, resolved ...string) string {
 		view := viewWith(1 << 20)
 		view.echo(uid, []string{podV4}, resolved...)
-		return view.unresolved()
+		return view.Unresolved()
 	}
 	g := NewWithT(t)
 	g.Expect(cause("a", targetV4)).To(BeEmpty())

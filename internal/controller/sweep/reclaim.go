@@ -1,11 +1,10 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package proxy
+package sweep
 
 import (
 	"context"
-	"errors"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -13,14 +12,16 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// reclaimNames gives our devices and Tailscale Services the hostnames that they ask for, where those have become free or
-// can be freed: from one of our own orphans, or from any other dead device if the admin opted in.
+// reclaimNames gives the operator's devices and Tailscale Services the hostnames that they ask for, if those are free or can
+// be freed. A hostname is taken from an orphaned device of the operator's, or with --reclaim-offline-after from any
+// device that has been offline for that long.
 func (s *sweep) reclaimNames(ctx context.Context) error {
 	byName := map[string]*tailnet.Device{}
 	for i, device := range s.Devices {
@@ -43,7 +44,7 @@ func (s *sweep) reclaimNames(ctx context.Context) error {
 		_, err := s.free(ctx, byName[ts.Status.Hostname], s.Fleets.TagsOrDefault(intent.Tags(ts.Spec.Tags))) // The registrar keeps trying for the name.
 		errs = append(errs, err)
 	}
-	return errors.Join(errs...)
+	return kube.FirstError(errs...)
 }
 
 // rename gives a device the hostname that it asks for, if that is free or can be freed.
@@ -55,7 +56,7 @@ func (s *sweep) rename(ctx context.Context, byName map[string]*tailnet.Device, h
 	if free, err := s.free(ctx, byName[held.Hostname], held.Tags); !free {
 		return err
 	}
-	// Credentials need not allow Services, and then the attempt is all that is lost.
+	// The credentials need not allow listing Tailscale Services. Without the list, the worst case is a rename with no effect.
 	services, _ := s.services()
 	if _, taken := services[proxyconfig.ServiceNamed(held.Hostname)]; taken {
 		return nil
@@ -64,7 +65,8 @@ func (s *sweep) rename(ctx context.Context, byName map[string]*tailnet.Device, h
 	return s.api.Rename(ctx, held.DeviceID, "")
 }
 
-// free takes its name from holder, which may be nil, for a newcomer with tags. It reports whether no device has the name now.
+// free tries to take the hostname from holder, which may be nil, for a device or Tailscale Service with tags. It reports
+// whether the hostname is free now.
 func (s *sweep) free(ctx context.Context, holder *tailnet.Device, tags []string) (bool, error) {
 	if holder == nil {
 		return true, nil

@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package proxy
+package sweep
 
 import (
 	"maps"
@@ -32,7 +32,8 @@ func (s *sweep) judgeRestores() {
 			s.page.Spend(ledger.TakeOverFrom)
 		}
 	}
-	// A cluster that shares our ID is remembered after its Secrets have gone, since its Tailscale Services look like ours.
+	// A cluster with the same --cluster-id stays in the ledger after its Secrets are gone, because its Tailscale Services
+	// cannot be told from this cluster's.
 	maps.DeleteFunc(s.page.Restores, func(uid string, restore ledger.Restore) bool {
 		return byCluster[uid] == nil && (restore.Ended || restore.Confirmed || restore.ClusterID != s.Fleets.ClusterID)
 	})
@@ -55,7 +56,7 @@ func (s *sweep) judgeRestore(from fleet.Cluster, identities []fleet.Identity) ve
 	takeover := removal.Takeover{Noticed: restore.Noticed, Grace: s.Fleets.OrphanGrace, Confirmed: restore.Confirmed, Found: restore.Ended}
 	for _, held := range identities {
 		takeover.Note(held.Arrived, held.Device)
-		// Nothing is known of a device that the credentials may not lead to.
+		// If the credentials may be for another tailnet, the device's state is unknown, so it counts as online.
 		takeover.Online = takeover.Online || held.Doubt != removal.NoDoubt
 	}
 	ready, left := takeover.Ready(s.began)
