@@ -173,6 +173,12 @@ type TailscaleServiceStatus struct {
 	// +optional
 	Clusters int32 `json:"clusters,omitempty"`
 
+	// InheritedTags are the tags of a shared Tailscale Service, if they differ from the tags that this object asks for. The
+	// first of the clusters that share a Tailscale Service sets its tags.
+	// +listType=atomic
+	// +optional
+	InheritedTags []string `json:"inheritedTags,omitempty"`
+
 	// FQDN is the Tailscale Service's MagicDNS name. It is set only while a replica serves the Tailscale Service.
 	// +optional
 	FQDN string `json:"fqdn,omitempty"`

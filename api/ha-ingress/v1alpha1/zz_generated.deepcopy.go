@@ -179,6 +179,11 @@ func (in *TailscaleServiceSpec) DeepCopy() *TailscaleServiceSpec {
 func (in *TailscaleServiceStatus) DeepCopyInto(out *TailscaleServiceStatus) {
 	*out = *in
 	in.Status.DeepCopyInto(&out.Status)
+	if in.InheritedTags != nil {
+		in, out := &in.InheritedTags, &out.InheritedTags
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Addresses != nil {
 		in, out := &in.Addresses, &out.Addresses
 		*out = make([]string, len(*in))

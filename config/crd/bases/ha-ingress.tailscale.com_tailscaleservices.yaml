@@ -320,6 +320,14 @@ spec:
                   Hostname is the hostname that is reserved for this object. No other object in the cluster can take it on the same
                   tailnet.
                 type: string
+              inheritedTags:
+                description: |-
+                  InheritedTags are the tags of a shared Tailscale Service, if they differ from the tags that this object asks for. The
+                  first of the clusters that share a Tailscale Service sets its tags.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
                   this status describes.

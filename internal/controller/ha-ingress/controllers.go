@@ -1,21 +1,21 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package haingress serves Tailscale Services on ingress ProxyGroups. Each shared thing has one writer:
+// Package haingress has the controllers that serve Tailscale Services on ingress ProxyGroups:
 //
-//   - a shim turns an annotated Ingress or Service into a TailscaleService, and shows its status;
-//   - the TailscaleService controller claims the hostname, and reports;
-//   - the registrar writes a tailnet's Services, for all of its TailscaleServices at once;
-//   - the group writer writes what one group's replicas read: config, certificates and advertisements.
+//   - a shim turns an annotated Ingress or Service into a TailscaleService, and copies the status back;
+//   - the TailscaleService controller reserves the hostname, and writes the status;
+//   - the registrar writes the Tailscale Services of one tailnet, for all of its objects at once;
+//   - the group writer writes what the replicas of one group read: config, certificates and advertisements.
 //
-// The last two post their findings in result stores, so that only objects whose own facts changed are queued.
+// The last two plan with package ingressgroup. They post their results in result stores, which queue only the objects
+// whose result has changed.
 package haingress
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,7 +27,9 @@ import (
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/certificates"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/ingressgroup"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
@@ -50,18 +52,17 @@ type Controllers struct {
 	ClusterDomain string
 	// CertificateRetention is how long a certificate is kept after its last use.
 	CertificateRetention time.Duration
-	// SweepInterval is the longest time between two lists of a tailnet's Services.
+	// SweepInterval is the longest time between two lists of a tailnet's Tailscale Services.
 	SweepInterval time.Duration
 	Uninstall     uninstallrequest.Watcher
 
 	// dependents finds TailscaleServices by their group, backends and hostnames.
 	dependents     kube.Dependents
-	registrations  reconciler.ResultStore[registration]
-	placements     reconciler.ResultStore[placement]
+	registrations  reconciler.ResultStore[ingressgroup.Registration]
+	placements     reconciler.ResultStore[ingressgroup.Placement]
 	serviceTrigger reconciler.Trigger
 	groupTrigger   reconciler.Trigger
-	// listings has the last list of each tailnet's Services.
-	listings sync.Map
+	certificates   *certificates.Store
 }
 
 // SetupWithManager registers the controllers.
@@ -71,13 +72,16 @@ func (c *Controllers) SetupWithManager(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
+	c.certificates = &certificates.Store{
+		Client: c.Client, Remover: c.Fleets.Remover, Namespace: c.Fleets.Namespace, Retention: c.CertificateRetention, OrphanGrace: c.Fleets.OrphanGrace,
+	}
 	return errors.Join(
 		(&statusReconciler{Controllers: c}).setup(mgr),
-		(&registrars{Controllers: c}).setup(mgr),
+		(&registrars{Controllers: c, sources: claimSources{tailscaleServiceClaims{c}}}).setup(mgr),
 		(&groupWriter{Controllers: c}).setup(mgr),
 		ingressShim(c).setup(mgr),
 		serviceShim(c).setup(mgr),
-		ctrlmetrics.Registry.Register(expiryCollector{c}),
+		ctrlmetrics.Registry.Register(c.certificates.ExpiryCollector()),
 	)
 }
 
@@ -110,7 +114,8 @@ func (c *Controllers) list(ctx context.Context, opts ...client.ListOption) ([]*h
 	return kube.OldestFirst(list.Items), nil
 }
 
-// tailnetOf returns the tailnet that a TailscaleService is for: its group's, or with none, the one that it was last on.
+// tailnetOf returns the tailnet of a TailscaleService's group. If the group does not exist, it returns the tailnet that the
+// object was last on.
 func (c *Controllers) tailnetOf(ctx context.Context, ts *haingressv1alpha1.TailscaleService) string {
 	// A cached read does not fail.
 	if group, _ := kube.Find[proxyv1alpha1.ProxyGroup](ctx, c.Client, "", ts.Spec.ProxyGroup, client.UnsafeDisableDeepCopy); group != nil {
@@ -119,7 +124,8 @@ func (c *Controllers) tailnetOf(ctx context.Context, ts *haingressv1alpha1.Tails
 	return ts.Status.Tailnet
 }
 
-// claimChanged passes what can matter to another object: a change of spec, a deletion, or a change of the claim.
+// claimChanged passes the updates that can affect other objects: a change of spec, a deletion, or a change of the
+// reserved hostname.
 var claimChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld.(*haingressv1alpha1.TailscaleService), e.ObjectNew.(*haingressv1alpha1.TailscaleService)
 	return before.UID != after.UID || before.Generation != after.Generation ||

@@ -39,9 +39,9 @@ func parentOf(ts metav1.Object) parent {
 	return parent{}
 }
 
-// parentVanished reports whether a TailscaleService was generated for an object that is not there, even if another has its
-// name now. That object did not go through our finalizer, so the deletion of the TailscaleService is no evidence that
-// its name was meant to go.
+// parentVanished reports whether a TailscaleService was generated for an object that no longer exists, even if a new object
+// has the same name. The operator's finalizer did not run on that object, so the deletion of the TailscaleService is no
+// evidence that the user wanted the Tailscale Service deleted.
 func (c *Controllers) parentVanished(ctx context.Context, ts client.Object) bool {
 	var obj client.Object
 	from := parentOf(ts)

@@ -23,6 +23,9 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/certificates"
+	"github.com/tailnet-operator/tailnet-operator/internal/ingressgroup"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/pods"
@@ -37,11 +40,11 @@ import (
 
 const (
 	sliceIndex = "service"
-	// departureRetry is how often a group looks whether another has taken over a Service that is moving there.
+	// departureRetry is how often a writer checks whether another group has taken over a Tailscale Service that is moving there.
 	departureRetry = time.Second
 )
 
-// groupWriter rebuilds all that one ingress group's replicas read, and writes what differs. Its key is the group.
+// groupWriter rebuilds everything that one ingress group's replicas read, and writes what differs. Its key is the group's name.
 type groupWriter struct {
 	*Controllers
 	limiter reconciler.RebuildLimiter
@@ -106,7 +109,7 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict.
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	certificates, err := w.certificateStore(ctx, owner)
+	certs, err := w.certificates.ForGroup(ctx, owner)
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
@@ -114,8 +117,8 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict.
 	if validation.CheckGroupRef(req.Name, group, proxyv1alpha1.ProxyGroupIngress) != nil {
 		w.limiter.Resize(req.Name, 0)
 		w.post(req.Name, nil)
-		steps.Note(0, kube.FirstError(config.Delete(ctx), certificates.revokeAccess(ctx)))
-		steps.Note(certificates.retire(ctx, nil))
+		steps.Note(0, kube.FirstError(config.Delete(ctx), certs.RevokeAccess(ctx)))
+		steps.Note(certs.Retire(ctx, certificates.Usage{}))
 		return steps.End(verdict.Verdict{})
 	}
 
@@ -123,47 +126,46 @@ func (w *groupWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict.
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	w.limiter.Resize(req.Name, len(view.members))
-	// A certificate needs its Secret and the right to write it before its entry makes a replica order it.
-	certificates.provide(ctx, view, &steps)
-	view.advance()
-	err = certificates.grantAccess(ctx, certificatesOf(view.table))
+	w.limiter.Resize(req.Name, len(view.Members))
+	// The Secret and the Role come before the config entry, which makes a replica order the certificate and store it.
+	steps.Note(0, provideCertificates(ctx, certs, view))
+	view.Advance()
+	err = certs.GrantAccess(ctx, view.CertificatesOrdered())
 	if err == nil {
-		err = config.Write(ctx, view.table.Files())
+		err = config.Write(ctx, view.Table.Files())
 	}
 	if err != nil {
 		if !kube.IsStale(err) {
-			w.post(req.Name, view.failed(err))
+			w.post(req.Name, view.PlacementsAfterFailure(err))
 		}
-		_, earlier := steps.End(verdict.Verdict{})
-		return verdict.Verdict{}, kube.FirstError(err, earlier)
+		return verdict.Verdict{}, kube.FirstError(err, steps.Err())
 	}
 
-	// A new list of Services reaches a Pod with the same refresh as the shared config.
-	for _, r := range view.replicas {
-		steps.Note(w.Fleets.Advertise(ctx, r.Replica, view.advertised(r)))
+	// One refresh of a Pod's volumes delivers both its new advertisements and the shared config.
+	for _, r := range view.Replicas {
+		steps.Note(w.Fleets.Advertise(ctx, r.Replica, view.Advertised(r)))
 		if r.Up() {
-			steps.Note(config.PushUnless(ctx, r.Pod, view.hasApplied(r)))
+			steps.Note(config.PushUnless(ctx, r.Pod, view.HasApplied(r)))
 		}
-		if pods.Gated(r.Pod, workload.IngressGate) && view.hasCaughtUp(r) {
+		if pods.Gated(r.Pod, workload.IngressGate) && view.HasCaughtUp(r) {
 			steps.Note(0, pods.OpenGate(ctx, w.Client, r.Pod, workload.IngressGate))
 		}
 	}
-	if len(view.departing) > 0 {
+	if len(view.Departing) > 0 {
 		steps.Note(departureRetry, nil)
 	}
-	steps.Note(certificates.retire(ctx, view))
-	w.post(req.Name, view.placements())
+	steps.Note(certs.Retire(ctx, certificateUsage(view)))
+	w.post(req.Name, view.Placements())
 	return steps.End(verdict.OK(meta.ReasonServing, "the ingress config is written"))
 }
 
-// post puts placements in the result store, and queues the objects for which they are news.
-func (w *groupWriter) post(group string, placements map[types.NamespacedName]placement) {
+// post puts placements in the result store, and queues the objects whose placement has changed.
+func (w *groupWriter) post(group string, placements map[types.NamespacedName]ingressgroup.Placement) {
 	for key, placed := range placements {
-		if before, _ := w.placements.Read(group, key); placed.replicas > 0 {
-			placed.since = before.since
-			if placed.since.IsZero() || placed.adds(before.ports) {
-				placed.since = time.Now()
+		if before, _ := w.placements.Read(group, key); placed.Replicas > 0 {
+			placed.Since = before.Since
+			if placed.Since.IsZero() || placed.Adds(before.Ports) {
+				placed.Since = time.Now()
 			}
 			placements[key] = placed
 		}
@@ -173,13 +175,13 @@ func (w *groupWriter) post(group string, placements map[types.NamespacedName]pla
 	}
 }
 
-// observe gathers what a pass decides from.
-func (w *groupWriter) observe(ctx context.Context, group *proxyv1alpha1.ProxyGroup, written proxyconfig.IngressTable) (*groupView, error) {
+// observe reads the group's fleet and its members from the cache.
+func (w *groupWriter) observe(ctx context.Context, group *proxyv1alpha1.ProxyGroup, written proxyconfig.IngressTable) (*ingressgroup.View, error) {
 	seen, err := w.Fleets.Observe(ctx, workload.GroupOwner(group.Name))
 	if err != nil {
 		return nil, err
 	}
-	view := newGroupView(group, seen, written)
+	view := ingressgroup.NewView(group, seen, written)
 	services, err := w.list(ctx, w.dependents.On(groupRef(group.Name)))
 	if err != nil {
 		return nil, err
@@ -188,22 +190,22 @@ func (w *groupWriter) observe(ctx context.Context, group *proxyv1alpha1.ProxyGro
 		if ts.Status.Hostname == "" || ts.Status.Tailnet != group.Spec.Tailnet {
 			continue
 		}
-		m := &member{ts: ts, name: proxyconfig.ServiceNamed(ts.Status.Hostname)}
+		m := &ingressgroup.Member{Object: ts, Name: proxyconfig.ServiceNamed(ts.Status.Hostname)}
 		if registered, ok := w.registrations.Read(group.Spec.Tailnet, client.ObjectKeyFromObject(ts)); ok &&
-			registered.version.uid == ts.UID && registered.version.hostname == ts.Status.Hostname {
-			m.registered = &registered
+			registered.Version.UID == ts.UID && registered.Version.Hostname == ts.Status.Hostname {
+			m.Registration = &registered
 		}
-		if m.registered != nil && m.registered.clusters > 0 && view.domain != "" && actionable(ts) {
-			if err := w.resolve(ctx, m, view.fqdn(m)); err != nil {
+		if m.Registration != nil && m.Registration.Clusters > 0 && view.Domain != "" && actionable(ts) {
+			if err := w.resolve(ctx, m, view.FQDN(m)); err != nil {
 				return nil, err
 			}
 		}
 		if ts.Spec.Passthrough != nil && workload.RunsInUserspace(seen.StatefulSet) {
-			m.evicted, m.obstacle = true, passthroughInUserspace()
+			m.Evicted, m.Obstacle = true, passthroughInUserspace()
 		}
-		view.members = append(view.members, m)
+		view.Members = append(view.Members, m)
 	}
-	view.departing, err = w.departing(ctx, view)
+	view.Departing, err = w.departing(ctx, view)
 	return view, err
 }
 
@@ -213,11 +215,11 @@ func passthroughInUserspace() verdict.Verdict {
 	return v
 }
 
-// departing returns the Services in a group's table that have moved to another group, which does not serve them yet.
-func (w *groupWriter) departing(ctx context.Context, view *groupView) ([]proxyconfig.ServiceName, error) {
-	others := maps.Clone(view.table)
-	for _, m := range view.members {
-		delete(others, m.name)
+// departing returns the Tailscale Services in a group's table that have moved to another group, which does not serve them yet.
+func (w *groupWriter) departing(ctx context.Context, view *ingressgroup.View) ([]proxyconfig.ServiceName, error) {
+	others := maps.Clone(view.Table)
+	for _, m := range view.Members {
+		delete(others, m.Name)
 	}
 	var names []proxyconfig.ServiceName
 	for name := range others {
@@ -227,9 +229,9 @@ func (w *groupWriter) departing(ctx context.Context, view *groupView) ([]proxyco
 		}
 		if slices.ContainsFunc(claimants, func(ts *haingressv1alpha1.TailscaleService) bool {
 			placed, _ := w.placements.Read(ts.Spec.ProxyGroup, client.ObjectKeyFromObject(ts))
-			// An object that has only just claimed a name which another gave up has never been registered.
-			return ts.Status.Hostname == name.Hostname() && ts.Status.Tailnet == view.group.Spec.Tailnet &&
-				ts.Status.Clusters > 0 && !deleting(ts) && placed.replicas == 0
+			// Clusters is zero for an object that has only just taken a name which another object gave up.
+			return ts.Status.Hostname == name.Hostname() && ts.Status.Tailnet == view.Group.Spec.Tailnet &&
+				ts.Status.Clusters > 0 && !deleting(ts) && placed.Replicas == 0
 		}) {
 			names = append(names, name)
 		}
@@ -237,25 +239,30 @@ func (w *groupWriter) departing(ctx context.Context, view *groupView) ([]proxyco
 	return names, nil
 }
 
+// actionable reports whether a TailscaleService's spec is one to act on: valid, and for the hostname that it holds.
+func actionable(ts *haingressv1alpha1.TailscaleService) bool {
+	return !deleting(ts) && ts.Status.Hostname == intent.Hostname(ts) && validation.CheckTailscaleService(ts).Err() == nil
+}
+
 // resolve works out the entry that serves a member.
-func (w *groupWriter) resolve(ctx context.Context, m *member, fqdn string) error {
-	spec := &m.ts.Spec
-	services, err := kube.Services(ctx, w.Client, m.ts.Namespace, routing.BackendServices(spec))
+func (w *groupWriter) resolve(ctx context.Context, m *ingressgroup.Member, fqdn string) error {
+	spec := &m.Object.Spec
+	services, err := kube.Services(ctx, w.Client, m.Object.Namespace, routing.BackendServices(spec))
 	if err != nil {
 		return err
 	}
-	m.backends = routing.Backends{Namespace: m.ts.Namespace, ClusterDomain: w.ClusterDomain, Services: services}
+	m.Backends = routing.Backends{Namespace: m.Object.Namespace, ClusterDomain: w.ClusterDomain, Services: services}
 	if spec.Passthrough == nil {
-		m.entry = &proxyconfig.IngressEntry{Site: m.backends.Site(spec.Listeners, fqdn)}
+		m.Entry = &proxyconfig.IngressEntry{Site: m.Backends.Site(spec.Listeners, fqdn)}
 		return nil
 	}
 
 	var endpoints discoveryv1.EndpointSliceList
-	byService := client.MatchingFields{sliceIndex: string(endpointsRef(m.ts.Namespace, spec.Passthrough.Service))}
+	byService := client.MatchingFields{sliceIndex: string(endpointsRef(m.Object.Namespace, spec.Passthrough.Service))}
 	if err := w.Client.List(ctx, &endpoints, byService); err != nil {
 		return fmt.Errorf("list EndpointSlices: %w", err)
 	}
 	ready := slices.ContainsFunc(endpoints.Items, func(slice discoveryv1.EndpointSlice) bool { return kube.HasReadyEndpoint(&slice) })
-	m.entry = new(proxyconfig.Passthrough(m.registered.addresses, m.backends.ClusterIPs(spec.Passthrough.Service, ready)))
+	m.Entry = new(proxyconfig.Passthrough(m.Registration.Addresses, m.Backends.ClusterIPs(spec.Passthrough.Service, ready)))
 	return nil
 }

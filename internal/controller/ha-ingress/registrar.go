@@ -13,12 +13,12 @@ import (
 
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/ingressgroup"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
@@ -31,31 +31,35 @@ import (
 const (
 	// listInterval is how soon a change made in the admin console, or by another cluster, is noticed.
 	listInterval = 30 * time.Second
-	// maxBatch bounds how long the first Service of a burst waits for the last.
+	// maxBatch bounds how long the first Tailscale Service of a burst waits for the last.
 	maxBatch = 200
-	// batchGap lets work gather between batches, and paces two clusters that overwrite each other.
+	// batchGap lets work gather between batches, and slows down two clusters that overwrite each other's writes.
 	batchGap = 100 * time.Millisecond
-	// After freeBatches in a row they are batchInterval apart, so that a steady trickle shares its lists.
+	// After freeBatches in a row, batches are batchInterval apart, so that a steady trickle of changes shares list calls.
 	freeBatches, batchInterval = 5, time.Second
-	// faultRetry is when to repeat a call that failed for no reason that it gave.
+	// faultRetry is when to retry a failed write whose error has no retry delay of its own.
 	faultRetry = 2 * time.Second
 )
 
-// registrar makes one tailnet's Services match the cluster's TailscaleServices. It has one key, so its fields need no
-// lock. The owner annotation says which are this cluster's, and the ledger why one of them is no longer wanted.
+// registrar makes one tailnet's Tailscale Services match the claims of its sources. It has one key, so its fields need no
+// lock. An annotation on each Tailscale Service says whether this cluster owns it, and the ledger says why one is no
+// longer wanted.
 type registrar struct {
 	*Controllers
-	// tailnet is empty for the operator's own.
+	sources claimSources
+	// tailnet is empty for the default tailnet.
 	tailnet string
 
-	// api is the client that failures were had with.
+	// api is the client of the last pass. New credentials replace it, and then failures are retried at once.
 	api *tailnet.Client
 	// services is the last list, or nil before the first.
-	services map[proxyconfig.ServiceName]tailnet.Service
+	services ingressgroup.Services
 	listed   time.Time
 	failures map[proxyconfig.ServiceName]failure
-	// created has the Services that this process has added to the tailnet, for as long as they are kept.
+	// created has the Tailscale Services that this process has created, for as long as an object keeps them.
 	created map[proxyconfig.ServiceName]bool
+	// posted is what the last pass gave the sources.
+	posted  map[ingressgroup.Key]ingressgroup.Registration
 	limiter reconciler.RebuildLimiter
 	batches *rate.Limiter
 }
@@ -75,47 +79,85 @@ func (r *registrar) reconcile(ctx context.Context) (verdict.Verdict, error) {
 	if delay > 0 {
 		return verdict.RetryIn(delay), nil
 	}
-	wanted, err := r.demand(ctx)
+	page, wanted, err := r.gather(ctx)
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	r.limiter.Resize(r.tailnet, len(wanted.all))
-	maps.DeleteFunc(r.created, func(name proxyconfig.ServiceName, _ bool) bool { return !wanted.kept[name] })
-	outage := r.sync(ctx, wanted)
-	graceLeft, err := r.noteUnwanted(ctx, wanted, outage)
-	if err != nil {
-		return verdict.Verdict{}, err
+	r.limiter.Resize(r.tailnet, len(wanted.Claimants))
+	maps.DeleteFunc(r.created, func(name proxyconfig.ServiceName, _ bool) bool { return !wanted.Keeps(name) })
+	outage := r.sync(ctx, page, wanted)
+	seen := r.observation(outage)
+
+	begun, graceLeft := wanted.UpdateLedger(seen, time.Now())
+	if err := page.Save(ctx); err != nil {
+		return verdict.Verdict{}, kube.FirstError(err, outage)
 	}
-	r.post(wanted, outage)
-	if len(wanted.all) == 0 && !r.ownsAny() && (outage == nil || r.services != nil) {
+	for _, orphan := range begun {
+		r.Fleets.Remover.Postpone(ctx, page.Object(), orphan)
+	}
+	r.posted = wanted.Registrations(seen)
+	r.sources.post(ctx, r.tailnet, r.posted)
+
+	idle := len(wanted.Claimants) == 0
+	if idle && !wanted.OwnsAny(r.services) && (outage == nil || r.services != nil) {
 		if err := r.holdTailnet(ctx, false); err != nil {
-			return verdict.Verdict{}, err
+			return verdict.Verdict{}, kube.FirstError(err, outage)
 		}
 	}
-	if v := verdict.Of(outage); len(wanted.all) == 0 && v.State == verdict.Stalled && v.Reason != meta.ReasonWrongTailnet {
+	switch v := verdict.Of(outage); {
+	case idle && v.State == verdict.Stalled && v.Reason != meta.ReasonWrongTailnet:
 		// No object needs a Tailscale Service, so the credentials need not allow them, and there is nothing to retry.
 		return verdict.OK(meta.ReasonValid, "no object needs a Tailscale Service, so this is ignored: %s", v.Message), nil
-	}
-
-	var steps reconciler.Steps
-	steps.Note(graceLeft, nil)
-	if outage == nil && len(r.due(wanted)) > 0 {
-		steps.Note(batchGap, nil)
-	}
-	for failed := range maps.Values(r.failures) {
-		steps.Note(max(time.Until(failed.retryAt), batchGap), nil)
-	}
-	steps.Note(max(time.Until(r.listed.Add(r.interval(wanted))), batchGap), nil)
-	if outage != nil {
+	case outage != nil:
 		return verdict.Verdict{}, outage
 	}
-	return steps.End(verdict.OK(meta.ReasonServing, "the Tailscale Services have been listed"))
+	return verdict.OK(meta.ReasonServing, "the Tailscale Services have been listed").Retry(graceLeft).Retry(r.nextPass(wanted)), nil
+}
+
+// gather reads the ledger and the claimants from the cache.
+func (r *registrar) gather(ctx context.Context) (*ledger.Page, *ingressgroup.Demand, error) {
+	// The ledger is read first, so that the objects are at least as new as its entries about their names.
+	page, err := r.Fleets.Ledger.Open(ctx, r.tailnet)
+	if err != nil {
+		return nil, nil, err
+	}
+	claimants, err := r.sources.claimants(ctx, r.tailnet)
+	if err != nil {
+		return nil, nil, err
+	}
+	scope := ingressgroup.Scope{Tailnet: r.tailnet, ClusterID: r.Fleets.ClusterID, Ledger: &page.Entries, Grace: r.Fleets.OrphanGrace}
+	if r.Uninstall.Requested(ctx) {
+		scope.Grace = 0
+	}
+	return page, ingressgroup.NewDemand(scope, claimants), nil
+}
+
+func (r *registrar) observation(outage error) ingressgroup.Observation {
+	failures := make(map[proxyconfig.ServiceName]verdict.Verdict, len(r.failures))
+	for name, failed := range r.failures {
+		failures[name] = failed.verdict
+	}
+	return ingressgroup.Observation{Services: r.services, Outage: outage, Failures: failures, Created: r.created, Previous: r.posted}
+}
+
+// nextPass returns how long it is until the next batch, retry or list is due.
+func (r *registrar) nextPass(wanted *ingressgroup.Demand) time.Duration {
+	if len(r.due(wanted)) > 0 {
+		return batchGap
+	}
+	next := r.listed.Add(r.interval(wanted))
+	for _, failed := range r.failures {
+		if failed.retryAt.Before(next) {
+			next = failed.retryAt
+		}
+	}
+	return max(time.Until(next), batchGap)
 }
 
 // sync writes one batch, between a fresh list and another that shows its results. It makes no call if the last list
 // is recent and shows nothing to do. It returns an error if it could not list.
-func (r *registrar) sync(ctx context.Context, wanted demand) error {
-	if err := r.checkClusterID(wanted.page); err != nil {
+func (r *registrar) sync(ctx context.Context, page *ledger.Page, wanted *ingressgroup.Demand) error {
+	if err := r.checkClusterID(page); err != nil {
 		return err
 	}
 	api, err := r.Fleets.Admin(ctx, r.tailnet)
@@ -141,32 +183,33 @@ func (r *registrar) sync(ctx context.Context, wanted demand) error {
 		return err
 	}
 	r.batches.Allow()
-	errs := kube.Each(batch, func(w write) error {
-		store := func() error { return api.WriteService(ctx, w.service) }
-		if w.release == nil {
+	errs := kube.Each(batch, func(w ingressgroup.Write) error {
+		store := func() error { return api.WriteService(ctx, w.Service) }
+		if w.Release == nil {
 			return store()
 		}
-		_, err := r.Fleets.Remover.Remove(ctx, wanted.page.Object(), *w.release, store)
+		_, err := r.Fleets.Remover.Remove(ctx, page.Object(), *w.Release, store)
 		return err
 	})
 	for i, w := range batch {
-		if _, existed := r.services[w.claim.Name]; !existed {
-			r.created[w.claim.Name] = true
+		if _, existed := r.services[w.Claim.Name]; !existed {
+			r.created[w.Claim.Name] = true
 		}
-		before := r.failures[w.claim.Name]
-		delete(r.failures, w.claim.Name)
+		before := r.failures[w.Claim.Name]
+		delete(r.failures, w.Claim.Name)
 		if errs[i] != nil {
 			v := verdict.Of(errs[i])
-			if v.Message != before.verdict.Message { // A Service that is being released may have no object to report this on.
-				log.FromContext(ctx).Info("Could not write a Tailscale Service", "service", w.claim.Name, "error", v.Message)
+			if v.Message != before.verdict.Message { // A release may have no object to report this on.
+				log.FromContext(ctx).Info("Could not write a Tailscale Service", "service", w.Claim.Name, "error", v.Message)
 			}
-			r.failures[w.claim.Name] = failure{attempted: w.claim, verdict: v, retryAt: time.Now().Add(cmp.Or(v.RetryAfter, faultRetry))}
+			r.failures[w.Claim.Name] = failure{attempted: w.Claim, verdict: v, retryAt: time.Now().Add(cmp.Or(v.RetryAfter, faultRetry))}
 		}
 	}
 	return r.relist(ctx, wanted)
 }
 
-// checkClusterID returns a verdict if the Services that name this cluster as an owner may be another's.
+// checkClusterID returns a verdict if the Tailscale Services that name this cluster's ID as an owner may belong to another
+// cluster with the same ID.
 func (r *registrar) checkClusterID(page *ledger.Page) error {
 	for uid, restore := range page.Restores {
 		if restore.ClusterID == r.Fleets.ClusterID && !restore.Ended {
@@ -178,77 +221,53 @@ func (r *registrar) checkClusterID(page *ledger.Page) error {
 	return nil
 }
 
-func (r *registrar) ownerID() string { return tailnet.OwnerID(r.Fleets.ClusterID, r.tailnet) }
-
-// ownsAny reports whether the last list has a Service of this cluster's.
-func (r *registrar) ownsAny() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(r.services)), func(s tailnet.Service) bool { return s.OwnedBy(r.ownerID()) })
-}
-
-// holdTailnet keeps a Tailnet from being deleted while its credentials may be needed to release a Service.
+// holdTailnet sets or removes the finalizer that keeps a Tailnet while its credentials may be needed to release a
+// Tailscale Service.
 func (r *registrar) holdTailnet(ctx context.Context, hold bool) error {
 	obj, err := kube.Find[proxyv1alpha1.Tailnet](ctx, r.Client, "", r.tailnet)
-	if obj == nil || (hold && deleting(obj)) { // It can take no new finalizer, but waits for its TailscaleServices.
+	if obj == nil || (hold && deleting(obj)) { // It can take no new finalizer, but its own finalizer waits for its TailscaleServices.
 		return err
 	}
 	return r.Client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, hold)
 }
 
-// interval returns how often to list. With nothing wanted, that only looks for what was left behind.
-func (r *registrar) interval(wanted demand) time.Duration {
-	if len(wanted.all) == 0 {
+// interval returns how often to list. With no claimants, a list only looks for Tailscale Services that were left behind.
+func (r *registrar) interval(wanted *ingressgroup.Demand) time.Duration {
+	if len(wanted.Claimants) == 0 {
 		return r.SweepInterval
 	}
 	return min(listInterval, r.SweepInterval)
 }
 
-func (r *registrar) relist(ctx context.Context, wanted demand) error {
+func (r *registrar) relist(ctx context.Context, wanted *ingressgroup.Demand) error {
 	r.listed = time.Time{}
 	services, err := r.api.Services(ctx)
-	// Believed, a list that is wrongly empty would withdraw every Service, and write over its other owners.
-	if known := wanted.anyRegistered(r.tailnet); err == nil && len(services) == 0 && known != "" {
+	// An empty list may be a fault. Acting on it would withdraw every Tailscale Service and overwrite its other owners.
+	if known := wanted.AnyRegistered(); err == nil && len(services) == 0 && known != "" {
 		err = r.api.ConfirmGone(ctx, known)
 	}
-	if err == nil {
-		r.services, r.listed = services, time.Now()
-		r.publish(ctx, r.tailnet, services)
+	if err != nil {
+		return err
 	}
-	return err
+	r.services, r.listed = services, time.Now()
+	for _, group := range r.certificates.NoteServices(ctx, r.tailnet, services) {
+		r.groupTrigger.Enqueue(types.NamespacedName{Name: group})
+	}
+	return nil
 }
 
-// due returns the writes that the last list calls for, other than those that are waiting out a failure.
-func (r *registrar) due(wanted demand) []write {
-	writes := wanted.writes(r.services)
+// due returns the writes that the last list calls for, except those that have failed and are not due for a retry.
+func (r *registrar) due(wanted *ingressgroup.Demand) []ingressgroup.Write {
+	writes := wanted.Writes(r.services, time.Now())
 	waiting := map[proxyconfig.ServiceName]failure{}
-	writes = slices.DeleteFunc(writes, func(w write) bool {
-		failed, ok := r.failures[w.claim.Name]
-		if !ok || !reflect.DeepEqual(failed.attempted, w.claim) {
+	writes = slices.DeleteFunc(writes, func(w ingressgroup.Write) bool {
+		failed, ok := r.failures[w.Claim.Name]
+		if !ok || !reflect.DeepEqual(failed.attempted, w.Claim) {
 			return false
 		}
-		waiting[w.claim.Name] = failed
+		waiting[w.Claim.Name] = failed
 		return time.Now().Before(failed.retryAt)
 	})
 	r.failures = waiting
 	return writes
-}
-
-// post puts each object's registration in the result store, and queues whoever reads it.
-func (r *registrar) post(wanted demand, outage error) {
-	posts := map[types.NamespacedName]registration{}
-	groups := map[types.NamespacedName]string{}
-	for _, ts := range wanted.all {
-		key := client.ObjectKeyFromObject(ts)
-		groups[key] = ts.Spec.ProxyGroup
-		if facts, ok := r.registrationOf(ts, wanted, outage); ok {
-			// The registrar does the retrying, and a delay with jitter would pass for news.
-			facts.version, facts.verdict.RetryAfter = versionOf(ts, &ts.Status), 0
-			posts[key] = facts
-		}
-	}
-	for _, key := range r.registrations.Post(r.tailnet, posts) {
-		r.serviceTrigger.Enqueue(key)
-		if group, exists := groups[key]; exists {
-			r.groupTrigger.Enqueue(types.NamespacedName{Name: group})
-		}
-	}
 }

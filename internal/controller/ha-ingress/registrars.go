@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
-	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
@@ -27,10 +25,11 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// registrars is the controller that runs a registrar for each tailnet, so that one which is down holds up no other.
-// Its key is the tailnet's name.
+// registrars is the controller that runs a registrar for each tailnet, so that an outage of one tailnet does not delay
+// the others. Its key is the tailnet's name.
 type registrars struct {
 	*Controllers
+	sources claimSources
 
 	mu        sync.Mutex
 	byTailnet map[string]*registrar
@@ -43,23 +42,29 @@ func (r *registrars) setup(mgr ctrl.Manager) error {
 		return err
 	}
 	enqueue := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
-		var requests []ctrl.Request
-		for _, name := range r.tailnetsOf(ctx, obj) {
-			requests = append(requests, ctrl.Request{NamespacedName: types.NamespacedName{Name: name}})
-		}
-		return requests
+		return tailnetRequests(r.tailnetsOf(ctx, obj)...)
 	})
-	return ctrl.NewControllerManagedBy(mgr).
+	b := ctrl.NewControllerManagedBy(mgr).
 		Named("tailscale-service-registrar").
 		WithOptions(reconciler.Options()).
-		Watches(&haingressv1alpha1.TailscaleService{}, enqueue, builder.WithPredicates(claimChanged)).
 		Watches(&proxyv1alpha1.ProxyGroup{}, enqueue, builder.WithPredicates(groupChanged)).
 		Watches(&corev1.ConfigMap{}, enqueue, builder.WithPredicates(predicate.NewPredicateFuncs(func(obj client.Object) bool {
 			return r.Fleets.Ledger.Is(obj) || r.Uninstall.Is(obj)
 		}))).
 		Watches(&proxyv1alpha1.Tailnet{}, enqueue).
-		Watches(&corev1.Secret{}, enqueue).
-		Complete(pass)
+		Watches(&corev1.Secret{}, enqueue)
+	for _, source := range r.sources {
+		b = source.watch(b)
+	}
+	return b.Complete(pass)
+}
+
+func tailnetRequests(names ...string) []ctrl.Request {
+	requests := make([]ctrl.Request, len(names))
+	for i, name := range names {
+		requests[i].Name = name
+	}
+	return requests
 }
 
 // groupChanged passes a change of a ProxyGroup's spec, and the changes that show the end of a restore.
@@ -71,8 +76,6 @@ var groupChanged = predicate.Or(predicate.GenerationChangedPredicate{}, predicat
 // tailnetsOf returns the tailnets that an object matters to.
 func (r *registrars) tailnetsOf(ctx context.Context, obj client.Object) []string {
 	switch obj := obj.(type) {
-	case *haingressv1alpha1.TailscaleService:
-		return []string{obj.Status.Tailnet, r.tailnetOf(ctx, obj)}
 	case *proxyv1alpha1.ProxyGroup:
 		return []string{obj.Spec.Tailnet}
 	case *corev1.ConfigMap:
@@ -91,7 +94,7 @@ func (r *registrars) reconcile(ctx context.Context, req ctrl.Request) (verdict.V
 	one := r.byTailnet[req.Name]
 	if one == nil {
 		one = &registrar{
-			Controllers: r.Controllers, tailnet: req.Name, created: map[proxyconfig.ServiceName]bool{},
+			Controllers: r.Controllers, sources: r.sources, tailnet: req.Name, created: map[proxyconfig.ServiceName]bool{},
 			batches: rate.NewLimiter(rate.Every(batchInterval), freeBatches),
 		}
 		r.byTailnet[req.Name] = one

@@ -19,6 +19,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/ingressgroup"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
@@ -31,172 +32,172 @@ import (
 
 // request is what an Ingress or a Service asks of an ingress group.
 type request struct {
-	// spec is nil if it asks for nothing.
+	// spec is nil if the object does not ask for an ingress group.
 	spec *haingressv1alpha1.TailscaleServiceSpec
-	// onTailnet is set if it wants to be on the tailnet in any way.
+	// onTailnet is set if the object asks for any kind of proxy.
 	onTailnet bool
 	findings  intent.Findings
-	// unserved is why spec leaves out some of what it asks for.
+	// unserved is why spec leaves out a part of what the object asks for.
 	unserved error
 }
 
-// shim keeps a TailscaleService for each object of a kind that names a group, and shows its status there.
+// shim generates a TailscaleService for each Ingress or Service that names an ingress group, and copies its status back.
 //
-// A device and a Tailscale Service cannot share a name, so an object moves between a single proxy and a group by its
-// finalizers: neither controller starts until the other has removed its own.
+// A device and a Tailscale Service cannot share a name, so finalizers order a move between a single proxy and a
+// group: neither controller starts until the other has removed its finalizer.
 type shim[T any, P kube.Pointer[T]] struct {
 	client    owned.Client
 	uninstall uninstallrequest.Watcher
 	kind      string
 	list      client.ObjectList
 	read      func(context.Context, P) request
-	// watch, if set, has the controller watch whatever else read looks at.
+	// watch, if set, adds watches on the other objects that read depends on.
 	watch func(ctrl.Manager, *builder.Builder) error
-	// show sets the object's status. A zero verdict removes every trace of us.
+	// show sets the object's status. A zero verdict removes everything that the operator has written there.
 	show func(obj P, v verdict.Verdict, status haingressv1alpha1.TailscaleServiceStatus)
-	// shown reports whether the status has such a trace, although the object has no finalizer.
+	// shown reports whether the operator has written to the status, which it can do without adding a finalizer.
 	shown func(P) bool
 
 	events *reconciler.EventRecorder
 }
 
-func (d *shim[T, P]) setup(mgr ctrl.Manager) error {
-	d.events = reconciler.NewEventRecorder(d.client)
-	pass, err := pause.Guard(mgr, P(new(T)), d.events, d.reconcile)
+func (s *shim[T, P]) setup(mgr ctrl.Manager) error {
+	s.events = reconciler.NewEventRecorder(s.client)
+	pass, err := pause.Guard(mgr, P(new(T)), s.events, s.reconcile)
 	if err != nil {
 		return err
 	}
 	b := ctrl.NewControllerManagedBy(mgr).
-		Named("group-"+strings.ToLower(d.kind)).
+		Named("group-"+strings.ToLower(s.kind)).
 		WithOptions(reconciler.Options()).
-		For(P(new(T)), builder.WithPredicates(kube.Concerning(d.concerns))).
+		For(P(new(T)), builder.WithPredicates(kube.Concerning(s.concerns))).
 		Watches(&haingressv1alpha1.TailscaleService{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, ts client.Object) []ctrl.Request {
-			if from := parentOf(ts); from.kind == d.kind {
+			if from := parentOf(ts); from.kind == s.kind {
 				return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: ts.GetNamespace(), Name: from.name}}}
 			}
 			return nil
 		}))
-	b = d.uninstall.Watch(b, d.list, func(obj client.Object) bool { return d.concerns(obj.(P)) })
-	if d.watch != nil {
-		if err := d.watch(mgr, b); err != nil {
+	b = s.uninstall.Watch(b, s.list, func(obj client.Object) bool { return s.concerns(obj.(P)) })
+	if s.watch != nil {
+		if err := s.watch(mgr, b); err != nil {
 			return err
 		}
 	}
 	return b.Complete(pass)
 }
 
-func (d *shim[T, P]) concerns(obj P) bool {
-	return intent.Mentions(obj) || entered(obj) || d.shown(obj)
+func (s *shim[T, P]) concerns(obj P) bool {
+	return intent.Mentions(obj) || hasFinalizer(obj) || s.shown(obj)
 }
 
-func entered(obj client.Object) bool {
+func hasFinalizer(obj client.Object) bool {
 	return controllerutil.ContainsFinalizer(obj, haingressv1alpha1.Finalizer)
 }
 
-// madeFor reports whether we made ts for an object called name, although perhaps for an earlier one.
-func (d *shim[T, P]) madeFor(ts *haingressv1alpha1.TailscaleService, name string) bool {
+// madeFor reports whether the operator generated ts for an object called name, or for an earlier one with that name.
+func (s *shim[T, P]) madeFor(ts *haingressv1alpha1.TailscaleService, name string) bool {
 	if ts == nil {
 		return false
 	}
 	// A name that had to be shortened shows only in the owner reference.
 	from := parentOf(ts)
-	return from.kind == d.kind && (from.name == name || from.uid == "")
+	return from.kind == s.kind && (from.name == name || from.uid == "")
 }
 
-func (d *shim[T, P]) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
-	obj, err := kube.Find[T, P](ctx, d.client, req.Namespace, req.Name)
+func (s *shim[T, P]) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
+	obj, err := kube.Find[T, P](ctx, s.client, req.Namespace, req.Name)
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	name := workload.TailscaleServiceName(d.kind, req.Name)
-	ts, err := kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client, req.Namespace, name)
-	if ts == nil && obj != nil && entered(obj) {
-		// The cache may not yet show one that was just made.
-		ts, err = kube.Find[haingressv1alpha1.TailscaleService](ctx, d.client.Live, req.Namespace, name)
+	name := workload.TailscaleServiceName(s.kind, req.Name)
+	ts, err := kube.Find[haingressv1alpha1.TailscaleService](ctx, s.client, req.Namespace, name)
+	if ts == nil && obj != nil && hasFinalizer(obj) {
+		// The cache may not show a TailscaleService that was only just created.
+		ts, err = kube.Find[haingressv1alpha1.TailscaleService](ctx, s.client.Live, req.Namespace, name)
 	}
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
 	if obj == nil {
-		d.events.Forget(req.NamespacedName)
-		if !d.madeFor(ts, req.Name) {
+		s.events.Forget(req.NamespacedName)
+		if !s.madeFor(ts, req.Name) {
 			return verdict.Verdict{}, nil
 		}
 		// An object that is too new for the cache is queued when it gets there.
-		if exists, err := d.client.Exists(ctx, d.list, req.NamespacedName); exists || err != nil {
+		if exists, err := s.client.Exists(ctx, s.list, req.NamespacedName); exists || err != nil {
 			return verdict.Verdict{}, err
 		}
-		return verdict.Verdict{}, d.client.Remove(ctx, ts)
+		return verdict.Verdict{}, s.client.Remove(ctx, ts)
 	}
 
-	want := d.read(ctx, obj)
+	want := s.read(ctx, obj)
 	switch invalid := want.findings.Err(); {
-	case deleting(obj), d.uninstall.Requested(ctx), want.spec == nil && (invalid == nil || !want.onTailnet || !entered(obj)):
-		return d.close(ctx, obj, ts)
-	case controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer), fleet.IsRestored(obj) && !entered(obj):
+	case deleting(obj), s.uninstall.Requested(ctx), want.spec == nil && (invalid == nil || !want.onTailnet || !hasFinalizer(obj)):
+		return s.cleanUp(ctx, obj, ts)
+	case controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer), fleet.IsRestored(obj) && !hasFinalizer(obj):
 		return verdict.Verdict{}, nil
 	case invalid != nil:
-		return d.report(ctx, obj, ts, invalid, want.findings.Warnings)
+		return s.report(ctx, obj, ts, invalid, want.findings.Warnings)
 	}
-	ts, err = d.open(ctx, obj, ts, *want.spec)
+	ts, err = s.apply(ctx, obj, ts, *want.spec)
 	if err == nil && want.unserved != nil && ts.Status.ObservedGeneration == ts.Generation && verdict.Recorded(ts.Status.Status).IsReady() {
 		err = want.unserved
 	}
-	return d.report(ctx, obj, ts, err, want.findings.Warnings)
+	return s.report(ctx, obj, ts, err, want.findings.Warnings)
 }
 
-// open makes the object's TailscaleService have spec.
-func (d *shim[T, P]) open(
+// apply creates or updates the object's TailscaleService.
+func (s *shim[T, P]) apply(
 	ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService, spec haingressv1alpha1.TailscaleServiceSpec,
 ) (*haingressv1alpha1.TailscaleService, error) {
 	switch {
-	case ts != nil && !d.madeFor(ts, obj.GetName()):
+	case ts != nil && !s.madeFor(ts, obj.GetName()):
 		return nil, verdict.Stall(meta.ReasonNameTaken, "%s exists and was not made for this %s; delete it, or rename one of them",
-			d.client.Describe(ts), d.kind).Retry(owned.ObstacleRetry)
+			s.client.Describe(ts), s.kind).Retry(owned.ObstacleRetry)
 	case ts != nil && deleting(ts):
-		return nil, verdict.Wait(meta.ReasonWithdrawing, "waiting for the previous %s to be deleted", d.client.Describe(ts))
+		return nil, verdict.Wait(meta.ReasonWithdrawing, "waiting for the previous %s to be deleted", s.client.Describe(ts))
 	}
-	if err := d.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, true); err != nil {
+	if err := s.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, true); err != nil {
 		return ts, err
 	}
 
 	var err error
 	if ts != nil {
-		err = d.client.Change(ctx, ts, func() {
+		err = s.client.Change(ctx, ts, func() {
 			ts.Spec = spec
-			d.adopt(obj, ts)
+			s.adopt(obj, ts)
 		})
 	} else {
-		ts = d.generate(obj, spec)
-		err = d.client.Create(ctx, ts)
+		ts = s.generate(obj, spec)
+		err = s.client.Create(ctx, ts)
 	}
 	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
-		err = d.client.WriteFailed(ts, err)
+		err = s.client.WriteFailed(ts, err)
 	}
 	return ts, err
 }
 
-func (d *shim[T, P]) generate(obj P, spec haingressv1alpha1.TailscaleServiceSpec) *haingressv1alpha1.TailscaleService {
-	kind, _ := d.client.GroupVersionKindFor(obj) // The controller could not watch a kind that the scheme lacks.
+func (s *shim[T, P]) generate(obj P, spec haingressv1alpha1.TailscaleServiceSpec) *haingressv1alpha1.TailscaleService {
+	kind, _ := s.client.GroupVersionKindFor(obj) // The controller could not watch a kind that the scheme lacks.
 	return workload.TailscaleService(obj, kind, spec)
 }
 
 // adopt makes obj the owner of a TailscaleService that was restored, or made for an earlier object of its name.
-func (d *shim[T, P]) adopt(obj P, ts *haingressv1alpha1.TailscaleService) {
+func (s *shim[T, P]) adopt(obj P, ts *haingressv1alpha1.TailscaleService) {
 	if !metav1.IsControlledBy(ts, obj) {
-		ts.OwnerReferences = d.generate(obj, ts.Spec).OwnerReferences
+		ts.OwnerReferences = s.generate(obj, ts.Spec).OwnerReferences
 	}
 }
 
 // report copies the status of ts to the object, or shows obstacle if that is not nil.
-func (d *shim[T, P]) report(
+func (s *shim[T, P]) report(
 	ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService, obstacle error, warnings verdict.Warnings,
 ) (verdict.Verdict, error) {
 	if kube.IsStale(obstacle) {
 		return verdict.Verdict{}, obstacle
 	}
 	var status haingressv1alpha1.TailscaleServiceStatus
-	if d.madeFor(ts, obj.GetName()) {
+	if s.madeFor(ts, obj.GetName()) {
 		status = ts.Status
 	}
 	var v verdict.Verdict
@@ -204,12 +205,12 @@ func (d *shim[T, P]) report(
 	case obstacle != nil:
 		v = verdict.Of(obstacle)
 	case status.ObservedGeneration != ts.Generation:
-		v = verdict.Wait(meta.ReasonConfigPending, configPending, ts.Spec.ProxyGroup)
+		v = ingressgroup.Pending(ts.Spec.ProxyGroup)
 	default:
 		v = verdict.Recorded(status.Status)
 	}
-	d.events.Record(ctx, obj, v, warnings)
-	err := d.client.UpdateStatus(ctx, obj, func() { d.show(obj, v, status) })
+	s.events.Record(ctx, obj, v, warnings)
+	err := s.client.UpdateStatus(ctx, obj, func() { s.show(obj, v, status) })
 	if obstacle == nil && v.State == verdict.Failing {
 		// Retrying here would not help. The TailscaleService's own controller logs and retries its fault.
 		return verdict.Verdict{}, err
@@ -217,29 +218,29 @@ func (d *shim[T, P]) report(
 	return v, kube.FirstError(err, obstacle)
 }
 
-// close deletes the object's TailscaleService, and lets go of the object once that is gone.
-func (d *shim[T, P]) close(ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService) (verdict.Verdict, error) {
-	if d.madeFor(ts, obj.GetName()) {
+// cleanUp deletes the object's TailscaleService. Once that is gone, it clears the object's status and removes the finalizer.
+func (s *shim[T, P]) cleanUp(ctx context.Context, obj P, ts *haingressv1alpha1.TailscaleService) (verdict.Verdict, error) {
+	if s.madeFor(ts, obj.GetName()) {
 		if !deleting(ts) {
-			// The owner reference is what shows that the deletion is this object's doing.
-			if entered(obj) {
-				if err := d.client.Change(ctx, ts, func() { d.adopt(obj, ts) }); err != nil {
+			// The owner reference tells the registrar that this object asked for the deletion, and has not vanished.
+			if hasFinalizer(obj) {
+				if err := s.client.Change(ctx, ts, func() { s.adopt(obj, ts) }); err != nil {
 					return verdict.Verdict{}, err
 				}
 			}
-			return verdict.Verdict{}, d.client.Remove(ctx, ts)
+			return verdict.Verdict{}, s.client.Remove(ctx, ts)
 		}
-		if entered(obj) && ts.Status.ObservedGeneration == ts.Generation {
-			return d.report(ctx, obj, ts, nil, nil)
+		if hasFinalizer(obj) && ts.Status.ObservedGeneration == ts.Generation {
+			return s.report(ctx, obj, ts, nil, nil)
 		}
 		return verdict.Verdict{}, nil
 	}
-	d.events.Forget(client.ObjectKeyFromObject(obj))
-	if !entered(obj) && !d.shown(obj) {
+	s.events.Forget(client.ObjectKeyFromObject(obj))
+	if !hasFinalizer(obj) && !s.shown(obj) {
 		return verdict.Verdict{}, nil
 	}
-	if err := d.client.UpdateStatus(ctx, obj, func() { d.show(obj, verdict.Verdict{}, haingressv1alpha1.TailscaleServiceStatus{}) }); err != nil {
+	if err := s.client.UpdateStatus(ctx, obj, func() { s.show(obj, verdict.Verdict{}, haingressv1alpha1.TailscaleServiceStatus{}) }); err != nil {
 		return verdict.Verdict{}, err
 	}
-	return verdict.Verdict{}, d.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, false)
+	return verdict.Verdict{}, s.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, false)
 }

@@ -42,7 +42,7 @@ func ingressShim(c *Controllers) *shim[networkingv1.Ingress, *networkingv1.Ingre
 		show: func(ing *networkingv1.Ingress, _ verdict.Verdict, status haingressv1alpha1.TailscaleServiceStatus) {
 			addresses := &ing.Status.LoadBalancer.Ingress
 			if want, _ := intent.ParseIngress(ing, c.Intent); !want.Ours {
-				// Another controller may already have written its own. Only ours have a name and ports and no address.
+				// Another ingress controller may already have written its entries. Only the operator's have ports and no IP.
 				*addresses = slices.DeleteFunc(*addresses, func(a networkingv1.IngressLoadBalancerIngress) bool { return a.IP == "" && len(a.Ports) > 0 })
 				return
 			}
@@ -93,7 +93,7 @@ func serviceShim(c *Controllers) *shim[corev1.Service, *corev1.Service] {
 	}
 }
 
-// readService asks for a passthrough, or on a group in userspace for as much as that can serve.
+// readService asks for a passthrough. A group with userspace networking cannot serve one, and gets TCP listeners instead.
 func readService(ctx context.Context, c *Controllers, svc *corev1.Service) request {
 	want, findings := intent.ParseService(svc, c.Intent)
 	asked := request{onTailnet: want.Direction != intent.Neither, findings: findings}

@@ -21,6 +21,7 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/ingressgroup"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
@@ -33,19 +34,21 @@ import (
 )
 
 const (
-	// routeDelay is the time between a replica's echo and an address or a port appearing. The proxy echoes a config just
-	// before it takes effect, and the control plane has yet to tell peers where the Service is. Nothing reports either.
+	// routeDelay is how long after a replica's echo the status shows a new address or port. The proxy echoes a config just
+	// before it takes effect, and the control plane has yet to tell peers where the Tailscale Service is. Nothing reports
+	// when either has happened.
 	routeDelay = 500 * time.Millisecond
-	// withdrawPatience is how long a deletion waits for a replica that does not confirm. Deleting the Tailscale
-	// Service stops its traffic anyway.
+	// withdrawPatience is how long a deletion waits for a replica to confirm the withdrawal. Deleting the
+	// Tailscale Service stops its traffic anyway.
 	withdrawPatience = 15 * time.Second
 )
 
-// statusReconciler claims a TailscaleService's hostname, and sums up in its status what the writers have posted.
+// statusReconciler reserves a TailscaleService's hostname, and writes its status from the results of the registrar
+// and the group writer.
 type statusReconciler struct {
 	*Controllers
 	events *reconciler.EventRecorder
-	// interim holds back the steps from one routine wait to another, since most objects are Ready a moment later.
+	// interim delays a status update from one routine wait to another, since most objects are Ready a moment later.
 	interim reconciler.GraceTimer[types.NamespacedName]
 }
 
@@ -80,9 +83,9 @@ func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) (ver
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	noCarrier := validation.CheckGroupRef(ts.Spec.ProxyGroup, group, proxyv1alpha1.ProxyGroupIngress)
+	noGroup := validation.CheckGroupRef(ts.Spec.ProxyGroup, group, proxyv1alpha1.ProxyGroupIngress)
 	if deleting(ts) {
-		return r.finalize(ctx, ts, noCarrier != nil)
+		return r.finalize(ctx, ts, noGroup != nil)
 	}
 	if err := r.Client.SetFinalizer(ctx, ts, haingressv1alpha1.Finalizer, true); err != nil {
 		return verdict.Verdict{}, err
@@ -94,11 +97,11 @@ func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) (ver
 	if taken == nil {
 		taken = r.claim(ctx, ts, status)
 	}
-	v, known := r.judge(ts, status, cmp.Or(taken, noCarrier))
-	if noCarrier != nil {
-		serving{}.show(status)
+	v, known := r.judge(ts, status, kube.FirstError(taken, noGroup))
+	if noGroup != nil {
+		ingressgroup.Serving{}.CopyTo(status)
 	}
-	current := versionOf(ts, status) == versionOf(ts, &ts.Status) && ts.Status.ObservedGeneration == ts.Generation
+	current := ingressgroup.VersionOf(ts, status) == ingressgroup.VersionOf(ts, &ts.Status) && ts.Status.ObservedGeneration == ts.Generation
 	if !known && current {
 		return v, nil // The registrar or the group writer requeues this object when it has a result.
 	}
@@ -136,7 +139,7 @@ func (r *statusReconciler) claim(ctx context.Context, ts *haingressv1alpha1.Tail
 
 	held := hostname
 	if winner >= 0 && claimants[winner].UID != ts.UID {
-		held, err = "", verdict.Stall(meta.ReasonHostnameTaken, "the hostname %q belongs to %s; choose another", hostname, describe(claimants[winner]))
+		held, err = "", ingressgroup.HostnameTaken(hostname, describe(claimants[winner]))
 	}
 	if status.Hostname != held || status.Tailnet != tailnet {
 		*status = haingressv1alpha1.TailscaleServiceStatus{Status: status.Status, Hostname: held, Tailnet: tailnet}
@@ -152,37 +155,38 @@ func describe(ts *haingressv1alpha1.TailscaleService) string {
 	return fmt.Sprintf(`TailscaleService "%s/%s"`, ts.Namespace, ts.Name)
 }
 
-// judge fills in status from the result stores. It returns the verdict, and whether that is more than a wait for the writers.
+// judge fills in status from the result stores. It returns the verdict, and false if that is only a wait for the
+// registrar or the group writer to post a result.
 func (r *statusReconciler) judge(
 	ts *haingressv1alpha1.TailscaleService, status *haingressv1alpha1.TailscaleServiceStatus, obstacle error,
 ) (verdict.Verdict, bool) {
-	pending := verdict.Wait(meta.ReasonConfigPending, configPending, ts.Spec.ProxyGroup)
+	pending := ingressgroup.Pending(ts.Spec.ProxyGroup)
 	key := client.ObjectKeyFromObject(ts)
 	registered, isRegistered := r.registrations.Read(status.Tailnet, key)
-	isRegistered = isRegistered && registered.version == versionOf(ts, status)
+	isRegistered = isRegistered && registered.Version == ingressgroup.VersionOf(ts, status)
 	if isRegistered {
-		status.Clusters = registered.clusters
+		status.Clusters, status.InheritedTags = registered.Clusters, slices.Clone(registered.InheritedTags)
 	}
 	placed, isPlaced := r.placements.Read(ts.Spec.ProxyGroup, key)
-	isPlaced = isPlaced && placed.version == versionOf(ts, status)
-	if early := time.Until(placed.since.Add(routeDelay)); isPlaced && early > 0 && (status.FQDN == "" || placed.adds(status.Ports)) {
+	isPlaced = isPlaced && placed.Version == ingressgroup.VersionOf(ts, status)
+	if early := time.Until(placed.Since.Add(routeDelay)); isPlaced && early > 0 && (status.FQDN == "" || placed.Adds(status.Ports)) {
 		isPlaced, pending = false, pending.Retry(early)
 	}
 	if isPlaced {
-		placed.show(status)
+		placed.CopyTo(status)
 	}
 
 	switch {
 	case obstacle != nil:
 		return verdict.Of(obstacle), true
-	case isRegistered && !registered.verdict.IsReady():
-		return registered.verdict, true
+	case isRegistered && !registered.Verdict.IsReady():
+		return registered.Verdict, true
 	case !isRegistered || !isPlaced:
 		return pending, false
 	}
-	v := placed.verdict
+	v := placed.Verdict
 	if v.IsReady() {
-		v.Message += registered.verdict.Message
+		v.Message += registered.SharingNote()
 	}
 	return v, true
 }
@@ -201,8 +205,8 @@ func (r *statusReconciler) report(
 	return v, r.Client.UpdateStatus(ctx, ts, func() { ts.Status = *status })
 }
 
-// noteLeftName records in the ledger that an object is giving up its hostname for another. Once status has changed,
-// nothing else would tell that name from one whose owner has vanished.
+// noteLeftName records in the ledger that an object is giving up its hostname for another. Once the status has
+// changed, nothing else would distinguish the old name from one whose object has vanished.
 func (r *statusReconciler) noteLeftName(ctx context.Context, ts *haingressv1alpha1.TailscaleService, next *haingressv1alpha1.TailscaleServiceStatus) error {
 	held := ts.Status
 	stays := held.Hostname == next.Hostname && held.Tailnet == next.Tailnet
@@ -217,26 +221,26 @@ func (r *statusReconciler) noteLeftName(ctx context.Context, ts *haingressv1alph
 	return page.Save(ctx)
 }
 
-// finalize waits for the replicas to withdraw the Service, gives up the claim so that the registrar releases the
-// name, and waits for that.
-func (r *statusReconciler) finalize(ctx context.Context, ts *haingressv1alpha1.TailscaleService, noCarrier bool) (verdict.Verdict, error) {
+// finalize waits for the replicas to withdraw the Tailscale Service. It then gives up the hostname, so that the registrar
+// releases the Tailscale Service, and removes the finalizer once that is done.
+func (r *statusReconciler) finalize(ctx context.Context, ts *haingressv1alpha1.TailscaleService, noGroup bool) (verdict.Verdict, error) {
 	key, status := client.ObjectKeyFromObject(ts), ts.Status.DeepCopy()
 	v := verdict.Wait(meta.ReasonWithdrawing, "deleting Tailscale Service %s", proxyconfig.ServiceNamed(intent.Hostname(ts)))
-	serving{}.show(status)
+	ingressgroup.Serving{}.CopyTo(status)
 
 	if status.Hostname != "" {
 		placed, _ := r.placements.Read(ts.Spec.ProxyGroup, key)
-		withdrawn := noCarrier || (placed.version == versionOf(ts, status) && placed.withdrawn)
+		withdrawn := noGroup || (placed.Version == ingressgroup.VersionOf(ts, status) && placed.Withdrawn)
 		if patience := time.Until(ts.DeletionTimestamp.Add(withdrawPatience)); !withdrawn && patience > 0 {
 			v = v.Retry(patience)
 		} else {
 			status.Hostname = ""
 		}
-	} else if registered, _ := r.registrations.Read(status.Tailnet, key); registered.version == versionOf(ts, status) {
-		if registered.verdict.IsReady() {
+	} else if registered, _ := r.registrations.Read(status.Tailnet, key); registered.Version == ingressgroup.VersionOf(ts, status) {
+		if registered.Verdict.IsReady() {
 			return verdict.Verdict{}, r.Client.SetFinalizer(ctx, ts, haingressv1alpha1.Finalizer, false)
 		}
-		v = registered.verdict
+		v = registered.Verdict
 	}
 	return r.report(ctx, ts, status, v, nil)
 }

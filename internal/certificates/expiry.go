@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-package haingress
+package certificates
 
 import (
 	"context"
@@ -16,10 +16,11 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// expiryCollector exports when each certificate in use expires. A replica renews it long before, unless that fails.
-type expiryCollector struct {
-	*Controllers
-}
+// ExpiryCollector returns a collector of the time at which each certificate in use expires. A replica renews a certificate
+// long before that, so an early expiry shows that renewal is failing.
+func (s *Store) ExpiryCollector() prometheus.Collector { return expiryCollector{s} }
+
+type expiryCollector struct{ store *Store }
 
 // Describe implements prometheus.Collector.
 func (c expiryCollector) Describe(out chan<- *prometheus.Desc) { out <- metrics.CertificateExpiry }
@@ -28,7 +29,7 @@ func (c expiryCollector) Describe(out chan<- *prometheus.Desc) { out <- metrics.
 func (c expiryCollector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	secrets, _ := c.certificateSecrets(ctx) // There are none until the cache is filled.
+	secrets, _ := c.store.list(ctx) // There are none until the cache is filled.
 	for i := range secrets {
 		secret := &secrets[i]
 		block, _ := pem.Decode(secret.Data[corev1.TLSCertKey])

@@ -1,0 +1,52 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package haingress
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/certificates"
+	"github.com/tailnet-operator/tailnet-operator/internal/ingressgroup"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// provideCertificates makes sure that each member that needs a certificate has a Secret for it, and records the state of
+// the certificate in the member.
+func provideCertificates(ctx context.Context, group *certificates.Group, view *ingressgroup.View) error {
+	issuer := certificates.Issuer{
+		Staging: view.Fleet.StatefulSet != nil && workload.UsesStaging(view.Fleet.StatefulSet),
+		FirstPodStaging: slices.ContainsFunc(view.Replicas, func(r ingressgroup.Replica) bool {
+			return r.Ordinal == 0 && r.Pod != nil && workload.PodUsesStaging(r.Pod)
+		}),
+		RestoredAt: view.Fleet.RestoredAt(),
+	}
+	needing := slices.DeleteFunc(slices.Clone(view.Members), func(m *ingressgroup.Member) bool {
+		return m.Entry == nil || m.Entry.Certificate() == ""
+	})
+	return kube.All(needing, func(m *ingressgroup.Member) error {
+		state, err := group.Provide(ctx, issuer, certificates.Request{
+			FQDN: m.Entry.Certificate(), NewService: m.Registration.Created, Ordered: view.OrdersCertificate(m.Name),
+		})
+		m.AwaitsCertificate = state != certificates.Issued
+		m.Evicted = m.Evicted || state == certificates.MustReorder
+		switch {
+		case kube.IsStale(err):
+			m.Entry = nil
+		case err != nil:
+			m.Obstacle = err
+		}
+		return err
+	})
+}
+
+func certificateUsage(view *ingressgroup.View) certificates.Usage {
+	usage := certificates.Usage{InUse: view.CertificatesInUse(), Configured: map[proxyconfig.ServiceName]bool{}}
+	for _, m := range view.Members {
+		usage.Configured[m.Name] = m.Entry != nil
+	}
+	return usage
+}

@@ -1,0 +1,120 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package haingress
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/ingressgroup"
+	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/validation"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// tailscaleServiceClaims is the claimSource of TailscaleServices.
+type tailscaleServiceClaims struct{ *Controllers }
+
+func (tailscaleServiceClaims) kind() string { return "TailscaleService" }
+
+func (s tailscaleServiceClaims) watch(b *builder.Builder) *builder.Builder {
+	enqueue := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
+		ts := obj.(*haingressv1alpha1.TailscaleService)
+		return tailnetRequests(ts.Status.Tailnet, s.tailnetOf(ctx, ts))
+	})
+	return b.Watches(&haingressv1alpha1.TailscaleService{}, enqueue, builder.WithPredicates(claimChanged))
+}
+
+func (s tailscaleServiceClaims) claimants(ctx context.Context, tailnetName string) ([]*ingressgroup.Claimant, error) {
+	all, err := s.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var claimants []*ingressgroup.Claimant
+	groups := map[string]ingressgroup.Group{}
+	for _, ts := range all {
+		// An object that is moving between tailnets is a claimant on both.
+		wantedTailnet := s.tailnetOf(ctx, ts)
+		if ts.Status.Tailnet != tailnetName && wantedTailnet != tailnetName {
+			continue
+		}
+		group, known := groups[ts.Spec.ProxyGroup]
+		if !known {
+			group, err = s.observeGroup(ctx, ts.Spec.ProxyGroup, tailnetName)
+			if err != nil {
+				return nil, err
+			}
+			groups[group.Name] = group
+		}
+		claimants = append(claimants, &ingressgroup.Claimant{
+			Key:            ingressgroup.Key{Kind: s.kind(), NamespacedName: client.ObjectKeyFromObject(ts)},
+			Version:        ingressgroup.VersionOf(ts, &ts.Status),
+			Created:        ts.CreationTimestamp.Time,
+			Description:    describe(ts),
+			Group:          group,
+			WantedHostname: intent.Hostname(ts),
+			WantedTailnet:  wantedTailnet,
+			Tags:           s.Fleets.TagsOrDefault(intent.Tags(ts.Spec.Tags)),
+			Ports:          portsOf(&ts.Spec),
+			Valid:          validation.CheckTailscaleService(ts).Err() == nil,
+			Deleting:       deleting(ts),
+			ParentVanished: deleting(ts) && s.parentVanished(ctx, ts),
+			Recorded: ingressgroup.Recorded{
+				Current:  ts.Status.ObservedGeneration == ts.Generation,
+				Clusters: ts.Status.Clusters, Addresses: ts.Status.Addresses, InheritedTags: ts.Status.InheritedTags,
+			},
+		})
+	}
+	return claimants, nil
+}
+
+// observeGroup reads an ingress group and its fleet from the cache.
+func (s tailscaleServiceClaims) observeGroup(ctx context.Context, name, tailnetName string) (ingressgroup.Group, error) {
+	observed := ingressgroup.Group{Name: name}
+	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, s.Client, "", name, client.UnsafeDisableDeepCopy)
+	if validation.CheckGroupRef(name, group, proxyv1alpha1.ProxyGroupIngress) != nil || group.Spec.Tailnet != tailnetName {
+		return observed, err
+	}
+	seen, err := s.Fleets.Observe(ctx, workload.GroupOwner(name))
+	observed.Usable, observed.Obstacle = !fleet.IsRestored(group) && !seen.Foreign(), fleet.Obstacle(group)
+	if previous, at := seen.Predecessor(); previous != "" && previous != s.Fleets.ClusterID {
+		observed.Predecessor, observed.RecentTakeover = tailnet.OwnerID(previous, tailnetName), time.Since(at) < s.Fleets.OrphanGrace
+	}
+	return observed, err
+}
+
+// portsOf returns the ports of a TailscaleService as the admin API writes them.
+func portsOf(spec *haingressv1alpha1.TailscaleServiceSpec) []string {
+	var ports []string
+	if spec.Passthrough != nil {
+		ports = append(ports, tailnet.AnyPort)
+	}
+	for _, listener := range spec.Listeners {
+		ports = append(ports, fmt.Sprintf("tcp:%d", listener.Port))
+	}
+	return ports
+}
+
+// post stores the registrations, and queues each object whose registration has changed, and its group.
+func (s tailscaleServiceClaims) post(ctx context.Context, tailnetName string, registrations map[types.NamespacedName]ingressgroup.Registration) {
+	for _, key := range s.registrations.Post(tailnetName, registrations) {
+		s.serviceTrigger.Enqueue(key)
+		// A cached read does not fail.
+		if ts, _ := kube.Find[haingressv1alpha1.TailscaleService](ctx, s.Client, key.Namespace, key.Name, client.UnsafeDisableDeepCopy); ts != nil {
+			s.groupTrigger.Enqueue(types.NamespacedName{Name: ts.Spec.ProxyGroup})
+		}
+	}
+}

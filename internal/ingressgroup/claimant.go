@@ -1,0 +1,84 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package ingressgroup
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+)
+
+// Key identifies a Claimant among those of all kinds.
+type Key struct {
+	Kind string
+	types.NamespacedName
+}
+
+// Claimant is an object that holds or asks for the name of a Tailscale Service, described independently of its kind.
+type Claimant struct {
+	Key Key
+	// Version has the hostname that is reserved for the object.
+	Version Version
+	Created time.Time
+	// Description names the object as its user knows it, for messages.
+	Description string
+	Group       Group
+
+	// WantedHostname and WantedTailnet are what the spec asks for. They differ from Version while the object moves.
+	WantedHostname, WantedTailnet string
+	// Tags and Ports are what the Tailscale Service should have.
+	Tags, Ports []string
+	// Valid is set if the spec has no errors.
+	Valid bool
+
+	Deleting bool
+	// ParentVanished is set if the object is being deleted only because the object that it was generated for disappeared
+	// without its finalizer running. That is no evidence that the Tailscale Service should be deleted.
+	ParentVanished bool
+
+	Recorded Recorded
+}
+
+// Recorded is the last Registration as an object's status has it. It is all that is known after a restart, until the admin
+// API answers.
+type Recorded struct {
+	// Current is set if the status is about the current generation.
+	Current       bool
+	Clusters      int32
+	Addresses     []string
+	InheritedTags []string
+}
+
+// Group is what the registrar needs to know about the ProxyGroup that serves a Claimant.
+type Group struct {
+	Name string
+	// Usable is set if Tailscale Services may be registered for the group. If it waits for a restore, Obstacle may say so.
+	Usable   bool
+	Obstacle verdict.Verdict
+	// Predecessor is the owner ID of the cluster whose devices the group has taken over. This cluster replaces it as the
+	// owner of a Tailscale Service. While RecentTakeover is set, it does so even if it is an owner already.
+	Predecessor    string
+	RecentTakeover bool
+}
+
+func (c *Claimant) heldName() proxyconfig.ServiceName {
+	return proxyconfig.ServiceNamed(c.Version.Hostname)
+}
+func (c *Claimant) wantedName() proxyconfig.ServiceName {
+	return proxyconfig.ServiceNamed(c.WantedHostname)
+}
+
+// actionable reports whether the spec is one to act on: valid, and for the hostname that the object holds.
+func (c *Claimant) actionable() bool {
+	return c.Valid && !c.Deleting && c.Version.Hostname == c.WantedHostname
+}
+
+// displaces reports whether c gets a name that an older holder has too. Each kind reserves hostnames only among its own
+// objects, so between kinds the object that is already registered keeps the name.
+func (c *Claimant) displaces(holder *Claimant) bool {
+	return c.Key.Kind != holder.Key.Kind && c.Recorded.Clusters > 0 && holder.Recorded.Clusters == 0
+}

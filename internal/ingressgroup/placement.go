@@ -1,0 +1,108 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package ingressgroup
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
+)
+
+// Placements returns the state of each member. It is based on what the replicas report, never on what was written.
+func (v *View) Placements() map[types.NamespacedName]Placement {
+	placements := make(map[types.NamespacedName]Placement, len(v.Members))
+	for _, m := range v.Members {
+		if m.Registration == nil && !m.deleting() {
+			continue
+		}
+		placed := Placement{Version: VersionOf(m.Object, &m.Object.Status), Withdrawn: !v.hasEntry(m.Name)}
+		if !m.leaving() {
+			placed.Serving = v.serving(m)
+		}
+		placed.Verdict = v.judge(m, placed.Replicas)
+		placements[types.NamespacedName{Namespace: m.Object.Namespace, Name: m.Object.Name}] = placed
+	}
+	return placements
+}
+
+// PlacementsAfterFailure is Placements for a pass that could not write the config. Only the members that are waiting for
+// the write report err.
+func (v *View) PlacementsAfterFailure(err error) map[types.NamespacedName]Placement {
+	placements := v.Placements()
+	for key, placed := range placements {
+		if placed.Verdict.Reason == meta.ReasonConfigPending {
+			placed.Verdict = verdict.Of(err)
+			placements[key] = placed
+		}
+	}
+	return placements
+}
+
+func (v *View) serving(m *Member) Serving {
+	var s Serving
+	for _, r := range v.Replicas {
+		applied := r.applied[m.Name]
+		// A Tailscale Service that was recreated has new addresses, which a passthrough's old rules do not forward.
+		if !r.serves(m.Name) || !v.offered[m.Name] || (applied.IsLayer3() && !slices.ContainsFunc(m.Registration.Addresses, applied.Serves)) {
+			continue
+		}
+		s.Replicas++
+		s.FQDN = v.FQDN(m)
+		for _, address := range m.Registration.Addresses {
+			if applied.Serves(address) && !slices.Contains(s.Addresses, address.String()) {
+				s.Addresses = append(s.Addresses, address.String())
+			}
+		}
+	}
+	for _, listener := range m.Object.Spec.Listeners {
+		if s.Replicas > 0 && v.servesPort(m, uint16(listener.Port)) {
+			s.Ports = append(s.Ports, listener.Port)
+		}
+	}
+	return s
+}
+
+// servesPort reports whether a port answers in the protocol that is wanted, whichever Replica gets the request.
+func (v *View) servesPort(m *Member, port uint16) bool {
+	entry := v.Table[m.Name]
+	if m.Entry != nil {
+		entry = *m.Entry
+	}
+	wanted := entry.Site.TCP[port]
+	return (!wanted.NeedsCertificate() || !m.AwaitsCertificate) && !v.anyReplica(func(r Replica) bool {
+		applied, listens := r.applied[m.Name].Site.TCP[port]
+		return r.mayServe(m.Name) && (!listens || !applied.SameProtocol(wanted))
+	})
+}
+
+func (v *View) judge(m *Member, servingReplicas int32) verdict.Verdict {
+	pending := Pending(v.Group.Name)
+	backendTrouble := strings.Join(m.Backends.Warnings.Messages(), "; ")
+	switch {
+	case m.Obstacle != nil:
+		return verdict.Of(m.Obstacle)
+	case !v.anyReplica(func(r Replica) bool { return r.up }):
+		return fleet.NoReplicas(v.Group)
+	case m.Entry == nil:
+		return pending
+	case m.Backends.Usable == 0 && backendTrouble != "":
+		return verdict.Stall(meta.ReasonBackendUnavailable, "%s", backendTrouble)
+	case m.AwaitsCertificate && v.anyReplica(func(r Replica) bool { return r.up && r.Report.NoHTTPS() }):
+		return fleet.NoHTTPS
+	case m.AwaitsCertificate:
+		return verdict.Wait(meta.ReasonCertificatePending, "waiting for Pod %s-0 to get a certificate for %s; if this lasts, its log says why",
+			workload.GroupOwner(v.Group.Name).FleetName(), v.FQDN(m))
+	case servingReplicas == 0 || v.anyReplica(func(r Replica) bool { return r.mayServe(m.Name) && !r.applied.Has(m.Name, *m.Entry) }):
+		return pending
+	case backendTrouble != "":
+		return verdict.Stall(meta.ReasonBackendUnavailable, "%s. The other routes are served", backendTrouble)
+	}
+	return verdict.OK(meta.ReasonServing, "on the tailnet as %s", v.FQDN(m))
+}
