@@ -36,7 +36,7 @@ func Take(ctx context.Context, from client.Reader, withCredentials bool) (b Back
 	if err != nil {
 		return Backup{}, nil, err
 	}
-	t := taker{from: from, operator: operator, leaving: sets.New[string]()}
+	t := taker{from: from, operator: operator, leaving: sets.New[ownerKey]()}
 	t.Origin, err = originOf(ctx, from, operator)
 	if err != nil {
 		return Backup{}, nil, err
@@ -77,8 +77,8 @@ type taker struct {
 	Backup
 	from     client.Reader
 	operator install.Operator
-	// leaving has the owners that are being deleted, as workload.Owner describes them.
-	leaving  sets.Set[string]
+	// leaving has the owners that are being deleted.
+	leaving  sets.Set[ownerKey]
 	warnings []string
 }
 
@@ -105,13 +105,14 @@ func (t *taker) list(ctx context.Context, k kind, opts ...client.ListOption) ([]
 
 func deleting(obj *unstructured.Unstructured) bool { return obj.GetDeletionTimestamp() != nil }
 
-// ownerName is the same for both sides of a mirrored pair, and for the owner that a Secret names.
-func ownerName(obj *unstructured.Unstructured) string {
-	name := obj.GetName()
-	if obj.GetNamespace() != "" {
-		name = obj.GetNamespace() + "/" + name
-	}
-	return fmt.Sprintf("%s %q", obj.GetKind(), name)
+// ownerKey has no API group, so that it is the same for an original, its twin, and the owner that a Secret names.
+type ownerKey struct {
+	kind string
+	name types.NamespacedName
+}
+
+func ownerKeyOf(obj *unstructured.Unstructured) ownerKey {
+	return ownerKey{obj.GetKind(), client.ObjectKeyFromObject(obj)}
 }
 
 func (t *taker) addOwners(ctx context.Context) error {
@@ -135,12 +136,12 @@ func (t *taker) addOwners(ctx context.Context) error {
 				t.Objects = append(t.Objects, obj)
 			// A tailscale.com object without the finalizer has no twin, and a native one of its name is unrelated.
 			case wanted && (k.Group != compatv1alpha1.GroupVersion.Group || controllerutil.ContainsFinalizer(obj, compatv1alpha1.Finalizer)):
-				t.leaving.Insert(ownerName(obj))
+				t.leaving.Insert(ownerKeyOf(obj))
 			}
 		}
 	}
 	t.Objects = slices.DeleteFunc(t.Objects, func(obj *unstructured.Unstructured) bool {
-		return controllerutil.ContainsFinalizer(obj, compatv1alpha1.Finalizer) && t.leaving.Has(ownerName(obj))
+		return controllerutil.ContainsFinalizer(obj, compatv1alpha1.Finalizer) && t.leaving.Has(ownerKeyOf(obj))
 	})
 	return nil
 }
@@ -171,7 +172,7 @@ func (t *taker) addProxySecrets(ctx context.Context) error {
 	for _, secret := range secrets {
 		owner, _ := workload.OwnerOf(secret)
 		// A certificate outlives its group.
-		outlives := secretType(secret) == workload.CertificateSecret || !t.leaving.Has(owner.Describe())
+		outlives := secretType(secret) == workload.CertificateSecret || !t.leaving.Has(ownerKey{owner.Kind(), owner.NamespacedName})
 		if secretType(secret) != "" && !deleting(secret) && outlives {
 			t.Objects = append(t.Objects, secret)
 		}

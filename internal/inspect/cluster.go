@@ -20,6 +20,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,6 +32,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
+	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -59,8 +61,19 @@ type Cluster struct {
 	pods map[workload.Owner][]*corev1.Pod
 	// endpoints counts the ready addresses of each Service.
 	endpoints map[types.NamespacedName]int
-	// lastEvents has the operator's latest word on each Ingress.
+	// egressReplicas counts the replicas that forward each egress Service.
+	egressReplicas map[egressRoute]int32
+
+	// reports has the parsed state Secrets.
+	reports map[types.NamespacedName]proxyconfig.Report
+	// lastEvents has the operator's latest Event on each Ingress.
 	lastEvents map[types.UID]*eventsv1.Event
+}
+
+// egressRoute is an egress Service on one ProxyGroup. A Service is on two while it moves.
+type egressRoute struct {
+	service types.NamespacedName
+	group   string
 }
 
 // table holds the objects of one kind. It is nil if they are hidden.
@@ -87,7 +100,9 @@ func load[T client.Object](ctx context.Context, l *loader, kind client.ObjectLis
 		return nil
 	}
 	items, err := kube.Items(ctx, l.client, kind, opts...)
-	if gvk, _ := l.client.GroupVersionKindFor(kind); l.hides(strings.TrimSuffix(gvk.Kind, "List"), err) {
+	gvk, _ := l.client.GroupVersionKindFor(kind)
+	isHidden := l.hides(strings.TrimSuffix(gvk.Kind, "List"), err)
+	if isHidden {
 		return nil
 	}
 	loaded := make(table[T], len(items))
@@ -97,11 +112,14 @@ func load[T client.Object](ctx context.Context, l *loader, kind client.ObjectLis
 	return loaded
 }
 
-// hides notes how a list ended. A kind that is not installed has no objects.
+// hides records the error of a list call, and reports whether the user may not list the kind. A kind whose CRD is not
+// installed is no error.
 func (l *loader) hides(kind string, err error) bool {
 	switch {
 	case apierrors.IsForbidden(err):
-		l.Hidden = append(l.Hidden, kind)
+		if !slices.Contains(l.Hidden, kind) {
+			l.Hidden = append(l.Hidden, kind)
+		}
 		return true
 	case !apimeta.IsNoMatchError(err):
 		l.err = cmp.Or(l.err, err)
@@ -113,7 +131,9 @@ func (l *loader) hides(kind string, err error) bool {
 func Read(ctx context.Context, c owned.Client, namespace string) (*Cluster, error) {
 	l := &loader{Cluster: &Cluster{client: c}}
 	var err error
-	if l.Operator, err = install.Find(ctx, c); !l.hides("Deployment", err) && err == nil {
+	l.Operator, err = install.Find(ctx, c)
+	l.hides("Deployment", err)
+	if err == nil {
 		l.upstreamOperator, l.err = pause.FindUpstream(ctx, c, l.proxyNamespace())
 		if errors.Is(l.err, pause.ErrUnreviewed) {
 			l.unreviewed, l.err = l.err, nil
@@ -136,19 +156,51 @@ func Read(ctx context.Context, c owned.Client, namespace string) (*Cluster, erro
 	generated := []client.ListOption{client.InNamespace(l.proxyNamespace()), client.MatchingLabels{workload.LabelManagedBy: workload.ManagedBy}}
 	l.secrets = load[*corev1.Secret](ctx, l, &corev1.SecretList{}, generated...)
 	l.groupPods(load[*corev1.Pod](ctx, l, &corev1.PodList{}, generated...))
+	l.indexEgressSlices(load[*discoveryv1.EndpointSlice](ctx, l, &discoveryv1.EndpointSliceList{}, generated...))
+	l.parseReports()
 	return l.Cluster, l.err
 }
 
 func (c *Cluster) proxyNamespace() string { return c.Operator.Get(install.ProxyNamespace) }
 
-func (c *Cluster) groupPods(pods table[*corev1.Pod]) {
-	if pods == nil {
+func (c *Cluster) groupPods(all table[*corev1.Pod]) {
+	if all == nil {
 		return
 	}
 	c.pods = map[workload.Owner][]*corev1.Pod{}
-	for _, pod := range pods.sorted() {
+	for _, pod := range all.sorted() {
 		owner, _ := workload.OwnerOf(pod)
 		c.pods[owner] = append(c.pods[owner], pod)
+	}
+}
+
+func (c *Cluster) parseReports() {
+	c.reports = map[types.NamespacedName]proxyconfig.Report{}
+	for key, secret := range c.secrets {
+		if secret.Labels[workload.LabelSecretType] == string(workload.StateSecret) {
+			c.reports[key] = proxyconfig.ParseReport(secret.Data)
+		}
+	}
+}
+
+// indexEgressSlices counts the distinct Pods in the EndpointSlices that the operator wrote for each egress Service.
+func (c *Cluster) indexEgressSlices(generated table[*discoveryv1.EndpointSlice]) {
+	if generated == nil {
+		return
+	}
+	replicas := map[egressRoute]sets.Set[types.UID]{}
+	for _, slice := range generated {
+		owner, _ := workload.OwnerOf(slice)
+		route := egressRoute{service: owner.NamespacedName, group: slice.Annotations[workload.AnnotationGroup]}
+		for _, endpoint := range slice.Endpoints {
+			if owner.Type == workload.OwnerService && endpoint.TargetRef != nil {
+				replicas[route] = replicas[route].Union(sets.New(endpoint.TargetRef.UID))
+			}
+		}
+	}
+	c.egressReplicas = make(map[egressRoute]int32, len(replicas))
+	for route, uids := range replicas {
+		c.egressReplicas[route] = int32(len(uids))
 	}
 }
 

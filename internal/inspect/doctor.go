@@ -65,7 +65,8 @@ func (c *Cluster) checkUpstream() Finding {
 	case held != nil:
 		return findingOf(verdict.Of(held))
 	case c.upstreamOperator != nil:
-		return broken(meta.ReasonRivalOperator, "Tailscale's own operator is stopped, but %s is still there; run `kubectl tailnet migrate`", c.client.Describe(c.upstreamOperator))
+		return broken(meta.ReasonRivalOperator, "Tailscale's own operator is stopped, but %s still exists", c.client.Describe(c.upstreamOperator)).
+			withFix("run `kubectl tailnet migrate`")
 	}
 	return fine("none")
 }
@@ -80,17 +81,18 @@ func (c *Cluster) checkDrain(ctx context.Context) Finding {
 	case uninstallrequest.InstallationOf(c.Operator.Deployment).IsLeftover(request):
 		return Finding{Health: Warning, Detail: c.client.Describe(request) + " is left from an earlier install, so the operator ignores it and will delete it"}
 	}
-	return broken(meta.ReasonWithdrawing, "a drain is in force, so the operator keeps everything off the tailnet and deletes every object of its kinds; "+
-		"call it off with `kubectl -n %s delete configmap %s`, or finish with `kubectl tailnet uninstall`", request.Namespace, request.Name)
+	return broken(meta.ReasonWithdrawing, "a drain is in force, so the operator keeps everything off the tailnet and deletes every object of its kinds").
+		withFix("cancel it with `kubectl -n %s delete configmap %s`, or finish with `kubectl tailnet uninstall`", request.Namespace, request.Name)
 }
 
-// checkWebhook has the API server call it, by a dry run.
+// checkWebhook makes the API server call the webhook, by creating an invalid ProxyClass in a dry run.
 func (c *Cluster) checkWebhook(ctx context.Context) Finding {
 	probe := &proxyv1alpha1.ProxyClass{ObjectMeta: metav1.ObjectMeta{GenerateName: "doctor-"}}
 	probe.Spec.StatefulSet = &proxyv1alpha1.StatefulSet{Pod: &proxyv1alpha1.Pod{TailscaleContainer: &proxyv1alpha1.Container{Image: "NO IMAGE"}}}
 	switch err := c.client.Create(ctx, probe, client.DryRunAll); {
 	case err == nil:
-		return broken(meta.ReasonInvalid, "the API server admits an invalid ProxyClass, so it does not call the webhook; install the operator again")
+		return broken(meta.ReasonInvalid, "the API server admits an invalid ProxyClass, so it does not call the webhook").
+			withFix("install the operator again")
 	case apierrors.IsInvalid(err):
 		return fine("the API server reaches it")
 	case apierrors.IsForbidden(err) || apimeta.IsNoMatchError(err):
@@ -101,13 +103,13 @@ func (c *Cluster) checkWebhook(ctx context.Context) Finding {
 	}
 }
 
-// checkPodSecurity asks the API server about the proxies that are wanted, and goes by the label for those to come.
+// checkPodSecurity creates each existing proxy's Pod in a dry run. For future proxies it reads the namespace's label.
 func (c *Cluster) checkPodSecurity(ctx context.Context) Finding {
 	namespace, err := kube.Find[corev1.Namespace](ctx, c.client, "", c.proxyNamespace())
 	if err != nil {
 		return unknown(err)
 	} else if namespace == nil {
-		return broken(meta.ReasonRejected, "the proxies' namespace %q does not exist; create it", c.proxyNamespace())
+		return broken(meta.ReasonRejected, "the proxies' namespace %q does not exist", c.proxyNamespace()).withFix("create it")
 	}
 	var fleets appsv1.StatefulSetList
 	if err := c.client.List(ctx, &fleets, client.InNamespace(namespace.Name), client.MatchingLabels{workload.LabelManagedBy: workload.ManagedBy}); err != nil {
@@ -121,19 +123,21 @@ func (c *Cluster) checkPodSecurity(ctx context.Context) Finding {
 		return fine("namespace %q allows every networking mode", namespace.Name)
 	}
 	if mode, _ := proxyclass.ParseMode(c.Operator.Get(install.Networking)); level != "" && mode != proxyv1alpha1.NetworkingUserspace && !c.defaultClassIsUserspace() {
-		return broken(meta.ReasonRejected, "namespace %q enforces %s, which refuses proxies that use the kernel, as they do by default; %s", namespace.Name, level, fix)
+		return broken(meta.ReasonRejected, "namespace %q enforces %s, which refuses proxies that use the kernel, as they do by default", namespace.Name, level).
+			withFix("%s", fix)
 	}
 	for i, err := range kube.Each(fleets.Items, func(set appsv1.StatefulSet) error {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, GenerateName: "doctor-"}, Spec: set.Spec.Template.Spec}
 		return c.client.Create(ctx, pod, client.DryRunAll)
 	}) {
+		// The API server's refusal has no field that names the admission plugin.
 		if owner, _ := workload.OwnerOf(&fleets.Items[i]); apierrors.IsForbidden(err) && strings.Contains(err.Error(), "PodSecurity") {
-			return broken(meta.ReasonRejected, "Pod Security refuses the proxies of %s; %s", owner.Describe(), fix)
+			return broken(meta.ReasonRejected, "Pod Security refuses the proxies of %s", owner.Describe()).withFix("%s", fix)
 		} else if err != nil {
 			return unknown(err)
 		}
 	}
-	return fine("namespace %q admits the proxies that there are, at level %s", namespace.Name, cmp.Or(level, "unset"))
+	return fine("namespace %q admits the existing proxies, at level %s", namespace.Name, cmp.Or(level, "unset"))
 }
 
 func (c *Cluster) defaultClassIsUserspace() bool {
@@ -170,8 +174,8 @@ func (c *Cluster) checkStub(ctx context.Context) Finding {
 	}
 	for _, zone := range zones {
 		if !slices.ContainsFunc(files, func(text string) bool { return clusterdns.Mentions(text, zone, ip) }) {
-			return broken(dnsv1alpha1.ReasonManual, "cluster DNS does not forward %s to %s; `kubectl describe dnsconfig %s` shows what to add, "+
-				"or why clusterDNS: Auto could not", zone, ip, config.Name)
+			return broken(dnsv1alpha1.ReasonManual, "cluster DNS does not forward %s to %s", zone, ip).
+				withFix("`kubectl describe dnsconfig %s` shows what to add, or why clusterDNS: Auto could not add it", config.Name)
 		}
 	}
 	if v := current(config.Status.Status, config); !v.IsReady() {

@@ -47,21 +47,21 @@ func (c *Cluster) checkTailnet(ctx context.Context, name string, spec proxyv1alp
 	if services.Health == Broken && !slices.ContainsFunc(c.groups.sorted(), func(group *proxyv1alpha1.ProxyGroup) bool {
 		return group.Spec.Tailnet == name && group.Spec.Type == proxyv1alpha1.ProxyGroupIngress
 	}) {
-		services.Health, services.Detail = Warning, services.Detail+", which only an ingress group needs"
+		services.Health, services.Detail = Warning, services.Detail+". Only an ingress group needs this"
 	}
 	checks = append(checks, check("Services scope", services))
 
 	for _, tags := range c.tagSets(name) {
 		f := answer(api.ProbeTags(ctx, tags), fine("it may create auth keys for %s", strings.Join(tags, ", ")))
 		if f.Health == Broken {
-			f.Fix += ". `kubectl tailnet policy` prints them"
+			f.Fix = "list the tags under tagOwners in the tailnet policy. `kubectl tailnet policy` prints the entries"
 		}
 		checks = append(checks, check("Tags", f))
 	}
 	return checks
 }
 
-// answer does not blame the install for what this machine cannot reach, or this user may not read.
+// answer is judged, but returns Unknown if this machine cannot reach something, or this user may not read it.
 func answer(err error, otherwise Finding) Finding {
 	if err != nil && verdict.Of(err).State != verdict.Stalled {
 		return unknown(err)
@@ -78,8 +78,8 @@ func (c *Cluster) checkExposure(ctx context.Context) Finding {
 	}
 	for _, secret := range secrets.Items {
 		if len(secret.Data["client_id"]) > 0 && len(secret.Data["client_secret"]) > 0 {
-			return broken(meta.ReasonInvalid, "%s holds an OAuth client in the proxies' namespace, where an ingress group can read it; "+
-				"move it to %q, and replace the client if a proxy may have been taken over", c.client.Describe(&secret), c.Operator.Namespace())
+			return broken(meta.ReasonInvalid, "%s holds an OAuth client in the proxies' namespace, where an ingress group can read it", c.client.Describe(&secret)).
+				withFix("move it to %q, and replace the client if a proxy may have been compromised", c.Operator.Namespace())
 		}
 	}
 
@@ -90,7 +90,11 @@ func (c *Cluster) checkExposure(ctx context.Context) Finding {
 	// A right that all accounts of the namespace have shows even before there is a proxy.
 	accounts.Items = append(accounts.Items, corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "default"}})
 	err := kube.All(accounts.Items, func(account corev1.ServiceAccount) error { return c.checkAccess(ctx, &account, credentials) })
-	return answer(err, fine("no proxy may read Secret %q", credentials))
+	f := answer(err, fine("no proxy may read Secret %q", credentials))
+	if f.Health == Broken {
+		f.Fix = "remove that binding"
+	}
+	return f
 }
 
 // checkAccess returns a verdict if an account may read a Secret.
@@ -105,7 +109,7 @@ func (c *Cluster) checkAccess(ctx context.Context, account *corev1.ServiceAccoun
 			return err
 		}
 		if review.Status.Allowed {
-			return verdict.Stall(meta.ReasonInvalid, "%s may read Secret %q (%s); remove that binding", c.client.Describe(account), secret, review.Status.Reason)
+			return verdict.Stall(meta.ReasonInvalid, "%s may read Secret %q (%s)", c.client.Describe(account), secret, review.Status.Reason)
 		}
 	}
 	return nil

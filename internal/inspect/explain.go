@@ -73,10 +73,10 @@ func (c *Cluster) trace(s *subject) *Link {
 	return root
 }
 
-// first returns the link to mend first, or else the first that is waited for, or nil.
+// first returns the first broken link, or else the first that is waiting, or nil.
 func (l *Link) first() *Link { return cmp.Or(l.find(Broken), l.find(Waiting)) }
 
-// find looks below a link before it blames the link itself.
+// find returns the first link with a health. It prefers the links below l to l, whose state usually follows from theirs.
 func (l *Link) find(health Health) *Link {
 	if l.own && l.Health == health {
 		return l
@@ -112,7 +112,7 @@ func (c *Cluster) link(s *subject) *Link {
 	return l
 }
 
-// serviceLink returns how the name stands on the tailnet. What the replicas and the backends lack is for other links.
+// serviceLink returns the state of the Tailscale Service itself. Other links cover the replicas and the backends.
 func serviceLink(ts *haingressv1alpha1.TailscaleService) *Link {
 	l := &Link{Kind: "Tailscale Service", Name: string(proxyconfig.ServiceNamed(intent.Hostname(ts)))}
 	switch v := current(ts.Status.Status, ts); {

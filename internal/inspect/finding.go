@@ -5,35 +5,45 @@ package inspect
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// Health is how one thing stands.
+// Health is the state of one thing.
 type Health string
 
-// The degrees of health.
+// The values of Health.
 const (
 	OK Health = "ok"
 	// Waiting needs only time.
 	Waiting Health = "waiting"
 	// Broken needs someone to act.
 	Broken Health = "broken"
-	// Warning harms nothing yet.
+	// Warning does no harm yet.
 	Warning Health = "warning"
-	// Unknown could not be looked at.
+	// Unknown could not be checked.
 	Unknown Health = "unknown"
 )
 
-// Finding is what there is to say about one thing.
+// Finding is the result of checking one thing.
 type Finding struct {
 	Health Health `json:"health"`
 	// Reason is set if something is waiting or broken. docs/status.md lists them.
 	Reason meta.Reason `json:"reason,omitempty"`
 	Detail string      `json:"detail,omitempty"`
 	Fix    string      `json:"fix,omitempty"`
+
+	// quoted is set if Detail is a whole message of the operator, which includes the operator's own advice.
+	quoted bool
+}
+
+// message returns the problem and its fix as one line.
+func (f Finding) message() string {
+	if f.quoted || f.Fix == "" {
+		return f.Detail
+	}
+	return f.Detail + "; " + f.Fix
 }
 
 func fine(format string, args ...any) Finding {
@@ -44,20 +54,30 @@ func hidden(kind string) Finding {
 	return Finding{Health: Unknown, Detail: "you may not list " + kind}
 }
 
-func broken(reason meta.Reason, format string, args ...any) Finding {
-	return findingOf(verdict.Stall(reason, format, args...))
+func waiting(reason meta.Reason, format string, args ...any) Finding {
+	return Finding{Health: Waiting, Reason: reason, Detail: fmt.Sprintf(format, args...)}
 }
 
-// findingOf relies on the form of the operator's messages: the fault, a semicolon, the fix.
+func broken(reason meta.Reason, format string, args ...any) Finding {
+	return Finding{Health: Broken, Reason: reason, Detail: fmt.Sprintf(format, args...)}
+}
+
+func (f Finding) withFix(format string, args ...any) Finding {
+	f.Fix = fmt.Sprintf(format, args...)
+	return f
+}
+
+// findingOf shows the operator's message whole, and chooses the fix by the reason. The plugin and the operator are
+// released separately, so the plugin must not depend on how a message is worded.
 func findingOf(v verdict.Verdict) Finding {
 	switch {
 	case v.IsReady():
 		return Finding{Health: OK, Detail: v.Message}
 	case v.Reason == "":
-		return Finding{Health: Waiting, Reason: meta.ReasonConfigPending, Detail: "the operator has not reported on it yet"}
+		return waiting(meta.ReasonConfigPending, "the operator has not reported on it yet")
 	}
-	f := Finding{Health: Broken, Reason: v.Reason}
-	if f.Detail, f.Fix, _ = strings.Cut(v.Message, "; "); v.State == verdict.Progressing {
+	f := Finding{Health: Broken, Reason: v.Reason, Detail: v.Message, Fix: fixes[v.Reason], quoted: true}
+	if v.State == verdict.Progressing {
 		f.Health = Waiting
 	}
 	return f

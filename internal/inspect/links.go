@@ -26,12 +26,14 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// operator returns whether the operator is at work.
+// operator returns whether the operator is running.
 func (c *Cluster) operator() Finding {
 	if slices.Contains(c.Hidden, "Deployment") {
 		return hidden("Deployments")
 	}
-	return judged(c.Operator.Running(), fine("running in %s", c.Operator.Namespace()))
+	f := judged(c.Operator.Running(), fine("running in %s", c.Operator.Namespace()))
+	f.Fix = "" // The reason is too general for one, and the message has it.
+	return f
 }
 
 func (c *Cluster) operatorLink() *Link {
@@ -62,7 +64,7 @@ func (c *Cluster) classLinks(s *subject) []*Link {
 	case c.classes == nil:
 		l.Finding = hidden("ProxyClasses")
 	case class == nil:
-		l.Finding = broken(meta.ReasonProxyClassNotFound, "it does not exist; create it, or choose another")
+		l.Finding = broken(meta.ReasonProxyClassNotFound, "it does not exist").withFix("create it, or choose another")
 	default:
 		l.Finding = findingOf(current(class.Status.Status, class))
 	}
@@ -79,7 +81,7 @@ func (c *Cluster) tailnetLinks(s *subject) []*Link {
 	case c.tailnets == nil:
 		l.Finding = hidden("Tailnets")
 	case other == nil:
-		l.Finding = broken(meta.ReasonTailnetNotFound, "it does not exist; create it")
+		l.Finding = broken(meta.ReasonTailnetNotFound, "it does not exist").withFix("create it")
 	default:
 		l.Finding = findingOf(current(other.Status.Status, other))
 	}
@@ -98,18 +100,19 @@ func (c *Cluster) podLinks(s *subject) []*Link {
 			l.Finding = fine("ready")
 		case failure != nil:
 			// The operator may know more, such as that the image is too old or the target is missing.
-			if l.Finding, l.own = findingOf(verdict.Of(failure)), true; s.verdict.State == verdict.Stalled && s.verdict.Reason != meta.ReasonBackendUnavailable {
+			l.Finding, l.own = findingOf(verdict.Of(failure)), true
+			if s.verdict.State == verdict.Stalled && s.verdict.Reason != meta.ReasonBackendUnavailable {
 				l.Finding = findingOf(s.verdict)
 			}
 			l.Fix = cmp.Or(l.Fix, fmt.Sprintf("see `kubectl -n %s describe pod %s`, and correct the ProxyClass if it is the cause", pod.Namespace, pod.Name))
 		default:
-			l.Finding, l.own = findingOf(verdict.Wait(meta.ReasonProxyStarting, "not ready; if this lasts, see `kubectl -n %s logs %s`", pod.Namespace, pod.Name)), true
+			l.Finding, l.own = waiting(meta.ReasonProxyStarting, "not ready").withFix("if this lasts, see `kubectl -n %s logs %s`", pod.Namespace, pod.Name), true
 		}
 		links = append(links, l)
 	}
 	if missing := int(s.wanted) - len(links); missing > 0 {
-		links = append(links, &Link{Kind: "Pods", Finding: findingOf(verdict.Wait(meta.ReasonProxyStarting,
-			"%d of %d do not exist; if this lasts, see `kubectl -n %s get events`", missing, s.wanted, c.proxyNamespace()))})
+		links = append(links, &Link{Kind: "Pods", Finding: waiting(meta.ReasonProxyStarting, "%d of %d do not exist", missing, s.wanted).
+			withFix("if this lasts, see `kubectl -n %s get events`", c.proxyNamespace())})
 	}
 	return links
 }
@@ -121,9 +124,9 @@ func (c *Cluster) deviceLink(s *subject, pod *corev1.Pod) *Link {
 	case c.secrets == nil:
 		l.Finding = hidden("the proxies' Secrets")
 	case report.LoginFailed:
-		l.Finding = broken(meta.ReasonLoginFailed, "it could not log in; check that the Pod can reach the control plane")
+		l.Finding = broken(meta.ReasonLoginFailed, "it could not log in").withFix("check that the Pod can reach the control plane")
 	case report.FQDN == "":
-		l.Finding = findingOf(verdict.Wait(meta.ReasonProxyStarting, "it has not logged in yet"))
+		l.Finding = waiting(meta.ReasonProxyStarting, "it has not logged in yet")
 	case s.verdict.Reason == meta.ReasonHostnameTaken:
 		l.Finding = findingOf(s.verdict)
 	default:
@@ -135,10 +138,10 @@ func (c *Cluster) deviceLink(s *subject, pod *corev1.Pod) *Link {
 func (c *Cluster) certificateLinks(s *subject) []*Link {
 	var pem []byte
 	l := &Link{Kind: "Certificate", Name: s.certificate}
-	absent := findingOf(verdict.Wait(meta.ReasonCertificatePending, "not issued yet; if this lasts, the log of the group's first Pod says why"))
-	if pods := c.pods[s.owner]; s.kind == "Ingress" && len(pods) > 0 && c.report(pods[0]).FQDN != "" {
-		l.Name, absent = c.report(pods[0]).FQDN, fine("the proxy gets it at the next request")
-		pem = c.secrets.get(pods[0].Namespace, pods[0].Name).Data[l.Name+".crt"]
+	absent := waiting(meta.ReasonCertificatePending, "not issued yet").withFix("if this lasts, the log of the group's first Pod says why")
+	if own := c.pods[s.owner]; s.kind == "Ingress" && len(own) > 0 && c.report(own[0]).FQDN != "" {
+		l.Name, absent = c.report(own[0]).FQDN, fine("the proxy gets it at the next request")
+		pem = c.secrets.get(own[0].Namespace, own[0].Name).Data[l.Name+".crt"]
 	} else if secret := c.secrets.get(c.proxyNamespace(), s.certificate); secret != nil {
 		pem = secret.Data[corev1.TLSCertKey]
 	}
@@ -151,7 +154,8 @@ func (c *Cluster) certificateLinks(s *subject) []*Link {
 	case err != nil, s.group == "" && time.Now().After(chain[0].NotAfter):
 		l.Finding = absent
 	case time.Now().After(chain[0].NotAfter):
-		l.Finding = broken(meta.ReasonCertificatePending, "it expired on %s; the log of the first Pod says why it was not renewed", chain[0].NotAfter.Format(time.DateOnly))
+		l.Finding = broken(meta.ReasonCertificatePending, "it expired on %s", chain[0].NotAfter.Format(time.DateOnly)).
+			withFix("the log of the first Pod says why it was not renewed")
 	default:
 		l.Finding = fine("valid until %s", chain[0].NotAfter.Format(time.DateOnly))
 	}
@@ -184,13 +188,13 @@ func (c *Cluster) backendLink(namespace string, backend routing.Backend) *Link {
 	case c.services == nil:
 		l.Finding = hidden("Services")
 	case len(found.Warnings) > 0:
-		l.Finding = broken(meta.ReasonBackendUnavailable, "%s", found.Warnings[0].Message)
+		l.Finding = findingOf(verdict.Stall(meta.ReasonBackendUnavailable, "%s", found.Warnings[0].Message))
 	case svc.Spec.Type == corev1.ServiceTypeExternalName:
 		l.Finding = fine("leads to %s", svc.Spec.ExternalName)
 	case c.endpoints == nil:
 		l.Finding = hidden("EndpointSlices")
 	case c.endpoints[key] == 0:
-		l.Finding = broken(meta.ReasonBackendUnavailable, "it has no ready endpoint; check the Service's selector, and that its Pods are ready")
+		l.Finding = broken(meta.ReasonBackendUnavailable, "it has no ready endpoint").withFix("check the Service's selector, and that its Pods are ready")
 	default:
 		l.Finding = fine("ready endpoints: %d", c.endpoints[key])
 	}

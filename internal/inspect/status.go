@@ -33,7 +33,7 @@ func (c *Cluster) Status() []Entry {
 	for _, s := range c.subjects() {
 		entry := Entry{
 			Kind: s.kind, Namespace: s.object.GetNamespace(), Name: s.object.GetName(), URL: s.url,
-			Proxy: "single", Serving: s.serving, Replicas: s.wanted, State: StateReady,
+			Proxy: "single", Serving: s.serving, Replicas: s.wanted, State: StateReady, Message: s.note,
 		}
 		if s.group != "" {
 			entry.Proxy = "proxygroup/" + s.group
@@ -41,15 +41,15 @@ func (c *Cluster) Status() []Entry {
 			entry.Proxy = strings.ToLower(s.kind) + "/" + entry.Name
 		}
 		if fault := c.fault(s); fault != nil {
-			entry.State, entry.Message = string(fault.Reason), strings.TrimSuffix(fault.Detail+"; "+fault.Fix, "; ")
+			entry.State, entry.Message = string(fault.Reason), fault.message()
 		}
 		entries = append(entries, entry)
 	}
 	return entries
 }
 
-// fault returns why a subject does not work, or nil. One that is served does not suffer from a stopped operator, or from
-// a replica of its group that is down.
+// fault returns why a subject does not work, or nil. A subject that is Ready keeps working while the operator is
+// stopped or one replica of its group is down, so those do not count.
 func (c *Cluster) fault(s *subject) *Link {
 	if !s.verdict.IsReady() || s.invalid != nil {
 		return c.trace(s).first()
@@ -64,7 +64,7 @@ func (c *Cluster) fault(s *subject) *Link {
 // Trouble returns why what the operator reports may be out of date, or "".
 func (c *Cluster) Trouble() string {
 	if l := c.operatorLink(); l.Health == Broken {
-		return l.Detail + "; " + l.Fix
+		return l.message()
 	}
 	return ""
 }

@@ -33,10 +33,12 @@ import (
 type subject struct {
 	kind   string
 	object client.Object
-	// verdict is the operator's own. It is zero if that has given none.
+	// verdict is what the operator has reported. It is zero if there is no report yet.
 	verdict verdict.Verdict
 	invalid error
 	url     string
+	// note is the operator's message, if the user may not list the objects that url or serving are read from.
+	note string
 
 	// owner, class and tailnet are of its own fleet, and are unset on a group.
 	owner          workload.Owner
@@ -80,8 +82,8 @@ func (c *Cluster) subjects() []*subject {
 	return slices.DeleteFunc(all, func(s *subject) bool { return s == nil })
 }
 
-// door returns an Ingress or a Service as far as its proxy goes.
-func (c *Cluster) door(kind string, ownerType workload.OwnerType, obj client.Object, want intent.Proxy, findings intent.Findings) *subject {
+// proxied returns the subject of an Ingress or a Service, with the fields that describe its proxy.
+func (c *Cluster) proxied(kind string, ownerType workload.OwnerType, obj client.Object, want intent.Proxy, findings intent.Findings) *subject {
 	s := &subject{kind: kind, object: obj, invalid: findings.Err(), tags: c.Operator.TagsOrDefault(want.Tags)}
 	if want.Group != "" {
 		c.onGroup(s, want.Group, c.tailscale.get(obj.GetNamespace(), workload.TailscaleServiceName(kind, obj.GetName())))
@@ -146,7 +148,7 @@ func (c *Cluster) ingress(ing *networkingv1.Ingress) *subject {
 	if !want.Ours {
 		return nil
 	}
-	s := c.door("Ingress", workload.OwnerIngress, ing, want.Proxy, findings)
+	s := c.proxied("Ingress", workload.OwnerIngress, ing, want.Proxy, findings)
 	s.funnel, s.backends = want.Funnel, routing.BackendsOf(new(want.TailscaleService()))
 	switch event, shown := c.lastEvents[ing.UID], ing.Status.LoadBalancer.Ingress; {
 	case s.service != nil:
@@ -166,7 +168,7 @@ func (c *Cluster) service(svc *corev1.Service) *subject {
 	if want.Direction == intent.Neither {
 		return nil
 	}
-	s := c.door("Service", workload.OwnerService, svc, want.Proxy, findings)
+	s := c.proxied("Service", workload.OwnerService, svc, want.Proxy, findings)
 	if s.service == nil {
 		s.verdict = verdict.Recorded(meta.Status{Conditions: svc.Status.Conditions})
 		// A Service has no Stalled condition.
@@ -180,18 +182,36 @@ func (c *Cluster) service(svc *corev1.Service) *subject {
 	if want.Direction == intent.Egress {
 		s.target, s.groupType = want.Destination.String(), proxyv1alpha1.ProxyGroupEgress
 		s.url = "-> " + s.target
-		if routing := apimeta.FindStatusCondition(svc.Status.Conditions, proxyv1alpha1.ConditionEgressSvcReady); routing != nil && s.group != "" {
-			_, _ = fmt.Sscanf(routing.Message, "%d of %d", &s.serving, &s.wanted) // It starts so only while some replica does.
+		if s.group != "" && s.verdict.IsReady() {
+			c.countEgressReplicas(s, svc)
 		}
 		return s
 	}
 	s.backends = []routing.Backend{{Service: svc.Name}}
-	if shown := svc.Status.LoadBalancer.Ingress; want.LoadBalancer && len(shown) > 0 {
+	switch shown, own := svc.Status.LoadBalancer.Ingress, c.pods[s.owner]; {
+	case want.LoadBalancer && len(shown) > 0:
 		s.url = shown[0].Hostname
-	} else if _, rest, named := strings.Cut(s.verdict.Message, "on the tailnet as "); named && s.url == "" {
-		s.url, _, _ = strings.Cut(rest, " ")
+	case s.service != nil || !s.verdict.IsReady():
+	case s.group == "" && len(own) > 0 && c.secrets != nil:
+		s.url = c.report(own[0]).FQDN
+	default:
+		s.note = s.verdict.Message
 	}
 	return s
+}
+
+// countEgressReplicas fills in how many replicas of its group forward a Ready egress Service.
+func (c *Cluster) countEgressReplicas(s *subject, svc *corev1.Service) {
+	s.serving = c.egressReplicas[egressRoute{service: client.ObjectKeyFromObject(svc), group: s.group}]
+	ready := apimeta.FindStatusCondition(svc.Status.Conditions, proxyv1alpha1.ConditionEgressSvcReady)
+	if ready == nil || (c.egressReplicas != nil && c.groups != nil) {
+		return
+	}
+	s.note = ready.Message
+	if meta.Reason(ready.Reason) == proxyv1alpha1.ReasonReadyToRoute {
+		s.wanted = max(s.wanted, s.serving)
+		s.serving = s.wanted
+	}
 }
 
 func (c *Cluster) tailscaleService(ts *haingressv1alpha1.TailscaleService) *subject {
@@ -226,10 +246,7 @@ func (c *Cluster) tailnetOf(s *subject) string {
 	return s.tailnet
 }
 
-// report returns what a Pod's proxy has written, which is nothing if Secrets are hidden.
+// report returns what a Pod's proxy has written to its state Secret, which is nothing if Secrets are hidden.
 func (c *Cluster) report(pod *corev1.Pod) proxyconfig.Report {
-	if state := c.secrets.get(pod.Namespace, pod.Name); state != nil {
-		return proxyconfig.ParseReport(state.Data)
-	}
-	return proxyconfig.Report{}
+	return c.reports[client.ObjectKeyFromObject(pod)]
 }

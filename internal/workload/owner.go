@@ -88,12 +88,16 @@ func (o Owner) Owns(obj metav1.Object) bool {
 // String returns "type/namespace/name".
 func (o Owner) String() string { return string(o.Type) + "/" + o.Namespace + "/" + o.Name }
 
-// Describe names the owner for a message, as in `Service "shop/web"`.
-func (o Owner) Describe() string {
-	kind := map[OwnerType]string{
+// Kind returns the kind of the owner, such as "Service".
+func (o Owner) Kind() string {
+	return map[OwnerType]string{
 		OwnerService: "Service", OwnerIngress: "Ingress", OwnerGroup: "ProxyGroup", OwnerConnector: "Connector", OwnerNameserver: "DNSConfig",
 	}[o.Type]
-	return fmt.Sprintf("%s %q", kind, path.Join(o.Namespace, o.Name))
+}
+
+// Describe names the owner for a message, as in `Service "shop/web"`.
+func (o Owner) Describe() string {
+	return fmt.Sprintf("%s %q", o.Kind(), path.Join(o.Namespace, o.Name))
 }
 
 // Kubectl returns the start of a command with a verb on the owner of a fleet.

@@ -1,0 +1,41 @@
+// Copyright The tailnet-operator Authors.
+// SPDX-License-Identifier: Apache-2.0
+
+package inspect
+
+import (
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
+)
+
+// fixes has the general advice of docs/status.md for the reasons that the operator reports.
+var fixes = map[meta.Reason]string{
+	meta.ReasonInvalid:                    "correct the setting that the message names",
+	meta.ReasonProxyClassNotFound:         "check the name of the ProxyClass, or create it",
+	meta.ReasonProxyClassInvalid:          "correct the ProxyClass",
+	meta.ReasonProxyGroupNotFound:         "check the name of the ProxyGroup, or create it",
+	meta.ReasonProxyGroupInvalid:          "name a ProxyGroup of the right type",
+	meta.ReasonProxyGroupFull:             "use another ProxyGroup",
+	meta.ReasonTailnetNotFound:            "check the name of the Tailnet, or create it",
+	meta.ReasonInUse:                      "delete the objects that the message lists",
+	meta.ReasonNeedsKernel:                "use a ProxyClass with another networking mode, or remove the ports that the message lists",
+	meta.ReasonStaticEndpointsUnavailable: "widen the ports or the node selector of the ProxyClass's staticEndpoints",
+	meta.ReasonBackendUnavailable:         "check the reference to the backend Service and its port, or create it",
+	meta.ReasonNameTaken:                  "delete the object that has the name, or rename yours",
+	meta.ReasonRejected:                   "check the ProxyClass, quotas and admission policies",
+	meta.ReasonNoReplicas:                 "scale the ProxyGroup up, or describe it to see why no replica runs",
+	meta.ReasonProxyTooOld:                "set a newer image in the ProxyClass or with --proxy-image",
+	meta.ReasonLoginFailed:                "if this lasts, check that the Pod can reach the control plane",
+	meta.ReasonTargetUnresolved:           "check the target's name, and that the tailnet policy lets the proxy's tags reach it",
+	meta.ReasonWrongTailnet:               "put the right credentials back, or run the command in the message to move to the other tailnet",
+	meta.ReasonDevicesMissing:             "find out why the devices vanished. If they are gone for good, run the command in the message",
+	meta.ReasonInUseElsewhere:             "stop the cluster that the backup came from, unless you are only testing a restore",
+	meta.ReasonAwaitingRestore:            "restore the Secrets, or do as the message says to get a new device",
+	meta.ReasonOrphaned:                   "create the missing object again, or wait for --orphan-grace to end",
+	meta.ReasonCredentialsMissing:         "create the credentials Secret, or add the missing key to it",
+	meta.ReasonTailnetRefused:             "check the credentials Secret, the OAuth client's scopes, and tagOwners in the tailnet policy",
+	meta.ReasonTailnetUnavailable:         "check the operator's network and --login-server",
+	meta.ReasonHTTPSNotEnabled:            "enable MagicDNS and HTTPS certificates in the admin console",
+	meta.ReasonServicesUnsupported:        "use a single proxy instead of a ProxyGroup",
+	meta.ReasonHostnameTaken:              "free the hostname, or choose another",
+	meta.ReasonRivalOperator:              "run `kubectl tailnet migrate`",
+}
