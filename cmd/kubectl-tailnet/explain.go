@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/inspect"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 )
 
 func (p plugin) explain() *cobra.Command {
@@ -22,7 +23,7 @@ func (p plugin) explain() *cobra.Command {
 		Use:   "explain KIND/NAME",
 		Short: "Trace one object to its first broken link",
 		Long: "Show what the traffic of an object depends on, and mark the first link that is broken, with its fix.\n" +
-			"KIND is ingress, service, tailscaleservice, proxygroup or connector.",
+			"KIND is one of " + explainable() + ".",
 		Example:           "  kubectl tailnet explain ingress/shop -n web",
 		ValidArgsFunction: p.completeObjects,
 	}
@@ -37,14 +38,14 @@ func (p plugin) explain() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if kind != "ProxyGroup" && kind != "Connector" {
+		if kind.Namespaced {
 			key.Namespace = namespace
 		}
 		cluster, err := p.read(cmd.Context(), namespace)
 		if err != nil {
 			return err
 		}
-		root, err := cluster.Explain(kind, key)
+		root, err := cluster.Explain(kind.Kind, key)
 		if err != nil {
 			return err
 		}
@@ -60,21 +61,28 @@ func (p plugin) explain() *cobra.Command {
 	return cmd
 }
 
-var shortNames = map[string]string{"ing": "Ingress", "svc": "Service", "tssvc": "TailscaleService", "pg": "ProxyGroup", "cn": "Connector"}
+// explainable lists the kinds that explain takes, for a message.
+func explainable() string {
+	var names []string
+	for _, kind := range inspect.Kinds() {
+		names = append(names, strings.ToLower(kind.Kind))
+	}
+	return strings.Join(names, ", ")
+}
 
 // parseObject reads KIND/NAME or KIND NAME, with the kind in any of the forms that kubectl takes or prints.
-func parseObject(args []string) (kind, name string, err error) {
+func parseObject(args []string) (kind kinds.Kind, name string, err error) {
 	parts := strings.Split(strings.Join(args, "/"), "/")
 	if len(parts) != 2 || parts[1] == "" {
-		return "", "", errors.New("name one object as KIND/NAME, such as ingress/shop, and its namespace with --namespace")
+		return kinds.Kind{}, "", errors.New("name one object as KIND/NAME, such as ingress/shop, and its namespace with --namespace")
 	}
 	resource, _, _ := strings.Cut(strings.ToLower(parts[0]), ".")
-	for _, kind := range inspect.Kinds {
-		if lower := strings.ToLower(kind); shortNames[resource] == kind || slices.Contains([]string{lower, lower + "s", lower + "es"}, resource) {
+	for _, kind := range inspect.Kinds() {
+		if resource != "" && slices.Contains([]string{strings.ToLower(kind.Kind), kind.Plural, kind.ShortName}, resource) {
 			return kind, parts[1], nil
 		}
 	}
-	return "", "", fmt.Errorf("cannot explain a %q; the kinds are %s", parts[0], strings.ToLower(strings.Join(inspect.Kinds, ", ")))
+	return kinds.Kind{}, "", fmt.Errorf("cannot explain a %q; the kinds are %s", parts[0], explainable())
 }
 
 // printTree returns the link that is marked, if there is one. branch starts the link's own line, and stem those below it.

@@ -12,15 +12,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
-	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
-	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
-	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -51,27 +48,22 @@ var (
 	secretKind    = kind{corev1.SchemeGroupVersion.WithKind("Secret"), true}
 	serviceKind   = kind{corev1.SchemeGroupVersion.WithKind("Service"), true}
 
-	// ownerKinds has each kind after those that it refers to. Policies are last, because they would refuse objects that
-	// are older than they are.
-	ownerKinds = slices.Concat(
-		mirrored(proxyv1alpha1.GroupVersion, "Tailnet", false),
-		mirrored(proxyv1alpha1.GroupVersion, "ProxyClass", false),
-		mirrored(dnsv1alpha1.GroupVersion, "DNSConfig", false),
-		mirrored(proxyv1alpha1.GroupVersion, "ProxyGroup", false),
-		mirrored(proxyv1alpha1.GroupVersion, "Connector", false),
-		[]kind{
-			serviceKind,
-			{networkingv1.SchemeGroupVersion.WithKind("Ingress"), true},
-			{haingressv1alpha1.GroupVersion.WithKind("TailscaleService"), true},
-		},
-		mirrored(proxyv1alpha1.GroupVersion, "ProxyGroupPolicy", true),
-	)
+	ownerKinds = listOwnerKinds()
+	// allKinds are in the order in which their objects are restored.
 	allKinds = slices.Concat([]kind{namespaceKind, secretKind}, ownerKinds)
 )
 
-// mirrored returns a kind in both API groups. The native one is first, or the operator would race us to create it.
-func mirrored(native schema.GroupVersion, name string, namespaced bool) []kind {
-	return []kind{{native.WithKind(name), namespaced}, {compatv1alpha1.GroupVersion.WithKind(name), namespaced}}
+// listOwnerKinds returns the kinds that users create for the operator. A native kind comes before its counterpart in
+// tailscale.com, or the operator would race the restore to create the twin.
+func listOwnerKinds() []kind {
+	var owners []kind
+	for _, k := range kinds.All() {
+		owners = append(owners, kind{k.GroupVersionKind, k.Namespaced})
+		if k.Mirrored {
+			owners = append(owners, kind{k.Original().GroupVersionKind, k.Namespaced})
+		}
+	}
+	return owners
 }
 
 func (k kind) matches(obj *unstructured.Unstructured) bool {

@@ -29,6 +29,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
@@ -51,11 +52,12 @@ type Cluster struct {
 	ingresses  table[*networkingv1.Ingress]
 	tailscale  table[*haingressv1alpha1.TailscaleService]
 	groups     table[*proxyv1alpha1.ProxyGroup]
-	connectors table[*proxyv1alpha1.Connector]
 	classes    table[*proxyv1alpha1.ProxyClass]
 	tailnets   table[*proxyv1alpha1.Tailnet]
 	dnsConfigs table[*dnsv1alpha1.DNSConfig]
 	secrets    table[*corev1.Secret]
+	// fleets has the objects of each kind in kinds.WithFleet, by the name of the kind.
+	fleets map[string]table[client.Object]
 
 	// These are nil if they are hidden.
 	pods map[workload.Owner][]*corev1.Pod
@@ -87,6 +89,18 @@ func (t table[T]) sorted() []T {
 	return slices.SortedFunc(maps.Values(t), func(a, b T) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 	})
+}
+
+// as returns the same table with a more specific type.
+func as[T client.Object](untyped table[client.Object]) table[T] {
+	if untyped == nil {
+		return nil
+	}
+	typed := make(table[T], len(untyped))
+	for key, obj := range untyped {
+		typed[key] = obj.(T)
+	}
+	return typed
 }
 
 // loader lists one kind after another, and keeps the first error.
@@ -144,8 +158,11 @@ func Read(ctx context.Context, c owned.Client, namespace string) (*Cluster, erro
 	l.services = load[*corev1.Service](ctx, l, &corev1.ServiceList{}, users)
 	l.ingresses = load[*networkingv1.Ingress](ctx, l, &networkingv1.IngressList{}, users)
 	l.tailscale = load[*haingressv1alpha1.TailscaleService](ctx, l, &haingressv1alpha1.TailscaleServiceList{}, users)
-	l.groups = load[*proxyv1alpha1.ProxyGroup](ctx, l, &proxyv1alpha1.ProxyGroupList{})
-	l.connectors = load[*proxyv1alpha1.Connector](ctx, l, &proxyv1alpha1.ConnectorList{})
+	l.fleets = map[string]table[client.Object]{}
+	for _, kind := range kinds.WithFleet() {
+		l.fleets[kind.Kind] = load[client.Object](ctx, l, kind.NewList(), users)
+	}
+	l.groups = as[*proxyv1alpha1.ProxyGroup](l.fleets[groupKind.Kind])
 	l.classes = load[*proxyv1alpha1.ProxyClass](ctx, l, &proxyv1alpha1.ProxyClassList{})
 	l.tailnets = load[*proxyv1alpha1.Tailnet](ctx, l, &proxyv1alpha1.TailnetList{})
 	l.dnsConfigs = load[*dnsv1alpha1.DNSConfig](ctx, l, &dnsv1alpha1.DNSConfigList{})

@@ -16,6 +16,7 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
@@ -33,8 +34,10 @@ type Link struct {
 	own bool
 }
 
-// Kinds are those that Explain takes.
-var Kinds = []string{"Ingress", "Service", "TailscaleService", "ProxyGroup", "Connector"}
+// Kinds returns the kinds that Explain takes.
+func Kinds() []kinds.Kind {
+	return append([]kinds.Kind{kinds.Named("Ingress"), kinds.Named("Service"), kinds.Named("TailscaleService")}, kinds.WithFleet()...)
+}
 
 // Explain returns the tree of an object of one of Kinds.
 func (c *Cluster) Explain(kind string, key types.NamespacedName) (*Link, error) {

@@ -13,14 +13,13 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/routing"
@@ -73,11 +72,10 @@ func (c *Cluster) subjects() []*subject {
 			all = append(all, c.tailscaleService(ts))
 		}
 	}
-	for _, group := range c.groups.sorted() {
-		all = append(all, c.group(group))
-	}
-	for _, connector := range c.connectors.sorted() {
-		all = append(all, c.connector(connector))
+	for _, kind := range kinds.WithFleet() {
+		for _, obj := range c.fleets[kind.Kind].sorted() {
+			all = append(all, c.fleet(kind, obj))
+		}
 	}
 	return slices.DeleteFunc(all, func(s *subject) bool { return s == nil })
 }
@@ -220,22 +218,26 @@ func (c *Cluster) tailscaleService(ts *haingressv1alpha1.TailscaleService) *subj
 	return s
 }
 
-func (c *Cluster) group(group *proxyv1alpha1.ProxyGroup) *subject {
-	return &subject{
-		kind: "ProxyGroup", object: group, verdict: current(group.Status.Status, group), invalid: validation.CheckGroup(&group.Spec).Err(),
-		owner: workload.GroupOwner(group.Name), class: group.Spec.ProxyClass, tailnet: group.Spec.Tailnet,
-		tags: c.Operator.TagsOrDefault(intent.Tags(group.Spec.Tags)), serving: group.Status.ReadyReplicas, wanted: intent.Replicas(group),
-	}
-}
+var groupKind = kinds.Named("ProxyGroup")
 
-func (c *Cluster) connector(connector *proxyv1alpha1.Connector) *subject {
-	spec := &connector.Spec
-	return &subject{
-		kind: "Connector", object: connector, verdict: current(connector.Status.Status, connector), invalid: validation.CheckConnector(spec).Err(),
-		url:   connector.Status.Hostname,
-		owner: workload.Owner{Type: workload.OwnerConnector, NamespacedName: types.NamespacedName{Name: connector.Name}}, class: spec.ProxyClass, tailnet: spec.Tailnet,
-		tags: c.Operator.TagsOrDefault(intent.Tags(spec.Tags)), serving: connector.Status.ReadyReplicas, wanted: ptr.Deref(spec.Replicas, 1),
+func (c *Cluster) group(group *proxyv1alpha1.ProxyGroup) *subject { return c.fleet(groupKind, group) }
+
+// fleet returns the subject of a custom resource that runs its own proxies.
+func (c *Cluster) fleet(kind kinds.Kind, obj client.Object) *subject {
+	f := kind.Fleet(obj)
+	s := &subject{
+		kind: kind.Kind, object: obj, verdict: current(*kinds.PartsOf(obj).Common, obj), url: f.Hostname,
+		owner: workload.Owner{Type: workload.OwnerType(kind.OwnerType), NamespacedName: client.ObjectKeyFromObject(obj)},
+		class: f.Class, tailnet: f.Tailnet, tags: c.Operator.TagsOrDefault(intent.Tags(f.Tags)), serving: f.ReadyReplicas, wanted: f.Replicas,
 	}
+	// These checks also work while the operator is down. Other kinds show the operator's verdict alone.
+	switch obj := obj.(type) {
+	case *proxyv1alpha1.ProxyGroup:
+		s.invalid = validation.CheckGroup(&obj.Spec).Err()
+	case *proxyv1alpha1.Connector:
+		s.invalid = validation.CheckConnector(&obj.Spec).Err()
+	}
+	return s
 }
 
 // tailnetOf returns the Tailnet that a subject is on. It is empty for the operator's own.

@@ -118,7 +118,7 @@ func (s *survey) copySecret(ctx context.Context, m move) error {
 func (s *survey) connect(ctx context.Context, name string) (*tailnet.Client, error) {
 	config, exists := s.tailnets[name]
 	if !exists {
-		return nil, fmt.Errorf("a ProxyGroup or a Connector is on Tailnet %q, which does not exist; create it", name)
+		return nil, fmt.Errorf("an object is on Tailnet %q, which does not exist; create it", name)
 	}
 	return tailnet.Connect(ctx, config, s.client)
 }

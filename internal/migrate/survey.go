@@ -21,11 +21,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
-	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
@@ -65,7 +65,7 @@ type subject struct {
 	twin    *unstructured.Unstructured
 	tailnet string
 
-	// hostname is what we would name a replica, or a Tailscale Service.
+	// hostname is what we would name a replica or a Tailscale Service. It is set where the two operators may disagree.
 	hostname func(ordinal int32) string
 	// group is the ProxyGroup that carries an Ingress or a Service, and service is set if that is an ingress group.
 	group   string
@@ -101,14 +101,14 @@ func takeSurvey(ctx context.Context, c owned.Client) (*survey, error) {
 
 // readCustomResources uses no type of ours, because the CRDs may still be the old operator's.
 func (s *survey) readCustomResources(ctx context.Context) error {
-	for _, kind := range []string{"Tailnet", "ProxyClass", "ProxyGroup", "Connector", "DNSConfig", "ProxyGroupPolicy", "Recorder", "PeerRelay"} {
+	for _, kind := range slices.Concat(kinds.Mirrored(), kinds.Unsupported()) {
 		var list unstructured.UnstructuredList
-		list.SetGroupVersionKind(compatv1alpha1.GroupVersion.WithKind(kind + "List"))
+		list.SetGroupVersionKind(compatv1alpha1.GroupVersion.WithKind(kind.Kind + "List"))
 		if err := s.client.List(ctx, &list); err != nil && !apimeta.IsNoMatchError(err) {
-			return fmt.Errorf("list %ss: %w", kind, err)
+			return fmt.Errorf("list %s: %w", kind.Original().CRDName(), err)
 		}
 		for i := range list.Items {
-			if err := s.addCustomResource(&list.Items[i]); err != nil {
+			if err := s.addCustomResource(kind, &list.Items[i]); err != nil {
 				return fmt.Errorf("read %s: %w", s.client.Describe(&list.Items[i]), err)
 			}
 		}
@@ -116,40 +116,39 @@ func (s *survey) readCustomResources(ctx context.Context) error {
 	return nil
 }
 
-func (s *survey) addCustomResource(obj *unstructured.Unstructured) (err error) {
+func (s *survey) addCustomResource(kind kinds.Kind, obj *unstructured.Unstructured) error {
 	groupType, _, _ := unstructured.NestedString(obj.Object, "spec", "type")
-	if kind := obj.GetKind(); kind == "Recorder" || kind == "PeerRelay" || groupType == string(proxyv1alpha1.ProxyGroupKubeAPIServer) {
+	if kind.Unsupported || groupType == string(proxyv1alpha1.ProxyGroupKubeAPIServer) {
 		s.unsupported = append(s.unsupported, &subject{object: obj})
 		return nil
 	}
 
 	one := &subject{object: obj, finalizer: compatv1alpha1.Finalizer, twin: &unstructured.Unstructured{Object: map[string]any{"spec": obj.Object["spec"]}}}
-	one.twin.SetGroupVersionKind(proxyv1alpha1.GroupVersion.WithKind(obj.GetKind()))
+	one.twin.SetGroupVersionKind(kind.GroupVersionKind)
 	one.twin.SetNamespace(obj.GetNamespace())
 	one.twin.SetName(obj.GetName())
 	one.twin.SetLabels(map[string]string{compatv1alpha1.LabelMirror: "true"})
+	if kind.OwnerType != "" {
+		one.owner = ownerOf(workload.OwnerType(kind.OwnerType), obj)
+	}
 	s.subjects = append(s.subjects, one)
 
-	switch convert := runtime.DefaultUnstructuredConverter.FromUnstructured; obj.GetKind() {
-	case "Tailnet":
-		var other proxyv1alpha1.Tailnet
-		err = convert(one.twin.Object, &other)
-		s.tailnets[other.Name] = s.ours.Tailnet(other.Name, other.Spec)
-	case "ProxyGroup":
-		var group proxyv1alpha1.ProxyGroup
-		err = convert(one.twin.Object, &group)
-		one.owner, one.tailnet = workload.GroupOwner(group.Name), group.Spec.Tailnet
-		one.hostname = func(ordinal int32) string { return intent.ReplicaHostname(&group, ordinal) }
-	case "Connector":
-		var connector proxyv1alpha1.Connector
-		err = convert(one.twin.Object, &connector)
-		one.owner, one.tailnet = ownerOf(workload.OwnerConnector, obj), connector.Spec.Tailnet
-		one.hostname = func(ordinal int32) string { return intent.ConnectorHostname(&connector, ordinal) }
-	case "DNSConfig":
-		one.twin.SetAPIVersion(dnsv1alpha1.GroupVersion.String())
-		one.owner = workload.NameserverOwner(obj.GetName())
+	// Only the specs that are needed here are decoded. For the others, the API server reports what is wrong.
+	typed := kind.New()
+	if _, isTailnet := typed.(*proxyv1alpha1.Tailnet); !isTailnet && kind.Fleet == nil {
+		return nil
 	}
-	return err
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(one.twin.Object, typed); err != nil {
+		return err
+	}
+	one.tailnet = kind.TailnetOf(typed)
+	switch typed := typed.(type) {
+	case *proxyv1alpha1.Tailnet:
+		s.tailnets[typed.Name] = s.ours.Tailnet(typed.Name, typed.Spec)
+	case *proxyv1alpha1.Connector:
+		one.hostname = func(ordinal int32) string { return intent.ConnectorHostname(typed, ordinal) }
+	}
+	return nil
 }
 
 func ownerOf(ownerType workload.OwnerType, obj client.Object) workload.Owner {
@@ -267,7 +266,8 @@ func parentOf(child client.Object) workload.Owner {
 		return workload.GroupOwner(labels[workload.LabelProxyGroup])
 	}
 	parent := workload.Owner{Type: workload.OwnerType(labels[workload.LabelParentType])}
-	if parent.Name = labels[workload.LabelParentName]; parent.Type == workload.OwnerService || parent.Type == workload.OwnerIngress {
+	parent.Name = labels[workload.LabelParentName]
+	if kinds.OfOwnerType(string(parent.Type)).Namespaced {
 		parent.Namespace = labels[workload.LabelParentNamespace]
 	}
 	return parent

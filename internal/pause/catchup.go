@@ -15,9 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
-	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -44,11 +43,14 @@ func (u *catchUp) await(ctx context.Context, c kube.Client, proxyNamespace strin
 		return nil
 	}
 	generated := []client.ListOption{client.InNamespace(proxyNamespace), client.MatchingLabels{workload.LabelManagedBy: workload.ManagedBy}}
-	for kind, opts := range map[client.ObjectList][]client.ListOption{
-		&proxyv1alpha1.ProxyGroupList{}: nil, &proxyv1alpha1.ConnectorList{}: nil, &haingressv1alpha1.TailscaleServiceList{}: nil,
+	adopted := map[client.ObjectList][]client.ListOption{
 		&appsv1.StatefulSetList{}: generated, &corev1.PodList{}: generated, &corev1.SecretList{}: generated,
 		&corev1.ConfigMapList{}: generated, &corev1.ServiceList{}: generated, &discoveryv1.EndpointSliceList{}: generated,
-	} {
+	}
+	for _, kind := range kinds.OnTailnet() {
+		adopted[kind.NewList()] = nil
+	}
+	for kind, opts := range adopted {
 		if err := showsAll(ctx, c, kind, opts); err != nil {
 			return err
 		}

@@ -11,11 +11,11 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
@@ -68,16 +68,13 @@ func isOurFinalizer(name string) bool {
 
 // held returns the objects that have one of our finalizers.
 func (p *Plan) held(ctx context.Context) ([]client.Object, error) {
-	kinds := []schema.GroupVersionKind{corev1.SchemeGroupVersion.WithKind("Service"), networkingv1.SchemeGroupVersion.WithKind("Ingress")}
-	known := p.client.Scheme().AllKnownTypes()
-	for kind := range known {
-		if _, listable := known[kind.GroupVersion().WithKind(kind.Kind+"List")]; listable && strings.HasSuffix(kind.Group, compatv1alpha1.GroupVersion.Group) {
-			kinds = append(kinds, kind)
-		}
+	candidates := kinds.All()
+	for _, kind := range kinds.Mirrored() {
+		candidates = append(candidates, kind.Original())
 	}
 	var held []client.Object
-	for _, kind := range kinds {
-		objects, err := p.list(ctx, kind)
+	for _, kind := range candidates {
+		objects, err := p.list(ctx, kind.GroupVersionKind)
 		if err != nil {
 			return nil, err
 		}

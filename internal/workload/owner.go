@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
 )
 
@@ -89,11 +90,7 @@ func (o Owner) Owns(obj metav1.Object) bool {
 func (o Owner) String() string { return string(o.Type) + "/" + o.Namespace + "/" + o.Name }
 
 // Kind returns the kind of the owner, such as "Service".
-func (o Owner) Kind() string {
-	return map[OwnerType]string{
-		OwnerService: "Service", OwnerIngress: "Ingress", OwnerGroup: "ProxyGroup", OwnerConnector: "Connector", OwnerNameserver: "DNSConfig",
-	}[o.Type]
-}
+func (o Owner) Kind() string { return kinds.OfOwnerType(string(o.Type)).Kind }
 
 // Describe names the owner for a message, as in `Service "shop/web"`.
 func (o Owner) Describe() string {

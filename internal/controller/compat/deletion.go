@@ -18,11 +18,11 @@ import (
 
 // deleteBoth carries the deletion of one side to the other, which may be nil. The side where it began goes last, so
 // that whoever waits for that side and then creates it again never meets what is left of the other.
-func (m mirror[Spec, Status]) deleteBoth(ctx context.Context, original, twin *side[Spec, Status]) error {
+func (m mirror) deleteBoth(ctx context.Context, original, twin *side) error {
 	switch {
 	case twin == nil:
 		return m.client.SetFinalizer(ctx, original.Object, finalizer, false)
-	case !twin.deleting():
+	case !deleting(twin):
 		return m.client.Remove(ctx, twin.Object)
 	case original == nil:
 		return m.releaseTwin(ctx, twin)
@@ -33,7 +33,7 @@ func (m mirror[Spec, Status]) deleteBoth(ctx context.Context, original, twin *si
 	switch {
 	case doomed == string(original.GetUID()):
 		return m.deleteOriginal(ctx, original, twin)
-	case original.deleting():
+	case deleting(original):
 		err := m.copyStatus(ctx, original, twin)
 		return cmp.Or(m.client.SetFinalizer(ctx, twin.Object, finalizer, false), err)
 	case doomed != "" || orphaned || !controllerutil.ContainsFinalizer(twin.Object, finalizer):
@@ -47,10 +47,10 @@ func (m mirror[Spec, Status]) deleteBoth(ctx context.Context, original, twin *si
 }
 
 // deleteOriginal deletes the original of a deleted twin, and lets it go once the twin has been cleaned up.
-func (m mirror[Spec, Status]) deleteOriginal(ctx context.Context, original, twin *side[Spec, Status]) error {
+func (m mirror) deleteOriginal(ctx context.Context, original, twin *side) error {
 	m.deleted.remember(original, twin)
 	switch {
-	case !original.deleting():
+	case !deleting(original):
 		return m.client.Remove(ctx, original.Object)
 	case slices.ContainsFunc(twin.GetFinalizers(), func(name string) bool { return name != finalizer }):
 		return m.copyStatus(ctx, original, twin)
@@ -59,13 +59,13 @@ func (m mirror[Spec, Status]) deleteOriginal(ctx context.Context, original, twin
 }
 
 // releaseTwin lets a deleted twin go, now that its original has.
-func (m mirror[Spec, Status]) releaseTwin(ctx context.Context, twin *side[Spec, Status]) error {
+func (m mirror) releaseTwin(ctx context.Context, twin *side) error {
 	m.deleted.openWindow(twin)
 	return m.client.SetFinalizer(ctx, twin.Object, finalizer, false)
 }
 
 // awaitOriginal keeps a twin whose original is absent, and deletes it once that has lasted for the grace period.
-func (m mirror[Spec, Status]) awaitOriginal(ctx context.Context, twin *side[Spec, Status]) error {
+func (m mirror) awaitOriginal(ctx context.Context, twin *side) error {
 	since, err := time.Parse(time.RFC3339, twin.GetAnnotations()[meta.AnnotationOrphanedSince])
 	if err != nil {
 		if twin.GetAnnotations()[annotationPaired] != string(twin.GetUID()) {

@@ -8,6 +8,7 @@ package compat
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ import (
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
@@ -31,58 +33,66 @@ import (
 
 const finalizer = compatv1alpha1.Finalizer
 
-// side is one of the two objects, with pointers to its parts.
-type side[Spec, Status any] struct {
-	client.Object
-	spec   *Spec
-	status *Status
-	common *meta.Status
-}
+// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses;proxygroups;connectors;tailnets;proxygrouppolicies;dnsconfigs,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses/status;proxygroups/status;connectors/status;tailnets/status;proxygrouppolicies/status;dnsconfigs/status,verbs=patch
+// +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses;proxygroups;connectors;tailnets;proxygrouppolicies,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=dns.tailscale.com,resources=dnsconfigs,verbs=get;list;watch;create;patch;delete
 
-func (s *side[Spec, Status]) deleting() bool { return s != nil && !s.GetDeletionTimestamp().IsZero() }
+// side is an original or a twin. It is nil if that does not exist.
+type side = kinds.Parts
 
-// digest identifies the spec.
-func (s *side[Spec, Status]) digest() string {
-	encoded, _ := json.Marshal(s.spec) // It was decoded from JSON.
+func deleting(s *side) bool { return s != nil && !s.GetDeletionTimestamp().IsZero() }
+
+func specDigest(s *side) string {
+	encoded, _ := json.Marshal(s.Spec()) // It was decoded from JSON.
 	return names.Digest(string(encoded))
 }
 
+// SetupWithManager registers a controller for each mirrored kind. A twin whose original vanishes without our finalizer
+// running is kept for orphanGrace.
+func SetupWithManager(mgr ctrl.Manager, orphanGrace time.Duration) error {
+	var errs []error
+	for _, kind := range kinds.Mirrored() {
+		m := mirror{client: owned.NewClient(mgr), kind: kind, orphanGrace: orphanGrace, deleted: newDeletedOriginals()}
+		errs = append(errs, m.setup(mgr))
+	}
+	return errors.Join(errs...)
+}
+
 // mirror is the controller of one kind.
-type mirror[Spec, Status any] struct {
-	client               owned.Client
-	newOriginal, newTwin func() *side[Spec, Status]
-	// readyAlias is the kind's own name for Ready, if it has one.
-	readyAlias  string
+type mirror struct {
+	client owned.Client
+	// kind is that of the twins.
+	kind        kinds.Kind
 	orphanGrace time.Duration
 	deleted     deletedOriginals
 }
 
+func (m mirror) newOriginal() *side { return kinds.PartsOf(m.kind.Original().New()) }
+func (m mirror) newTwin() *side     { return kinds.PartsOf(m.kind.New()) }
+
 // setup registers the controller, unless the install leaves the tailscale.com group out.
-func (m mirror[Spec, Status]) setup(mgr ctrl.Manager, orphanGrace time.Duration) error {
-	m.client, m.orphanGrace, m.deleted = owned.NewClient(mgr), orphanGrace, newDeletedOriginals()
-	gvk, err := m.client.GroupVersionKindFor(m.newOriginal().Object)
-	if err != nil {
-		return err
-	}
-	if _, err := mgr.GetRESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version); apimeta.IsNoMatchError(err) {
-		mgr.GetLogger().Info("Not mirroring a kind whose CRD is not installed", "kind", gvk.GroupKind())
+func (m mirror) setup(mgr ctrl.Manager) error {
+	original := m.kind.Original()
+	if _, err := mgr.GetRESTMapper().RESTMapping(original.GroupKind(), original.Version); apimeta.IsNoMatchError(err) {
+		mgr.GetLogger().Info("Not mirroring a kind whose CRD is not installed", "kind", original.GroupKind())
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("look for the CRD of %s: %w", gvk.GroupKind(), err)
+		return fmt.Errorf("look for the CRD of %s: %w", original.GroupKind(), err)
 	}
-	pass, err := pause.Guard(mgr, m.newOriginal().Object, reconciler.NewEventRecorder(m.client), reconciler.WithoutVerdict(m.reconcile))
+	pass, err := pause.Guard(mgr, original.New(), reconciler.NewEventRecorder(m.client), reconciler.WithoutVerdict(m.reconcile))
 	if err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).
-		Named("mirror-"+strings.ToLower(gvk.Kind)).
+		Named("mirror-"+strings.ToLower(m.kind.Kind)).
 		WithOptions(reconciler.Options()).
-		For(m.newOriginal().Object).
-		Watches(m.newTwin().Object, &handler.EnqueueRequestForObject{}).
+		For(original.New()).
+		Watches(m.kind.New(), &handler.EnqueueRequestForObject{}).
 		Complete(pass)
 }
 
-func (m mirror[Spec, Status]) reconcile(ctx context.Context, req ctrl.Request) error {
+func (m mirror) reconcile(ctx context.Context, req ctrl.Request) error {
 	// A cached copy of one side could pass for an edit that undoes the other's.
 	original, err := m.read(ctx, req, m.newOriginal())
 	if err != nil {
@@ -96,7 +106,7 @@ func (m mirror[Spec, Status]) reconcile(ctx context.Context, req ctrl.Request) e
 		switch {
 		case original != nil:
 			m.deleted.forget(req.NamespacedName)
-		case twin != nil && !twin.deleting():
+		case twin != nil && !deleting(twin):
 			return m.recreateOriginal(ctx, last, twin)
 		}
 	}
@@ -108,7 +118,7 @@ func (m mirror[Spec, Status]) reconcile(ctx context.Context, req ctrl.Request) e
 	switch {
 	case original == nil && twin == nil:
 		return nil
-	case original.deleting() || twin.deleting():
+	case deleting(original) || deleting(twin):
 		return m.deleteBoth(ctx, original, twin)
 	case original == nil:
 		return m.awaitOriginal(ctx, twin)
@@ -126,7 +136,7 @@ func (m mirror[Spec, Status]) reconcile(ctx context.Context, req ctrl.Request) e
 	return m.copyStatus(ctx, original, twin)
 }
 
-func (m mirror[Spec, Status]) read(ctx context.Context, req ctrl.Request, into *side[Spec, Status]) (*side[Spec, Status], error) {
+func (m mirror) read(ctx context.Context, req ctrl.Request, into *side) (*side, error) {
 	if err := m.client.Live.Get(ctx, req.NamespacedName, into.Object); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
@@ -134,7 +144,7 @@ func (m mirror[Spec, Status]) read(ctx context.Context, req ctrl.Request, into *
 }
 
 // syncSpec carries a change of either spec to the other. If both have changed, the original wins.
-func (m mirror[Spec, Status]) syncSpec(ctx context.Context, original, twin *side[Spec, Status]) (*side[Spec, Status], error) {
+func (m mirror) syncSpec(ctx context.Context, original, twin *side) (*side, error) {
 	if err := m.client.SetFinalizer(ctx, original.Object, finalizer, true); err != nil {
 		return nil, err
 	}
@@ -144,7 +154,7 @@ func (m mirror[Spec, Status]) syncSpec(ctx context.Context, original, twin *side
 		twin.SetName(original.GetName())
 		twin.SetLabels(map[string]string{compatv1alpha1.LabelMirror: "true"})
 		twin.SetFinalizers([]string{finalizer})
-		*twin.spec = *original.spec
+		twin.CopySpec(original)
 		carryAnnotations(original, twin)
 		if err := m.client.Create(ctx, twin.Object); err != nil {
 			return nil, err
@@ -158,8 +168,8 @@ func (m mirror[Spec, Status]) syncSpec(ctx context.Context, original, twin *side
 
 	agreed := twin.GetAnnotations()[annotationAgreed]
 	err := m.client.Change(ctx, original.Object, func() {
-		if original.digest() == agreed && twin.digest() != agreed {
-			*original.spec = *twin.spec
+		if specDigest(original) == agreed && specDigest(twin) != agreed {
+			original.CopySpec(twin)
 		}
 		carryAnnotations(twin, original)
 	})
@@ -167,8 +177,8 @@ func (m mirror[Spec, Status]) syncSpec(ctx context.Context, original, twin *side
 		return nil, err
 	}
 	return twin, m.client.Change(ctx, twin.Object, func() {
-		*twin.spec = *original.spec
-		annotate(twin, annotationAgreed, original.digest())
+		twin.CopySpec(original)
+		annotate(twin, annotationAgreed, specDigest(original))
 		annotate(twin, annotationPaired, string(twin.GetUID()))
 		annotate(twin, annotationDeleting, "")
 		controllerutil.AddFinalizer(twin.Object, finalizer)
@@ -176,26 +186,26 @@ func (m mirror[Spec, Status]) syncSpec(ctx context.Context, original, twin *side
 }
 
 // copyStatus shows the twin's status on the original, once it describes the spec that both now have.
-func (m mirror[Spec, Status]) copyStatus(ctx context.Context, original, twin *side[Spec, Status]) error {
-	if twin.common.ObservedGeneration != twin.GetGeneration() {
+func (m mirror) copyStatus(ctx context.Context, original, twin *side) error {
+	if twin.Common.ObservedGeneration != twin.GetGeneration() {
 		return nil
 	}
 	return m.client.UpdateStatus(ctx, original.Object, func() {
-		*original.status = *twin.status
-		original.common.ObservedGeneration = original.GetGeneration()
-		original.common.Conditions = slices.Clone(twin.common.Conditions)
-		for i := range original.common.Conditions {
-			original.common.Conditions[i].ObservedGeneration = original.GetGeneration()
+		original.CopyStatus(twin)
+		original.Common.ObservedGeneration = original.GetGeneration()
+		original.Common.Conditions = slices.Clone(twin.Common.Conditions)
+		for i := range original.Common.Conditions {
+			original.Common.Conditions[i].ObservedGeneration = original.GetGeneration()
 		}
 	})
 }
 
 // refuse says why the original has no twin with its spec.
-func (m mirror[Spec, Status]) refuse(ctx context.Context, original *side[Spec, Status], v verdict.Verdict) error {
+func (m mirror) refuse(ctx context.Context, original *side, v verdict.Verdict) error {
 	return m.client.UpdateStatus(ctx, original.Object, func() {
-		v.Record(original.common, original.GetGeneration())
-		if m.readyAlias != "" {
-			v.SetCondition(&original.common.Conditions, m.readyAlias, original.GetGeneration())
+		v.Record(original.Common, original.GetGeneration())
+		if m.kind.ReadyAlias != "" {
+			v.SetCondition(&original.Common.Conditions, m.kind.ReadyAlias, original.GetGeneration())
 		}
 	})
 }

@@ -65,7 +65,7 @@ func (d deletedOriginals) recent(key types.NamespacedName) (deletedOriginal, boo
 func (d deletedOriginals) forget(key types.NamespacedName) { d.byName.Delete(key) }
 
 // recreateOriginal makes a twin of a native object that has replaced one, and gives it its original back.
-func (m mirror[Spec, Status]) recreateOriginal(ctx context.Context, last deletedOriginal, twin *side[Spec, Status]) error {
+func (m mirror) recreateOriginal(ctx context.Context, last deletedOriginal, twin *side) error {
 	key := client.ObjectKeyFromObject(twin)
 	m.deleted.byName.Set(key, last, replaceWindow) // A retry must find it too.
 	err := m.client.Change(ctx, twin.Object, func() {
@@ -87,7 +87,7 @@ func (m mirror[Spec, Status]) recreateOriginal(ctx context.Context, last deleted
 	original.SetLabels(maps.Clone(last.labels))
 	original.SetAnnotations(maps.Clone(last.annotations))
 	original.SetFinalizers([]string{finalizer})
-	*original.spec = *twin.spec
+	original.CopySpec(twin)
 	carryAnnotations(twin, original)
 	if err := m.client.Create(ctx, original.Object); err != nil {
 		return m.client.WriteFailed(original.Object, err)

@@ -16,7 +16,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
@@ -27,12 +26,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
-	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
-	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
@@ -85,26 +83,30 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Complete(pass)
 }
 
-// stages are in the order that lets each withdraw its traffic while what carries it is still there.
+// stages returns the steps of a drain. A stage starts when the one before it has nothing left, so that each object can
+// withdraw its traffic while its proxies and credentials still exist.
 func (r *Reconciler) stages() [][]step {
-	return [][]step{
-		{
-			r.released(&corev1.ServiceList{}), r.released(&networkingv1.IngressList{}),
-			r.deleted(&haingressv1alpha1.TailscaleServiceList{}), r.deleted(&dnsv1alpha1.DNSConfigList{}), r.deleted(&proxyv1alpha1.ConnectorList{}),
-		},
-		{r.deleted(&proxyv1alpha1.ProxyGroupList{})},
-		{r.deleted(&proxyv1alpha1.TailnetList{}), r.deleted(&proxyv1alpha1.ProxyClassList{}), r.deleted(&proxyv1alpha1.ProxyGroupPolicyList{})},
-		{
-			r.deleted(&compatv1alpha1.DNSConfigList{}), r.deleted(&compatv1alpha1.ConnectorList{}), r.deleted(&compatv1alpha1.ProxyGroupList{}),
-			r.deleted(&compatv1alpha1.TailnetList{}), r.deleted(&compatv1alpha1.ProxyClassList{}), r.deleted(&compatv1alpha1.ProxyGroupPolicyList{}),
-			// Certificates outlive their Services, and nothing would be left to expire them.
-			r.deletedCertificates,
-			r.generated(&appsv1.StatefulSetList{}), r.generated(&corev1.SecretList{}), r.generated(&corev1.ServiceList{}),
-			r.generated(&corev1.ConfigMapList{}), r.generated(&discoveryv1.EndpointSliceList{}), r.generated(&rbacv1.RoleList{}),
-			r.generated(&rbacv1.RoleBindingList{}), r.generated(&admissionv1.ValidatingAdmissionPolicyList{}),
-			r.generated(&admissionv1.ValidatingAdmissionPolicyBindingList{}),
-		},
+	layers := map[kinds.Layer][]step{}
+	for _, kind := range kinds.All() {
+		if kind.BuiltIn {
+			layers[kind.Layer] = append(layers[kind.Layer], r.released(kind.NewList()))
+		} else {
+			layers[kind.Layer] = append(layers[kind.Layer], r.deleted(kind.NewList()))
+		}
 	}
+	var last []step
+	for _, kind := range kinds.Mirrored() {
+		last = append(last, r.deleted(kind.Original().NewList()))
+	}
+	last = append(last,
+		// Certificates outlive their Services, and after the uninstall nothing would delete them.
+		r.deletedCertificates,
+		r.generated(&appsv1.StatefulSetList{}), r.generated(&corev1.SecretList{}), r.generated(&corev1.ServiceList{}),
+		r.generated(&corev1.ConfigMapList{}), r.generated(&discoveryv1.EndpointSliceList{}), r.generated(&rbacv1.RoleList{}),
+		r.generated(&rbacv1.RoleBindingList{}), r.generated(&admissionv1.ValidatingAdmissionPolicyList{}),
+		r.generated(&admissionv1.ValidatingAdmissionPolicyBindingList{}),
+	)
+	return [][]step{layers[kinds.Traffic], layers[kinds.SharedProxies], layers[kinds.Settings], last}
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) (verdict.Verdict, error) {

@@ -21,6 +21,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
@@ -35,7 +36,7 @@ import (
 // verifyInterval is how soon credentials that were revoked in the admin console show in a Tailnet's status.
 const verifyInterval = 5 * time.Minute
 
-// TailnetReconciler reports whether a Tailnet's credentials work, and holds up its deletion while it is in use.
+// TailnetReconciler reports whether a Tailnet's credentials work, and blocks its deletion while it is in use.
 type TailnetReconciler struct {
 	Client   owned.Client
 	Fleets   *fleet.Engine
@@ -58,36 +59,28 @@ func (r *TailnetReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	// What uses a Tailnet matters only to its deletion, and must not cost a call to its admin API.
-	held := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, user client.Object) []ctrl.Request {
+	b := ctrl.NewControllerManagedBy(mgr).
+		Named("tailnet").
+		WithOptions(reconciler.Options()).
+		For(&proxyv1alpha1.Tailnet{}, builder.WithPredicates(kube.SpecOrFinalizersChanged)).
+		Watches(&corev1.Secret{}, dependents.Enqueue()).
+		Watches(&corev1.Secret{}, r.enqueueIfDeleting(fleet.TailnetOf))
+	for _, kind := range kinds.OnTailnet() {
+		b = b.Watches(kind.New(), r.enqueueIfDeleting(kind.TailnetOf))
+	}
+	return b.Complete(pass)
+}
+
+// enqueueIfDeleting queues the Tailnet that an object uses, but only while the Tailnet is being deleted. At other times
+// its users do not matter, and each pass costs a call to the admin API.
+func (r *TailnetReconciler) enqueueIfDeleting(tailnetOf func(client.Object) string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, user client.Object) []ctrl.Request {
 		obj, _ := kube.Find[proxyv1alpha1.Tailnet](ctx, r.Client, "", tailnetOf(user), client.UnsafeDisableDeepCopy)
 		if obj == nil || obj.DeletionTimestamp.IsZero() {
 			return nil
 		}
 		return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(obj)}}
 	})
-	return ctrl.NewControllerManagedBy(mgr).
-		Named("tailnet").
-		WithOptions(reconciler.Options()).
-		For(&proxyv1alpha1.Tailnet{}, builder.WithPredicates(kube.SpecOrFinalizersChanged)).
-		Watches(&corev1.Secret{}, dependents.Enqueue()).
-		Watches(&corev1.Secret{}, held).
-		Watches(&proxyv1alpha1.ProxyGroup{}, held).
-		Watches(&proxyv1alpha1.Connector{}, held).
-		Watches(&haingressv1alpha1.TailscaleService{}, held).
-		Complete(pass)
-}
-
-func tailnetOf(user client.Object) string {
-	switch user := user.(type) {
-	case *proxyv1alpha1.ProxyGroup:
-		return user.Spec.Tailnet
-	case *proxyv1alpha1.Connector:
-		return user.Spec.Tailnet
-	case *haingressv1alpha1.TailscaleService:
-		return user.Status.Tailnet
-	}
-	return fleet.TailnetOf(user)
 }
 
 func (r *TailnetReconciler) reconcile(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
@@ -127,13 +120,13 @@ func (r *TailnetReconciler) users(ctx context.Context, obj *proxyv1alpha1.Tailne
 	for _, owner := range owners {
 		users = append(users, owner.Describe())
 	}
-	for _, kind := range []client.ObjectList{&proxyv1alpha1.ProxyGroupList{}, &proxyv1alpha1.ConnectorList{}, &haingressv1alpha1.TailscaleServiceList{}} {
-		all, err := kube.Items(ctx, r.Client, kind, client.UnsafeDisableDeepCopy)
+	for _, kind := range kinds.OnTailnet() {
+		all, err := kube.Items(ctx, r.Client, kind.NewList(), client.UnsafeDisableDeepCopy)
 		if err != nil {
 			return nil, err
 		}
 		for _, user := range all {
-			if tailnetOf(user) == obj.Name {
+			if kind.TailnetOf(user) == obj.Name {
 				users = append(users, r.Client.Describe(user))
 			}
 		}
