@@ -19,8 +19,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// Options limits the cache to what the operator's RBAC lets it see: users' objects everywhere, what it
-// generated in the proxies' namespace, the Secrets and ConfigMaps of its own, and the Secrets beside its credentials.
+// Options limits the cache to what the operator's RBAC lets it see: users' objects in all namespaces, the objects that it
+// generated in the proxies' namespace, the Secrets and ConfigMaps in its own namespace, and the Secrets in the namespace
+// of its credentials.
 func Options(proxyNamespace, ownNamespace, credentialsNamespace string) cache.Options {
 	ours := cache.Config{LabelSelector: labels.SelectorFromSet(labels.Set{workload.LabelManagedBy: workload.ManagedBy})}
 	generated := func() cache.ByObject {

@@ -20,7 +20,7 @@ func newInformer(source toolscache.ListerWatcher, kind runtime.Object, resync ti
 	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
 		WatchFuncWithContext: whole.WatchWithContext,
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			if options.ResourceVersion == "0" { // That is answered in one piece, whatever the limit.
+			if options.ResourceVersion == "0" { // The API server would answer that in one piece, whatever the limit.
 				options.ResourceVersion = ""
 			}
 			options.Limit = min(options.Limit, pageSize)

@@ -15,7 +15,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// trim cuts an object that is on its way into the cache down to what we read of it. Trimming twice changes nothing.
+// trim removes the fields that the operator never reads from an object that is about to be cached. Trimming twice changes nothing.
 func trim(obj runtime.Object) {
 	switch obj := obj.(type) {
 	case *corev1.Service:
@@ -30,9 +30,9 @@ func trim(obj runtime.Object) {
 	}
 }
 
-// trimService leaves of a Service that has none of our keys what a backend or a load balancer is read by.
+// trimService reduces a Service with no Tailscale annotation or label to the fields that describe a backend or a load balancer.
 func trimService(svc *corev1.Service) {
-	// The key stays, or a patch that removes our last annotation would remove the whole map.
+	// The key stays. Otherwise a patch that removes the last annotation in the cached copy would remove the whole map.
 	if metav1.HasAnnotation(svc.ObjectMeta, corev1.LastAppliedConfigAnnotation) {
 		svc.Annotations[corev1.LastAppliedConfigAnnotation] = ""
 	}
@@ -45,7 +45,7 @@ func trimService(svc *corev1.Service) {
 // oneReady is shared, which is safe because nothing in the cache is ever changed.
 var oneReady = []discoveryv1.Endpoint{{}}
 
-// trimSlice leaves of another controller's EndpointSlice which Service it belongs to, and whether it has a ready endpoint.
+// trimSlice reduces another controller's EndpointSlice to its Service's name, and whether it has a ready endpoint.
 func trimSlice(slice *discoveryv1.EndpointSlice) {
 	if slice.Labels[discoveryv1.LabelManagedBy] == workload.ManagedBy {
 		return
@@ -62,7 +62,7 @@ func trimSlice(slice *discoveryv1.EndpointSlice) {
 	*slice = lean
 }
 
-// trimNode leaves what static endpoints are chosen by, none of which changes with a heartbeat.
+// trimNode reduces a Node to the fields that static endpoints are chosen by. None of them changes with a heartbeat.
 func trimNode(node *corev1.Node) {
 	lean := corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, ResourceVersion: node.ResourceVersion, Labels: node.Labels}}
 	lean.Status.Addresses = node.Status.Addresses

@@ -125,7 +125,8 @@ func (r *reader) proxy(hostname string) Proxy {
 	proxy := Proxy{Hostname: hostname, Group: r.objectName(KeyProxyGroup, "ProxyGroup")}
 
 	var err error
-	if proxy.Tags, err = ParseTags(r.value(KeyTags)); err != nil {
+	proxy.Tags, err = ParseTags(r.value(KeyTags))
+	if err != nil {
 		r.invalid(KeyTags, err.Error())
 	}
 	if proxy.Group != "" {

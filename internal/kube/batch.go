@@ -30,7 +30,7 @@ func Each[T any](items []T, do func(T) error) []error {
 // All is Each with the errors combined by FirstError.
 func All[T any](items []T, do func(T) error) error { return FirstError(Each(items, do)...) }
 
-// OldestFirst returns pointers to items, by age and then by name, which is how clashes between them are settled.
+// OldestFirst returns pointers to items, sorted by age and then by name. That order settles conflicts between objects.
 func OldestFirst[T any, P Pointer[T]](items []T) []P {
 	sorted := make([]P, len(items))
 	for i := range items {

@@ -19,7 +19,7 @@ import (
 )
 
 // diff returns a patch of what change does to obj, or nil if it does nothing. The patch fails with a conflict if obj
-// is out of date, so that an old view never overwrites a newer one.
+// is out of date, so that a stale read never overwrites a newer write.
 func diff(obj client.Object, change func()) client.Patch {
 	before := obj.DeepCopyObject().(client.Object)
 	change()
@@ -32,8 +32,8 @@ func diff(obj client.Object, change func()) client.Patch {
 // cacheLag is longer than the cache is expected to trail behind a write.
 const cacheLag = 10 * time.Second
 
-// Overwrite calls write, which must fail with a conflict if obj is out of date, and else refresh it. If we have
-// replaced that version ourselves, the conflict is certain, and is returned without troubling the API server.
+// Overwrite calls write, which must fail with a conflict if obj is out of date, and otherwise update obj. If this client
+// has already replaced that version, the conflict is certain, and is returned without a call to the API server.
 func (c Client) Overwrite(obj client.Object, write func() error) error {
 	if c.replaced == nil {
 		return write()

@@ -28,7 +28,7 @@ type Client struct {
 	// Live reads from the API server, for decisions that must not be made twice.
 	Live client.Reader
 
-	// replaced holds the versions that we have lately written over, and that the cache may still show. It may be nil.
+	// replaced holds the versions that this client has recently overwritten, and that the cache may still show. It may be nil.
 	replaced *cache.Expiring
 }
 
@@ -89,7 +89,7 @@ func (c Client) Exists(ctx context.Context, kind client.ObjectList, key client.O
 	return len(found) > 0, err
 }
 
-// Remove deletes obj, but not a later object of the same name. One that is gone or going counts as deleted.
+// Remove deletes obj, but not a later object of the same name. An object that is gone or terminating counts as deleted.
 func (c Client) Remove(ctx context.Context, obj client.Object) error {
 	if !obj.GetDeletionTimestamp().IsZero() {
 		return nil
@@ -117,7 +117,7 @@ func Blank(obj client.Object) client.Object {
 	return empty
 }
 
-// IsStale reports whether err only means that we acted on an old view. That is not worth telling the user.
+// IsStale reports whether err only means that the caller acted on a stale read. That needs a retry, and no report to the user.
 func IsStale(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
 }

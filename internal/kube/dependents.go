@@ -33,7 +33,7 @@ func ref(pointer reflect.Type, namespace, name string) Ref {
 	return Ref(pointer.Elem().Name() + "/" + namespace + "/" + name)
 }
 
-// Index lets the cache list the objects of a kind by keys, of which it leaves out the empty ones.
+// Index lets the cache list the objects of a kind by keys. Empty keys are left out.
 func Index[T client.Object](mgr manager.Manager, kind T, index string, keys func(T) []string) error {
 	err := mgr.GetFieldIndexer().IndexField(context.Background(), kind, index, func(obj client.Object) []string {
 		return slices.DeleteFunc(keys(obj.(T)), func(key string) bool { return key == "" })

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// NewMapper returns controller-runtime's REST mapper with a memory. Every cached read asks it about a kind, and it
-// would search all API groups each time.
+// NewMapper returns controller-runtime's REST mapper with a cache. Every cached read asks the mapper about a kind, and it
+// would otherwise search all API groups each time.
 func NewMapper(config *rest.Config, httpClient *http.Client) (apimeta.RESTMapper, error) {
 	mapper, err := apiutil.NewDynamicRESTMapper(config, httpClient)
 	return &rememberingMapper{RESTMapper: mapper}, err

@@ -4,7 +4,6 @@
 package owned
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -24,20 +23,20 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// annotationDigest records what we last applied, which is how we notice a field that we no longer want.
+// annotationDigest holds a digest of the last apply, which shows when a field is no longer wanted.
 const annotationDigest = "proxy.tailscale.com/applied-digest"
 
-// ObstacleRetry is how often to try a write that something we do not watch has refused.
+// ObstacleRetry is how often to retry a write that was refused for a cause that no watch reports, such as a quota.
 const ObstacleRetry = 10 * time.Second
 
-// Converge makes a generated object as desired by server-side apply, and then fills desired with the result.
-// It writes nothing if the object is already so, and never touches one that belongs to someone else.
+// Converge creates or updates a generated object by server-side apply, and then fills desired with the result.
+// It writes nothing if the object already matches, and never touches one that belongs to someone else.
 func (c Client) Converge(ctx context.Context, desired client.Object) error {
 	config, err := c.applyConfiguration(desired)
 	if err != nil {
 		return err
 	}
-	// The cache may lag behind our last write, and holds only objects with our label.
+	// The cache may lag behind the last write, and holds only objects with the operator's label.
 	for _, from := range []client.Reader{c, c.Live} {
 		current := kube.Blank(desired)
 		if err := from.Get(ctx, client.ObjectKeyFromObject(desired), current); apierrors.IsNotFound(err) {
@@ -66,12 +65,14 @@ func (c Client) Converge(ctx context.Context, desired client.Object) error {
 }
 
 // CreateOwned creates a generated object that the cache does not show. If the name is in use, it returns a verdict for
-// someone else's object, and a stale error for our own.
+// someone else's object, and an error that satisfies kube.IsStale for the operator's own.
 func (c Client) CreateOwned(ctx context.Context, desired client.Object) error {
 	err := c.Create(ctx, desired)
 	if apierrors.IsAlreadyExists(err) {
-		if current := kube.Blank(desired); c.Live.Get(ctx, client.ObjectKeyFromObject(desired), current) == nil {
-			err = cmp.Or(c.CheckOwner(current, desired), err)
+		current := kube.Blank(desired)
+		readErr := c.Live.Get(ctx, client.ObjectKeyFromObject(desired), current)
+		if taken := c.CheckOwner(current, desired); readErr == nil && taken != nil {
+			return taken
 		}
 		return err
 	}
@@ -109,8 +110,8 @@ func (c Client) WriteFailed(obj client.Object, err error) error {
 	return fmt.Errorf("write %s: %w", c.Describe(obj), err)
 }
 
-// applyConfiguration returns the fields that desired sets. Our builders use the API's own types, which a
-// ProxyClass embeds; they rely on omitempty, and set nothing whose zero value would be sent by accident.
+// applyConfiguration returns the fields that desired sets. The builders use the API's own types, because a
+// ProxyClass embeds them. They rely on omitempty, and must set nothing whose zero value would be sent by accident.
 func (c Client) applyConfiguration(desired client.Object) (*unstructured.Unstructured, error) {
 	gvk, err := c.GroupVersionKindFor(desired)
 	if err != nil {
@@ -131,8 +132,8 @@ func (c Client) applyConfiguration(desired client.Object) (*unstructured.Unstruc
 	return config, err
 }
 
-// includes reports whether the JSON value have holds all of want. Fields that only have sets are defaults, or
-// someone else's.
+// includes reports whether the JSON value have holds all of want. A field that is only in have is a default, or
+// belongs to another field manager.
 func includes(have, want any) bool {
 	switch want := want.(type) {
 	case nil:

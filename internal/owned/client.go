@@ -12,7 +12,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 )
 
-// FieldOwner is the field manager of our writes.
+// FieldOwner is the field manager of the operator's writes.
 const FieldOwner = "tailnet-operator"
 
 // Client adds the operator's own rules for writing to kube.Client.

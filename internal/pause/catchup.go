@@ -24,10 +24,11 @@ import (
 
 const catchUpRetry = 200 * time.Millisecond
 
-// catchUp keeps the operator held back after a migration until its cache shows all that was adopted. Each kind has a
-// watch of its own, so the end of the migration can be seen first, and a group would withdraw what seems to have no owner.
+// catchUp keeps the operator paused after a migration until its cache shows everything that was adopted. Each kind has its
+// own watch, so the end of the migration can arrive before the adopted objects do. A group would then withdraw the
+// Tailscale Services that seem to have no object.
 type catchUp struct {
-	// due is set while the operator is held back, and until the cache has caught up.
+	// due is set while the operator is paused, and until the cache has caught up.
 	due atomic.Bool
 	mu  sync.Mutex
 }

@@ -116,8 +116,9 @@ func Guard(mgr manager.Manager, kind client.Object, events *reconciler.EventReco
 	}), nil
 }
 
-// honourFinalizers deals with an object from the cache that has upstream's finalizers. While upstream is only stopped,
-// the object's proxy can still be adopted. Once it is gone, nobody else would ever remove them.
+// honourFinalizers handles a cached object that has upstream's finalizers. While upstream's Deployment exists, the object is
+// left alone, because its proxy can still be adopted. Once the Deployment is gone, the finalizers are removed from an
+// object that is being deleted, because nothing else would remove them.
 func honourFinalizers(ctx context.Context, c owned.Client, obj client.Object, theirs *appsv1.Deployment) error {
 	switch {
 	case theirs != nil:

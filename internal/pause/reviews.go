@@ -46,7 +46,7 @@ func newReviews(c client.Writer, now clock.PassiveClock) *reviews {
 }
 
 // allows reports whether a ServiceAccount may update Services in all namespaces. If a review fails, the last result
-// stands, and with none the answer is no. One caller renews a result while the others use the old one.
+// is kept, and if there is none the answer is no. One caller renews a result while the others use the old one.
 func (r *reviews) allows(ctx context.Context, account types.NamespacedName) bool {
 	result, due := r.claim(account)
 	if due {

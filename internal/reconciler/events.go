@@ -36,7 +36,7 @@ type EventRecorder struct {
 type recorded struct {
 	uid   types.UID
 	notes []note
-	// delayed emits a routine wait, unless it is stopped because that has ended.
+	// delayed emits a routine wait, unless the wait ends first and the timer is stopped.
 	delayed *time.Timer
 }
 
@@ -85,7 +85,7 @@ func (r *EventRecorder) Record(ctx context.Context, obj client.Object, v verdict
 	if last.uid != obj.GetUID() {
 		last.notes = nil
 		if v.IsReady() {
-			// It was working before we started, which is no news.
+			// The object was already Ready when the operator started, which needs no Event.
 			last.notes = []note{outcome}
 		}
 	}

@@ -25,7 +25,7 @@ type gaugeEntry struct {
 	gauge  prometheus.Gauge
 }
 
-// count replaces an object's verdict. A zero one takes it out of the count.
+// count replaces an object's verdict. A zero verdict removes the object from the count.
 func (c *objectGauge) count(key types.NamespacedName, kind string, v verdict.Verdict) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -44,7 +44,7 @@ func (c *objectGauge) count(key types.NamespacedName, kind string, v verdict.Ver
 	}
 }
 
-// retract takes an object out of the count if it is there for a reason.
+// retract removes an object from the count if it is counted under reason.
 func (c *objectGauge) retract(key types.NamespacedName, reason meta.Reason) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	// timePerEntry is how long a busy writer pauses between passes for each entry that it has.
+	// timePerEntry is how long a busy writer pauses between passes, for each entry in its table.
 	timePerEntry = 500 * time.Microsecond
-	// freePasses is more than one change takes from start to finish, so that only a burst of them is slowed.
+	// freePasses is more passes than one change needs from start to finish, so that only a burst of changes is slowed.
 	freePasses = 20
 )
 
-// RebuildLimiter spaces the passes of a writer that rebuilds a whole table in each. A burst of N changes would otherwise cost
+// RebuildLimiter spaces the passes of a writer that rebuilds a whole table in every pass. A burst of N changes would otherwise cost
 // N passes of N entries, in CPU and in bytes written; with pauses that grow with the table, it costs about N log N.
 type RebuildLimiter struct {
 	mu       sync.Mutex

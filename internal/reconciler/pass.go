@@ -20,7 +20,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// staleRetry gives the cache time to catch up with a write that we had not seen.
+// staleRetry gives the cache time to catch up after a conflict.
 const staleRetry = 50 * time.Millisecond
 
 // Options returns the options of a controller. The backoff is capped low, so that work resumes within
@@ -28,7 +28,7 @@ const staleRetry = 50 * time.Millisecond
 func Options() controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: 16,
-		// A standby keeps its caches filled, and so takes over at once.
+		// A replica that is not the leader keeps its caches filled, so that it can take over at once.
 		EnableWarmup:          new(true),
 		ReconciliationTimeout: 2 * time.Minute,
 		RateLimiter:           workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 5*time.Second),

@@ -10,21 +10,22 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// ResultStore is where the writer of a shared thing posts what it found out about each object that feeds it, so that only
-// objects whose own facts changed are queued. It holds nothing that the writer's next pass would not work out again.
-type ResultStore[Facts any] struct {
+// ResultStore passes results from a controller that handles many objects in one pass, the writer, to the controller that
+// reports on each of them. Only the objects whose result has changed need to be queued. The store is in memory, so after
+// a restart a reader finds nothing until the writer's first pass.
+type ResultStore[Result any] struct {
 	mu    sync.RWMutex
-	posts map[string]map[types.NamespacedName]Facts
+	posts map[string]map[types.NamespacedName]Result
 }
 
-// Post replaces all that a writer has posted. It returns the objects whose facts are new, different or gone.
-func (b *ResultStore[Facts]) Post(writer string, posts map[types.NamespacedName]Facts) []types.NamespacedName {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+// Post replaces everything that a writer has posted. It returns the objects whose result is new, different or gone.
+func (s *ResultStore[Result]) Post(writer string, posts map[types.NamespacedName]Result) []types.NamespacedName {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	var changed []types.NamespacedName
-	before := b.posts[writer]
-	for key, facts := range posts {
-		if old, ok := before[key]; !ok || !reflect.DeepEqual(old, facts) {
+	before := s.posts[writer]
+	for key, result := range posts {
+		if old, ok := before[key]; !ok || !reflect.DeepEqual(old, result) {
 			changed = append(changed, key)
 		}
 	}
@@ -33,20 +34,20 @@ func (b *ResultStore[Facts]) Post(writer string, posts map[types.NamespacedName]
 			changed = append(changed, key)
 		}
 	}
-	if b.posts == nil {
-		b.posts = map[string]map[types.NamespacedName]Facts{}
+	if s.posts == nil {
+		s.posts = map[string]map[types.NamespacedName]Result{}
 	}
-	b.posts[writer] = posts
+	s.posts[writer] = posts
 	if len(posts) == 0 {
-		delete(b.posts, writer)
+		delete(s.posts, writer)
 	}
 	return changed
 }
 
 // Read returns what a writer has posted about an object.
-func (b *ResultStore[Facts]) Read(writer string, key types.NamespacedName) (Facts, bool) {
-	b.mu.RLock()
-	defer b.mu.RUnlock()
-	facts, ok := b.posts[writer][key]
-	return facts, ok
+func (s *ResultStore[Result]) Read(writer string, key types.NamespacedName) (Result, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	result, ok := s.posts[writer][key]
+	return result, ok
 }

@@ -28,7 +28,7 @@ const Name = "tailnet-operator-drain"
 // AnnotationInstall is on a request that has been answered. It holds the UID of the Deployment that answered.
 const AnnotationInstall = "proxy.tailscale.com/install-uid"
 
-// Installation tells one install of the operator from the next, by its Deployment. The zero value is an unknown one.
+// Installation identifies one install of the operator by its Deployment. The zero value is an unknown one.
 type Installation struct {
 	UID     types.UID
 	Created time.Time
@@ -43,7 +43,7 @@ func InstallationOf(deployment *appsv1.Deployment) Installation {
 }
 
 // IsLeftover reports whether a request is stale: it is older than this install, or another install has answered it. A
-// request that is restored from a backup has a new creation time, and so shows only by the latter.
+// request that is restored from a backup has a new creation time, so only the second test detects it.
 func (i Installation) IsLeftover(request client.Object) bool {
 	if i.UID == "" {
 		return false
@@ -52,7 +52,8 @@ func (i Installation) IsLeftover(request client.Object) bool {
 	return request.GetCreationTimestamp().Time.Before(i.Created) || (answeredBy != "" && answeredBy != i.UID)
 }
 
-// Watcher tells controllers that the operator is about to be removed, so that they let go of users' objects.
+// Watcher tells controllers that the operator is about to be removed, so that they clean up and remove their finalizers
+// from users' objects.
 type Watcher struct {
 	Reader       client.Reader
 	Namespace    string
@@ -76,7 +77,7 @@ func (w Watcher) Is(obj client.Object) bool {
 	return obj.GetNamespace() == w.Namespace && obj.GetName() == Name
 }
 
-// Watch has a controller go over those objects of a kind that concern it, when a drain begins or is called off.
+// Watch queues the objects of a kind that concern a controller, when a drain begins or is cancelled.
 func (w Watcher) Watch(b *builder.Builder, kind client.ObjectList, concerns func(client.Object) bool) *builder.Builder {
 	begunOrEnded := predicate.NewPredicateFuncs(w.Is)
 	begunOrEnded.UpdateFunc = func(e event.UpdateEvent) bool {

@@ -15,7 +15,7 @@ import (
 // maxMessage is the API server's limit for an Event's note. Conditions share it, to stay readable.
 const maxMessage = 1024
 
-// Record sets Ready, Reconciling and Stalled in the status of one of our kinds.
+// Record sets Ready, Reconciling and Stalled in the status of one of the operator's custom resources.
 func (v Verdict) Record(status *meta.Status, generation int64) {
 	status.ObservedGeneration = generation
 	v.SetCondition(&status.Conditions, meta.ConditionReady, generation)
@@ -49,7 +49,7 @@ func Recorded(status meta.Status) Verdict {
 	return v
 }
 
-// Validity returns whether v finds fault with what the user wrote, for a condition that says only that.
+// Validity returns the verdict for a condition that says only whether the user's settings are valid.
 func (v Verdict) Validity(valid, invalid meta.Reason) Verdict {
 	switch v.Reason {
 	case meta.ReasonInvalid, meta.ReasonHostnameTaken, meta.ReasonProxyGroupNotFound, meta.ReasonProxyGroupInvalid:
@@ -86,8 +86,8 @@ func Truncate(message string) string {
 	return strings.ToValidUTF8(message[:maxMessage-len(ellipsis)], "") + ellipsis
 }
 
-// Alias is a condition of Tailscale's own operator. People's `kubectl wait` lines use these, so we set them
-// beside Ready, with the coarser reasons that they have there.
+// Alias is a condition of Tailscale's own operator. Users' `kubectl wait` commands depend on these, so the
+// operator sets them beside Ready, with the coarser reasons that they have there.
 type Alias struct {
 	Type                            string
 	Ready, Pending, Invalid, Failed meta.Reason

@@ -20,7 +20,7 @@ type State int
 const (
 	// Progressing needs only time.
 	Progressing State = iota
-	// Failing is an unexpected fault that may pass.
+	// Failing is an unexpected fault that may be temporary.
 	Failing
 	// Stalled needs someone to act.
 	Stalled
@@ -30,10 +30,10 @@ const (
 
 func (s State) String() string { return [...]string{"Progressing", "Failing", "Stalled", "Ready"}[s] }
 
-// Patience is how long a routine wait has to last to be worth a write.
+// Patience is how long a routine wait has to last before it is reported.
 const Patience = 10 * time.Second
 
-// Verdict says how an object stands and why. Messages name the thing at fault and the fix.
+// Verdict is the state of an object and the reason for it. A message names what is wrong and how to fix it.
 type Verdict struct {
 	State   State
 	Reason  meta.Reason
@@ -102,7 +102,7 @@ func (v Verdict) IsRoutine() bool {
 	}, v.Reason)
 }
 
-// Retry returns v, to be looked at again after d at the latest. A zero d changes nothing.
+// Retry returns v with a RetryAfter of at most d. A zero d changes nothing.
 func (v Verdict) Retry(d time.Duration) Verdict {
 	v.RetryAfter = Sooner(v.RetryAfter, d)
 	return v
@@ -122,7 +122,7 @@ type Warning struct {
 	Message string
 }
 
-// Warnings is a list of them.
+// Warnings is a list of warnings.
 type Warnings []Warning
 
 // Add appends a warning.

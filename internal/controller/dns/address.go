@@ -119,7 +119,7 @@ func (r *DNSConfigReconciler) claimService(ctx context.Context, config *dnsv1alp
 }
 
 // confirmService reads the Service from the API server. It fails if the cached config has an outdated address, which
-// would have us replace a Service that we have just made.
+// would make the operator replace a Service that it has just created.
 func (r *DNSConfigReconciler) confirmService(ctx context.Context, config *dnsv1alpha1.DNSConfig, server workload.Nameserver) (*corev1.Service, error) {
 	live, err := kube.Find[dnsv1alpha1.DNSConfig](ctx, r.Client.Live, "", config.Name)
 	if err != nil {
@@ -132,7 +132,7 @@ func (r *DNSConfigReconciler) confirmService(ctx context.Context, config *dnsv1a
 	return findService(ctx, r.Client.Live, server.Namespace)
 }
 
-// obstacleTo says why the server's address was refused. It returns "" if the refusal may pass: the API server frees the
+// obstacleTo says why the server's address was refused. It returns "" if the refusal may be temporary: the API server frees the
 // address of a deleted Service a moment after it reports the deletion.
 func (r *DNSConfigReconciler) obstacleTo(ctx context.Context, server workload.Nameserver) string {
 	var services corev1.ServiceList
@@ -151,21 +151,22 @@ func (r *DNSConfigReconciler) obstacleTo(ctx context.Context, server workload.Na
 	return ""
 }
 
-// keepService holds the address of a DNSConfig that vanished without our finalizer, until the grace period ends.
-func (r *DNSConfigReconciler) keepService(ctx context.Context, server workload.Nameserver) error {
+// keepService keeps the Service, and so the address, of a DNSConfig that vanished without its finalizer running,
+// until the grace period ends.
+func (r *DNSConfigReconciler) keepService(ctx context.Context, server workload.Nameserver) (verdict.Verdict, error) {
 	svc, err := findService(ctx, r.Client, server.Namespace)
 	if svc == nil || !server.Owner.Owns(svc) {
-		return err
+		return verdict.Verdict{}, err
 	}
 	if r.Uninstall.Requested(ctx) {
-		return r.Client.Remove(ctx, svc)
+		return verdict.Verdict{}, r.Client.Remove(ctx, svc)
 	}
 	since, err := time.Parse(time.RFC3339, svc.Annotations[meta.AnnotationOrphanedSince])
 	if err != nil {
 		since = time.Now()
 		err := r.Client.Change(ctx, svc, func() { svc.Annotations[meta.AnnotationOrphanedSince] = since.UTC().Format(time.RFC3339) })
 		if err != nil {
-			return client.IgnoreNotFound(err)
+			return verdict.Verdict{}, client.IgnoreNotFound(err)
 		}
 		log.FromContext(ctx).Info("Keeping the nameserver's Service for a DNSConfig that is absent", "grace", r.OrphanGrace.String())
 	}
@@ -174,11 +175,11 @@ func (r *DNSConfigReconciler) keepService(ctx context.Context, server workload.N
 		since = svc.CreationTimestamp.Time
 	}
 	if left := time.Until(since.Add(r.OrphanGrace)); left > 0 {
-		return verdict.Wait(meta.ReasonWithdrawing, "waiting for the DNSConfig to return").Retry(left)
+		return verdict.Wait(meta.ReasonWithdrawing, "waiting for the DNSConfig to return").Retry(left), nil
 	}
 	log.FromContext(ctx).Info("Deleting the nameserver's Service, whose DNSConfig has not returned", "address", svc.Spec.ClusterIP, "absentSince", since)
 	// Another DNSConfig may have taken it over since it was cached.
-	return client.IgnoreNotFound(r.Client.Delete(ctx, svc, client.Preconditions{ResourceVersion: &svc.ResourceVersion}))
+	return verdict.Verdict{}, client.IgnoreNotFound(r.Client.Delete(ctx, svc, client.Preconditions{ResourceVersion: &svc.ResourceVersion}))
 }
 
 // serviceOwner returns the DNSConfig that the nameserver's Service was made for, which need not exist.

@@ -58,7 +58,7 @@ type DNSConfigReconciler struct {
 	// OrphanGrace is how long the nameserver's Service is kept for a DNSConfig that has vanished.
 	OrphanGrace   time.Duration
 	ClusterDomain string
-	// OperatorImage holds our own nameserver.
+	// OperatorImage is the operator's own image, which contains the default nameserver.
 	OperatorImage string
 	Uninstall     uninstallrequest.Watcher
 
@@ -98,7 +98,7 @@ func allConfigs(ctx context.Context, c client.Reader) ([]*dnsv1alpha1.DNSConfig,
 	if err := c.List(ctx, &list); err != nil {
 		return nil, fmt.Errorf("list DNSConfigs: %w", err)
 	}
-	// Once one has started, it stays in force: another that was made in the same second might sort before it.
+	// A DNSConfig that has the finalizer stays in force, since another that was created in the same second might sort first.
 	configs := kube.OldestFirst(list.Items)
 	if i := slices.IndexFunc(configs, started); i > 0 {
 		configs[0], configs[i] = configs[i], configs[0]
@@ -122,7 +122,7 @@ func (r *DNSConfigReconciler) reconcile(ctx context.Context, req ctrl.Request) (
 		if err := r.stop(ctx, server, len(configs) == 0); err != nil {
 			return verdict.Verdict{}, err
 		}
-		return verdict.Verdict{}, r.keepService(ctx, server)
+		return r.keepService(ctx, server)
 	}
 	config := configs[i]
 	switch {
@@ -181,7 +181,7 @@ func (r *DNSConfigReconciler) deploy(
 	return svc, r.Client.Converge(ctx, server.Deployment())
 }
 
-// judge returns Ready once a nameserver Pod is.
+// judge returns Ready once a nameserver Pod is ready.
 func (r *DNSConfigReconciler) judge(ctx context.Context, config *dnsv1alpha1.DNSConfig, owner workload.Owner) (verdict.Verdict, error) {
 	if ptr.Deref(config.Spec.Nameserver.Replicas, 1) == 0 {
 		return verdict.Stall(meta.ReasonNoReplicas, "the nameserver is scaled to zero; raise spec.nameserver.replicas"), nil
@@ -211,7 +211,8 @@ func (r *DNSConfigReconciler) release(ctx context.Context, server workload.Names
 	return r.Client.Remove(ctx, svc)
 }
 
-// stop removes the nameserver, except for its Service. If it was in force, the stub zones go first, so that none leads nowhere.
+// stop removes the nameserver, except for its Service. If it was in force, the stub zones go first, so that cluster
+// DNS never forwards to a nameserver that is gone.
 func (r *DNSConfigReconciler) stop(ctx context.Context, server workload.Nameserver, inForce bool) error {
 	if inForce {
 		if err := (stubs{r.Client}).remove(ctx); err != nil {

@@ -18,21 +18,21 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// recordsRoom is what a ConfigMap holds, less the file's frame.
+// recordsRoom is the size limit of a ConfigMap, less the fixed part of the file.
 const recordsRoom = 1<<20 - 1024
 
-// rank decides between two sources of one name: the lower wins, and of equals the older.
+// rank decides between two sources of one name: the lower rank wins, and within a rank the older object.
 type rank int
 
 const (
-	// rankOpenIngress takes connections from Pods, and is the shortest way to its own name.
+	// rankOpenIngress is an Ingress whose proxy takes connections from Pods, which is the shortest path to it.
 	rankOpenIngress rank = iota
 	rankEgress
-	// rankClosedIngress does not take them, so anything else is better.
+	// rankClosedIngress is an Ingress whose proxy does not, so any other source is better.
 	rankClosedIngress
 )
 
-// source is an object that would have a name lead to its proxy.
+// source is an object that wants a DNS record for its proxy.
 type source struct {
 	owner     workload.Owner
 	object    client.Object
@@ -48,7 +48,7 @@ func newSource(ownerType workload.OwnerType, obj client.Object, name string, r r
 }
 
 // choose returns the records of sources, which are oldest first within each rank, and gives each its warnings.
-// A source with no address stands aside.
+// A source with no address is skipped.
 func choose(sources []*source, zones []string) dnsrecords.Records {
 	slices.SortStableFunc(sources, func(a, b *source) int { return cmp.Compare(a.rank, b.rank) })
 	records, winners, room := dnsrecords.Records{}, map[string]*source{}, recordsRoom

@@ -36,7 +36,8 @@ import (
 
 const (
 	topicRecords pods.Topic = "dns.tailscale.com/records-stamp"
-	// recordPushes covers kubelet's copy being stale at the first. A nameserver has no way to echo.
+	// recordPushes is how often each change is pushed, because kubelet's cache may be stale at the first push, and a
+	// nameserver cannot report what it has loaded.
 	recordPushes = 3
 )
 
@@ -95,7 +96,7 @@ func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) (verdict.
 		return verdict.Verdict{}, nil
 	}
 	server := workload.Nameserver{Owner: workload.NameserverOwner(config.Name), Namespace: w.Namespace}
-	// An edit that Kubernetes refuses leaves the old Pods serving, and their records must stay true.
+	// An edit that Kubernetes refuses leaves the old Pods serving, and their records must stay up to date.
 	running, err := w.Children.Pods(ctx, server.Owner)
 	if err != nil {
 		return verdict.Verdict{}, err
@@ -114,12 +115,12 @@ func (w *RecordsWriter) reconcile(ctx context.Context, _ ctrl.Request) (verdict.
 	}
 	sources := append(ingresses, services...)
 	records := choose(sources, intent.Zones(&config.Spec))
-	defer w.tell(ctx, sources) // Events must not delay the records.
+	defer w.emitWarnings(ctx, sources) // Events must not delay the records.
 	return w.publish(ctx, server, records)
 }
 
-// clearIfDamaged lets the records of a nameserver that is down stand, so that it does not come back with none. Only a
-// damaged file is replaced: a Pod that starts with one never turns ready, so nothing else would mend it.
+// clearIfDamaged is for a nameserver that is down. Its records stay unchanged, so that it does not come back with none. Only a
+// damaged file is replaced, because a Pod that starts with one never becomes ready, and so nothing else would repair it.
 func (w *RecordsWriter) clearIfDamaged(ctx context.Context, server workload.Nameserver) (verdict.Verdict, error) {
 	configMap, err := kube.Find[corev1.ConfigMap](ctx, w.Client, server.Namespace, dnsrecords.ConfigMap)
 	if configMap == nil {
@@ -148,8 +149,8 @@ func (w *RecordsWriter) publish(ctx context.Context, server workload.Nameserver,
 	return steps.End(verdict.OK(meta.ReasonServing, "the DNS records are written"))
 }
 
-// tell emits the sources' warnings.
-func (w *RecordsWriter) tell(ctx context.Context, sources []*source) {
+// emitWarnings emits an Event for each new warning about a source.
+func (w *RecordsWriter) emitWarnings(ctx context.Context, sources []*source) {
 	warned := map[workload.Owner]bool{}
 	for _, s := range sources {
 		if len(s.warnings) > 0 {
@@ -182,10 +183,11 @@ func (w *RecordsWriter) ingressSources(ctx context.Context) ([]*source, error) {
 		if !want.ForwardCluster {
 			s.rank = rankClosedIngress
 		}
-		var err error
-		if s.addresses, err = w.podIPs(ctx, s.owner); err != nil {
+		addresses, err := w.podIPs(ctx, s.owner)
+		if err != nil {
 			return nil, err
 		}
+		s.addresses = addresses
 		sources = append(sources, s)
 	}
 	return sources, nil
@@ -203,7 +205,7 @@ func (w *RecordsWriter) egressSources(ctx context.Context) ([]*source, error) {
 			continue
 		}
 		s := newSource(workload.OwnerService, svc, want.Destination.Name, rankEgress)
-		// The name leads where the Service does, which during a move is not yet where its annotations say.
+		// The record follows the Service's externalName, which during a move lags behind its annotations.
 		clusterIPService, err := w.Children.ClusterIPService(ctx, s.owner)
 		if clusterIPService != nil && dnsrecords.Canonical(svc.Spec.ExternalName) == routing.ServiceDNSName(clusterIPService.Namespace, clusterIPService.Name, w.ClusterDomain) {
 			s.addresses = routing.Addresses(clusterIPService.Spec.ClusterIPs)

@@ -4,7 +4,6 @@
 package dns
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,18 +27,18 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// The ConfigMaps in kube-system that config/components/cluster-dns lets us edit, and their keys.
+// The ConfigMaps in kube-system that config/components/cluster-dns lets the operator edit, and their keys.
 const (
 	coreDNS, keyCorefile     = "coredns", "Corefile"
 	coreDNSCustom, keyCustom = "coredns-custom", "tailnet-operator.server"
 	kubeDNS, keyStubDomains  = "kube-dns", "stubDomains"
 
-	// annotationOurs holds the text that we put in kube-dns's stubDomains.
+	// annotationOurs holds the text that the operator put in kube-dns's stubDomains.
 	annotationOurs = "dns.tailscale.com/stub-domains"
 )
 
-// stubInterval is how soon stub zones that an upgrade has dropped are put back. The right to read the ConfigMaps is
-// optional, and a watch that is refused would stop the manager.
+// stubInterval is how soon stub zones that a cluster upgrade has dropped are put back. The operator polls, because its
+// right to read the ConfigMaps is optional, and a watch that is refused would stop the manager.
 const stubInterval = 10 * time.Second
 
 // stubs edits the cluster's DNS config.
@@ -47,18 +46,20 @@ type stubs struct {
 	client owned.Client
 }
 
-// keep puts the stub zones in place or takes them out, as mode says. It returns the zero verdict if there is no news.
+// keep puts the stub zones in place or takes them out, as mode says. It returns a verdict with no reason if the
+// condition should stay as it is.
 func (s stubs) keep(ctx context.Context, mode dnsv1alpha1.ClusterDNSMode, stub clusterdns.Stub, nameserverReady bool) verdict.Verdict {
 	byHand := fmt.Sprintf("add this to CoreDNS's Corefile:\n%sor, for kube-dns, this to stubDomains: {%s}", stub.ServerBlock("53"), stub.Members())
 	var where string
 	var err error
 	switch {
 	case mode != dnsv1alpha1.ClusterDNSAuto:
-		if err = s.remove(ctx); err == nil {
-			return verdict.Wait(dnsv1alpha1.ReasonManual, "unless you have, %s", byHand)
+		err = s.remove(ctx)
+		if err == nil {
+			return verdict.Wait(dnsv1alpha1.ReasonManual, "clusterDNS is Manual, so if you have not done so yet, %s", byHand)
 		}
 	case !nameserverReady:
-		return verdict.Verdict{} // Forwarding to it would turn NXDOMAIN into time-outs.
+		return verdict.Verdict{} // Forwarding to a nameserver that is down would turn NXDOMAIN into time-outs.
 	default:
 		where, err = s.add(ctx, stub)
 	}
@@ -76,7 +77,7 @@ func (s stubs) keep(ctx context.Context, mode dnsv1alpha1.ClusterDNSMode, stub c
 	case isUnusable && errors.As(err, &clusterdns.ZoneError{}):
 		v = verdict.Stall(dnsv1alpha1.ReasonZoneExists, "%v; remove it there, or have it forward to %s and set clusterDNS to Manual", unusable, stub.Nameserver)
 	case isUnusable:
-		v = verdict.Stall(dnsv1alpha1.ReasonClusterDNSUnrecognized, "%v; mend that, or %s", unusable, byHand)
+		v = verdict.Stall(dnsv1alpha1.ReasonClusterDNSUnrecognized, "%v; fix that, or %s", unusable, byHand)
 	default:
 		v = verdict.Fail(meta.ReasonRetrying, "%v", err)
 	}
@@ -117,8 +118,8 @@ func (s stubs) add(ctx context.Context, stub clusterdns.Stub) (string, error) {
 	}
 
 	if err := corefile.Check(stub); err != nil {
-		// CoreDNS refuses a config that has a zone twice, so ours has to go.
-		return "", cmp.Or(s.remove(ctx), error(unusableError{coreDNS, err}))
+		// CoreDNS refuses a config that has a zone twice, so the operator's block is removed.
+		return "", kube.FirstError(s.remove(ctx), unusableError{coreDNS, err})
 	}
 	if !corefile.ImportsCustom {
 		return coreDNS, s.client.Change(ctx, configMap, func() { configMap.Data[keyCorefile] = corefile.With(stub) })
@@ -150,7 +151,7 @@ func (s stubs) addToCustom(ctx context.Context, stub clusterdns.Stub, port strin
 			return unusableError{coreDNSCustom, fmt.Errorf("%s: %w", key, err)}
 		}
 		if err := theirs.Check(stub); err != nil {
-			return cmp.Or(s.remove(ctx), error(unusableError{coreDNSCustom, err}))
+			return kube.FirstError(s.remove(ctx), unusableError{coreDNSCustom, err})
 		}
 	}
 	return s.client.Change(ctx, custom, func() { setKey(custom, keyCustom, stub.ServerBlock(port)) })
@@ -158,8 +159,11 @@ func (s stubs) addToCustom(ctx context.Context, stub clusterdns.Stub, port strin
 
 func (s stubs) addToKubeDNS(ctx context.Context, stub clusterdns.Stub) error {
 	configMap, err := s.read(ctx, kubeDNS)
+	if err != nil {
+		return err
+	}
 	if configMap == nil {
-		return cmp.Or(err, error(unusableError{coreDNS, errors.New("it does not exist, and neither does kube-system/" + kubeDNS)}))
+		return unusableError{coreDNS, errors.New("it does not exist, and neither does kube-system/" + kubeDNS)}
 	}
 	domains, unusable := stubDomainsOf(configMap).With(stub)
 	if err := s.writeStubDomains(ctx, configMap, domains); err != nil || unusable == nil {
@@ -178,7 +182,8 @@ func (s stubs) writeStubDomains(ctx context.Context, configMap *corev1.ConfigMap
 	}
 	return s.client.Change(ctx, configMap, func() {
 		setKey(configMap, keyStubDomains, domains.Text)
-		if delete(configMap.Annotations, annotationOurs); domains.Ours != "" {
+		delete(configMap.Annotations, annotationOurs)
+		if domains.Ours != "" {
 			metav1.SetMetaDataAnnotation(&configMap.ObjectMeta, annotationOurs, domains.Ours)
 		}
 	})
@@ -189,13 +194,14 @@ func setKey(configMap *corev1.ConfigMap, key, value string) {
 	if configMap.Data == nil {
 		configMap.Data = map[string]string{}
 	}
-	if configMap.Data[key] = value; value == "" {
+	configMap.Data[key] = value
+	if value == "" {
 		delete(configMap.Data, key)
 	}
 }
 
-// remove takes our part out of every ConfigMap that has one. Without the right to read them, there can be none that
-// we could remove.
+// remove takes the operator's stub zones out of every ConfigMap that has them. It skips a ConfigMap that the operator has no
+// right to read or edit.
 func (s stubs) remove(ctx context.Context) error {
 	for _, name := range []string{coreDNS, coreDNSCustom, kubeDNS} {
 		configMap, err := s.read(ctx, name)

@@ -41,7 +41,7 @@ func (s *fakeSource) post(_ context.Context, _ string, registrations map[types.N
 // The objects of both sources have the same name, so that only their kind tells them apart.
 var sameName = types.NamespacedName{Name: "web"}
 
-func sourceHolding(kind, hostname string, age time.Duration) *fakeSource {
+func sourceWith(kind, hostname string, age time.Duration) *fakeSource {
 	return &fakeSource{name: kind, objects: []*ingressgroup.Claimant{{
 		Key: ingressgroup.Key{Kind: kind, NamespacedName: sameName}, Description: "the " + kind, Created: time.Now().Add(-age),
 		Version: ingressgroup.Version{Hostname: hostname}, WantedHostname: hostname, Valid: true, Group: ingressgroup.Group{Usable: true},
@@ -64,7 +64,7 @@ func register(t *testing.T, sources claimSources) []proxyconfig.ServiceName {
 
 func TestTheClaimsOfAllSourcesAreWrittenOldestFirst(t *testing.T) {
 	g := NewWithT(t)
-	services, groups := sourceHolding("TailscaleService", "shop", time.Minute), sourceHolding("ProxyGroup", "api", time.Hour)
+	services, groups := sourceWith("TailscaleService", "shop", time.Minute), sourceWith("ProxyGroup", "api", time.Hour)
 	g.Expect(register(t, claimSources{services, groups})).To(Equal([]proxyconfig.ServiceName{"svc:api", "svc:shop"}))
 	for hostname, source := range map[string]*fakeSource{"shop": services, "api": groups} {
 		g.Expect(source.posted).To(HaveLen(1))
@@ -78,7 +78,7 @@ func TestTheClaimsOfAllSourcesAreWrittenOldestFirst(t *testing.T) {
 
 func TestOnlyOneSourceGetsAHostname(t *testing.T) {
 	g := NewWithT(t)
-	newer, older := sourceHolding("TailscaleService", "shop", time.Minute), sourceHolding("ProxyGroup", "shop", time.Hour)
+	newer, older := sourceWith("TailscaleService", "shop", time.Minute), sourceWith("ProxyGroup", "shop", time.Hour)
 	expectWinner := func(winner, loser *fakeSource) {
 		g.Expect(register(t, claimSources{newer, older})).To(HaveLen(1))
 		g.Expect(winner.posted[sameName].Verdict.IsReady()).To(BeTrue())
@@ -91,6 +91,6 @@ func TestOnlyOneSourceGetsAHostname(t *testing.T) {
 
 func TestNothingIsPlannedIfOneSourceFails(t *testing.T) {
 	broken := &fakeSource{name: "ProxyGroup", err: errors.New("no cache")}
-	sources := claimSources{sourceHolding("TailscaleService", "shop", 0), broken}
+	sources := claimSources{sourceWith("TailscaleService", "shop", 0), broken}
 	NewWithT(t).Expect(sources.claimants(t.Context(), "")).Error().To(MatchError(broken.err))
 }

@@ -29,12 +29,12 @@ import (
 
 const (
 	probeTimeout = time.Second
-	// A Pod is probed often while it is young, and seldom once it is clear that something is in the way.
+	// A Pod is probed often while it is young, and less often the longer no probe reaches it.
 	minProbeDelay, maxProbeDelay = 200 * time.Millisecond, 10 * time.Second
 )
 
 // egressGate opens the readiness gate of an egress Pod once a request to its group's health Service reaches it.
-// That shows kube-proxy, at least on the operator's node, to have caught up with the Pod's EndpointSlices.
+// That shows that kube-proxy, at least on the operator's node, has applied the Pod's EndpointSlices.
 type egressGate struct {
 	*EgressGroups
 }

@@ -35,12 +35,12 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// ruleGrace is how long a group forwards for a Service that has left it, while kube-proxy catches up. It also spares a
-// group that is deleted together with its Services a reload as it stops, which can deadlock the stock proxy.
+// ruleGrace is how long a group forwards for a Service that has left it, while kube-proxy catches up. If a group is
+// deleted together with its Services, this also avoids a reload during shutdown, which can deadlock the stock proxy.
 const ruleGrace = 5 * time.Second
 
-// settleTime is how long a new replica is up before it shares traffic that others carry. A WireGuard handshake can be
-// lost just after login, and the next is not sent for 5 s.
+// settleTime is how long a new replica is up before it gets traffic that other replicas can take. A WireGuard handshake can be
+// lost just after login, and the next one is sent only 5 s later.
 const settleTime = 5 * time.Second
 
 // groupPod names a Pod of a group.
@@ -52,7 +52,7 @@ type groupPod struct {
 // groupEntry names an entry of a group's table.
 type groupEntry struct{ group, key string }
 
-// egressWriter rebuilds one egress group's table and EndpointSlices, and writes what differs. Its key is the group.
+// egressWriter rebuilds one egress group's table and EndpointSlices, and writes what differs. Its key is the group's name.
 type egressWriter struct {
 	*EgressGroups
 	// dependents finds users' Services by the group that they ask for.
@@ -103,7 +103,7 @@ func (w *egressWriter) groupOf(svc *corev1.Service) string {
 	return ""
 }
 
-// affectedGroups maps a user's Service, or what we made for one, to the group that it names and those that it is on.
+// affectedGroups maps a user's Service, or an object generated for one, to the group that it names and those that it is on.
 func (w *egressWriter) affectedGroups(ctx context.Context, obj client.Object) []ctrl.Request {
 	owner, generated := workload.OwnerOf(obj)
 	group := obj.GetAnnotations()[workload.AnnotationGroup]
@@ -182,7 +182,8 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict
 		}
 	}
 
-	// The health Service follows all others, so that what it shows of a replica is true of them too.
+	// The health Service's slices are written last. If a replica is in them, or gone from them, the same is then true of
+	// every other Service's slices.
 	traffic, healthSlices := view.DesiredSlices(health)
 	if len(view.Replicas) == 0 {
 		healthSlices = w.operatorSlices(owner, seen, false)
@@ -200,7 +201,7 @@ func (w *egressWriter) reconcile(ctx context.Context, req ctrl.Request) (verdict
 	return steps.End(verdict.OK(meta.ReasonServing, "the egress config and the EndpointSlices are written"))
 }
 
-// gather finds the group's members: the Services that ask for it, and those that it carries until another can.
+// gather finds the group's members: the Services that ask for it, and those that have moved to a group which is not ready yet.
 func (w *egressWriter) gather(ctx context.Context, view *egress.View, steps *reconciler.Steps) error {
 	name := view.Group.Name
 	var asking corev1.ServiceList
@@ -249,8 +250,8 @@ func (w *egressWriter) gather(ctx context.Context, view *egress.View, steps *rec
 	return nil
 }
 
-// takenOver reports whether the group that a Service has moved to takes its traffic. That group's slices would not tell:
-// those of one family may be written before the other's.
+// takenOver reports whether the group that a Service has moved to takes its traffic. That group's slices would not show
+// this reliably, because the slice of one IP family may be written before the other's.
 func (w *egressWriter) takenOver(ctx context.Context, owner workload.Owner, from string) bool {
 	return slices.ContainsFunc(w.groupsOf(ctx, owner), func(group string) bool {
 		posted, _ := w.routes.Read(group, owner.NamespacedName)
@@ -274,7 +275,7 @@ func (w *egressWriter) settle(view *egress.View, steps *reconciler.Steps) {
 }
 
 // writeSlices replaces existing with desired. A slice with no endpoints is not worth creating. If refused is not
-// nil, it is told of each slice that cannot be written until someone acts, and the others go on.
+// nil, it receives the Stalled errors, which are then not returned, so that one refused slice does not block the others.
 func (w *egressWriter) writeSlices(
 	ctx context.Context, desired []*discoveryv1.EndpointSlice, existing []discoveryv1.EndpointSlice, refused func(*discoveryv1.EndpointSlice, error),
 ) error {
@@ -304,14 +305,15 @@ func (w *egressWriter) writeSlices(
 	)
 }
 
-// operatorSlices returns health slices that lead to the operator, for as long as a group with no replica to take over has
-// Pods that may be draining. A drain ends when someone else answers; with no one, it would last six minutes, and
-// kubelet does not cut a running hook short. If the group is ending, every Pod is about to drain.
+// operatorSlices returns health slices that lead to the operator, for a group that has no replica up and has Pods that may
+// be in their pre-stop hook. The hook ends when something else answers at the health Service. Otherwise it would last six
+// minutes, because kubelet does not cut a running hook short. ending is set if the group is being deleted, in which case
+// every Pod is about to run its hook.
 func (w *egressWriter) operatorSlices(group workload.Owner, seen *fleet.Observed, ending bool) []*discoveryv1.EndpointSlice {
-	draining := slices.ContainsFunc(seen.Replicas, func(r *fleet.Replica) bool {
+	stopping := slices.ContainsFunc(seen.Replicas, func(r *fleet.Replica) bool {
 		return r.Pod != nil && workload.HasPreStopHook(r.Pod) && (ending || !r.Pod.DeletionTimestamp.IsZero())
 	})
-	if !draining || !w.Self.IsValid() {
+	if !stopping || !w.Self.IsValid() {
 		return nil
 	}
 	port := proxyconfig.PortMap{Port: workload.HealthPortMap.Port, Listen: w.Self.Port()}
@@ -319,7 +321,7 @@ func (w *egressWriter) operatorSlices(group workload.Owner, seen *fleet.Observed
 		[]proxyconfig.PortMap{port}, []workload.Endpoint{{IP: w.Self.Addr()}})}
 }
 
-// failed tells the members that were waiting for a pass why it could not finish, and returns err.
+// failed posts err as the verdict of each member that is not Ready with its current request, and returns err.
 func (w *egressWriter) failed(ctx context.Context, view *egress.View, err error) error {
 	if kube.IsStale(err) {
 		return err
@@ -339,7 +341,7 @@ func (w *egressWriter) failed(ctx context.Context, view *egress.View, err error)
 	return err
 }
 
-// abandonStuck deletes by force the Pods of a deleted group that outlast their hook's 10 s and their shutdown's 25 s.
+// abandonStuck force-deletes the Pods of a deleted group that outlast their pre-stop hook (10 s) and their shutdown (25 s).
 // The stock proxy deadlocks if SIGTERM finds it reloading its table, and kubelet would then wait six minutes.
 // It returns when to call again.
 func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Observed) (time.Duration, error) {
@@ -360,7 +362,7 @@ func (w *egressWriter) abandonStuck(ctx context.Context, seen *fleet.Observed) (
 	return steps.Retry(), steps.Err()
 }
 
-// post puts routes in the result store, and queues the Services for which they are news, and any group that those are leaving.
+// post puts routes in the result store, and queues each Service whose route has changed, and any group that it is leaving.
 func (w *egressWriter) post(ctx context.Context, group string, routes map[types.NamespacedName]egress.Route) {
 	for _, key := range w.routes.Post(group, routes) {
 		w.enqueue(ctx, key, group)

@@ -99,7 +99,8 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) (ve
 	}
 
 	backends := routing.Backends{Namespace: ing.Namespace, ClusterDomain: r.ClusterDomain}
-	if backends.Services, err = kube.Services(ctx, r.Client, ing.Namespace, want.BackendServices()); err != nil {
+	backends.Services, err = kube.Services(ctx, r.Client, ing.Namespace, want.BackendServices())
+	if err != nil {
 		return verdict.Verdict{}, err
 	}
 	spec := singleSpec(owner, want.Proxy, workload.Ingress(want.ForwardCluster))
@@ -131,7 +132,7 @@ func serveConfig(want intent.Ingress, handlers proxyconfig.Handlers) *proxyconfi
 	return serve
 }
 
-// judgeIngress returns an Ingress's verdict, given its proxy's, and the address at which the proxy says it serves.
+// judgeIngress returns an Ingress's verdict, given its proxy's verdict, and the address at which the proxy reports that it serves.
 func judgeIngress(
 	v verdict.Verdict, serving *proxyconfig.Report, backends *routing.Backends,
 ) (verdict.Verdict, []networkingv1.IngressLoadBalancerIngress) {
@@ -170,10 +171,10 @@ func (r *IngressReconciler) withdraw(
 		return verdict.Verdict{}, kept
 	}
 	r.events.Record(ctx, ing, verdict.Verdict{}, warnings)
-	return verdict.Verdict{}, kube.FirstError(letGo(ctx, r.Client, ing), kept)
+	return verdict.Verdict{}, kube.FirstError(unprovision(ctx, r.Client, ing), kept)
 }
 
-// clearAddress removes our address, and leaves that of a controller which the Ingress has moved to.
+// clearAddress removes the proxy's address from the status. It leaves any that another ingress controller has written.
 func (r *IngressReconciler) clearAddress(ctx context.Context, owner workload.Owner, ing *networkingv1.Ingress) error {
 	seen, err := r.Fleets.Observe(ctx, owner)
 	if err != nil || len(seen.Replicas) == 0 {

@@ -4,7 +4,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,16 +30,17 @@ type outcome struct {
 
 func (o outcome) ready() bool { return o.err == nil && o.verdict.IsReady() }
 
-// provision runs an object's fleet. If hold is not nil, it only looks at the fleet, and hold is the error of the outcome.
+// provision runs an object's fleet. If hold is not nil, the fleet is only observed, and hold is the error of the outcome.
 func provision(ctx context.Context, c owned.Client, fleets *fleet.Engine, obj client.Object, spec fleet.Spec, hold error) outcome {
 	restored := fleet.IsRestored(obj)
 	if hold == nil || (restored && obj.GetDeletionTimestamp().IsZero()) {
-		hold = cmp.Or(c.Change(ctx, obj, func() {
+		err := c.Change(ctx, obj, func() {
 			controllerutil.AddFinalizer(obj, proxyv1alpha1.Finalizer)
 			if !restored {
 				markProvisioned(obj)
 			}
-		}), hold)
+		})
+		hold = kube.FirstError(err, hold)
 	}
 	spec.OwnerUID = obj.GetUID()
 	if restored {
@@ -53,17 +53,19 @@ func provision(ctx context.Context, c owned.Client, fleets *fleet.Engine, obj cl
 		out.fleet, out.verdict, out.err = fleets.Sync(ctx, spec)
 	}
 	if restored && out.fleet.Provisioned() {
-		hold = c.Change(ctx, obj, func() { markProvisioned(obj) })
+		err := c.Change(ctx, obj, func() { markProvisioned(obj) })
+		hold = kube.FirstError(err, hold)
 	}
-	if !isOrphaned(cmp.Or(hold, out.err)) {
-		hold = cmp.Or(hold, fleets.EndGrace(ctx, out.fleet))
+	if !isOrphaned(kube.FirstError(hold, out.err)) {
+		err := fleets.EndGrace(ctx, out.fleet)
+		hold = kube.FirstError(hold, err)
 	}
 	if hold != nil {
 		out.verdict, out.err = verdict.Verdict{}, kube.FirstError(hold, out.err)
 	}
 	out.warnings = fleets.Warnings(ctx, out.fleet, spec.Role)
 
-	// Events expire, so what limits a working fleet is in its condition too.
+	// Events expire, so the warnings about a working fleet go in its Ready condition too.
 	if out.ready() {
 		for _, warning := range out.warnings {
 			out.verdict.Message += ". Note: " + warning.Message
@@ -85,8 +87,8 @@ func provisioned(obj client.Object) bool {
 // hadFleet reports whether an object has had a fleet, here or before it was restored.
 func hadFleet(obj client.Object) bool { return provisioned(obj) || fleet.IsRestored(obj) }
 
-// letGo removes from an object what provision added.
-func letGo(ctx context.Context, c owned.Client, obj client.Object) error {
+// unprovision removes the finalizer and the annotation that provision added.
+func unprovision(ctx context.Context, c owned.Client, obj client.Object) error {
 	return client.IgnoreNotFound(c.Change(ctx, obj, func() {
 		controllerutil.RemoveFinalizer(obj, proxyv1alpha1.Finalizer)
 		delete(obj.GetAnnotations(), meta.AnnotationProvisionedUID)
@@ -96,8 +98,9 @@ func letGo(ctx context.Context, c owned.Client, obj client.Object) error {
 // release removes the fleet of an object that does not want one, if it has or may have one. It returns nil once nothing
 // is left but the finalizer.
 //
-// An object that never had the fleet is no evidence against it: it may be a first step of a restore. The fleet is then
-// kept as that of a missing owner, which isOrphaned shows, unless the object is moving to a group and needs the name.
+// If the fleet was made for an earlier object with the same name, this object may be the first step of a restore. The
+// fleet is then kept as an orphan, and the error satisfies isOrphaned. The exception is an object that is moving to a
+// group, because it needs the hostname.
 func release(ctx context.Context, fleets *fleet.Engine, owner workload.Owner, obj client.Object, moving bool) error {
 	if provisioned(obj) {
 		return fleets.Release(ctx, owner)
@@ -117,12 +120,13 @@ func release(ctx context.Context, fleets *fleet.Engine, owner workload.Owner, ob
 
 func isOrphaned(err error) bool { return verdict.Of(err).Reason == meta.ReasonOrphaned }
 
-// orphan deals with the fleet, if any, of an owner that the cache does not show. kind is the owner's.
+// orphan stops the fleet, if any, of an owner that no longer exists, and removes it after the grace period. kind is the
+// owner's.
 func orphan(ctx context.Context, c owned.Client, fleets *fleet.Engine, kind client.ObjectList, owner workload.Owner) error {
 	if exists, err := fleets.HasTrace(ctx, owner); !exists {
 		return err
 	}
-	// An owner that is too new for the cache is queued when it gets there.
+	// An owner that is too new for the cache is queued when the cache receives it.
 	if exists, err := c.Exists(ctx, kind, owner.NamespacedName); exists || err != nil {
 		return err
 	}

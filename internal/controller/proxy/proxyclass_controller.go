@@ -27,8 +27,8 @@ var proxyClassReady = verdict.Alias{
 	Invalid: meta.ReasonProxyClassInvalid,
 }
 
-// ProxyClassReconciler reports whether a class can be used. The webhook refuses invalid ones, but a class may
-// predate it, or a change of the allowed registries.
+// ProxyClassReconciler reports whether a class can be used. The webhook refuses invalid ones, but a class may be
+// older than the webhook, or than a change of the allowed registries.
 type ProxyClassReconciler struct {
 	Client            owned.Client
 	DefaultImage      string

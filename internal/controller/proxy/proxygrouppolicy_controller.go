@@ -33,7 +33,7 @@ import (
 // probeRetry is how often to ask whether the API server has loaded a new policy, which takes it up to a second.
 const probeRetry = 300 * time.Millisecond
 
-// ProxyGroupPolicyReconciler is the one writer of the admission policy that enforces all ProxyGroupPolicies.
+// ProxyGroupPolicyReconciler writes the ValidatingAdmissionPolicy that enforces all ProxyGroupPolicies.
 type ProxyGroupPolicyReconciler struct {
 	Client   owned.Client
 	Settings tenancy.Settings
@@ -73,21 +73,21 @@ func (r *ProxyGroupPolicyReconciler) reconcile(ctx context.Context, _ ctrl.Reque
 	if kube.IsStale(failure) {
 		return verdict.Verdict{}, failure
 	}
-	var steps reconciler.Steps
-	for _, err := range kube.Each(kube.OldestFirst(policies.Items), func(policy *proxyv1alpha1.ProxyGroupPolicy) error {
+	unenforced := kube.All(kube.OldestFirst(policies.Items), func(policy *proxyv1alpha1.ProxyGroupPolicy) error {
 		v := r.judge(ctx, policy, limits[policy.Namespace], failure)
-		if err := r.Client.UpdateStatus(ctx, policy, func() { v.Record(&policy.Status.Status, policy.Generation) }); err != nil || v.IsReady() {
+		err := r.Client.UpdateStatus(ctx, policy, func() { v.Record(&policy.Status.Status, policy.Generation) })
+		if err != nil || v.IsReady() {
 			return err
 		}
 		return v
-	}) {
-		steps.Note(0, err)
+	})
+	if err := kube.FirstError(unenforced, failure); err != nil {
+		return verdict.Verdict{}, err
 	}
-	steps.Note(0, failure)
-	return steps.End(verdict.OK(meta.ReasonEnforced, "all ProxyGroupPolicies are enforced"))
+	return verdict.OK(meta.ReasonEnforced, "all ProxyGroupPolicies are enforced"), nil
 }
 
-// judge calls a policy Ready only once the API server has been seen to enforce its namespace's limits.
+// judge returns Ready for a policy only once the API server has been seen to enforce its namespace's limits.
 func (r *ProxyGroupPolicyReconciler) judge(
 	ctx context.Context, policy *proxyv1alpha1.ProxyGroupPolicy, limits tenancy.Limits, failure error,
 ) verdict.Verdict {
@@ -102,7 +102,7 @@ func (r *ProxyGroupPolicyReconciler) judge(
 	case failure != nil:
 		return verdict.Of(failure)
 	}
-	// The interval grows with the wait, for a namespace that is terminating or an API server that enforces no policies.
+	// The interval grows with the wait, which never ends in a terminating namespace or if the API server enforces no policies.
 	pending := verdict.Wait(meta.ReasonConfigPending, "waiting for the API server to load ValidatingAdmissionPolicy %q", tenancy.Name)
 	if ready := apimeta.FindStatusCondition(policy.Status.Conditions, meta.ConditionReady); ready != nil && ready.Status != metav1.ConditionTrue {
 		return pending.Retry(min(probeRetry+time.Since(ready.LastTransitionTime.Time)/10, time.Minute))

@@ -4,7 +4,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -25,13 +24,13 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// replicated is the controller of a kind whose objects are fleets: ProxyGroup or Connector.
+// replicated is the controller of a kind that has one fleet for each object: ProxyGroup or Connector.
 type replicated[T any, P kube.Pointer[T]] struct {
 	client    owned.Client
 	fleets    *fleet.Engine
 	ownerType workload.OwnerType
 	list      client.ObjectList
-	// read returns the fleet that an object asks for, all but its Owner.
+	// read returns the fleet that an object asks for, with the Owner left empty.
 	read func(P) (fleet.Spec, intent.Findings)
 	// show sets the object's status.
 	show func(P, fleet.Spec, verdict.Verdict, *fleet.Observed)
@@ -77,11 +76,12 @@ func (r *replicated[T, P]) reconcile(ctx context.Context, req ctrl.Request) (ver
 	case !obj.GetDeletionTimestamp().IsZero():
 		hold = release(ctx, r.fleets, owner, obj, false)
 		if hold == nil {
-			return verdict.Verdict{}, letGo(ctx, r.client, obj)
+			return verdict.Verdict{}, unprovision(ctx, r.client, obj)
 		}
 	case originalMissing:
-		hold = cmp.Or(r.fleets.Stop(ctx, owner), error(verdict.Stall(meta.ReasonOrphaned, "the tailscale.com object that this object mirrors has vanished, "+
-			"so the proxies are stopped, and this object is deleted after %s; create the original again to keep the devices", r.fleets.OrphanGrace)))
+		err := r.fleets.Stop(ctx, owner)
+		hold = kube.FirstError(err, verdict.Stall(meta.ReasonOrphaned, "the tailscale.com object that this object mirrors has vanished, "+
+			"so the proxies are stopped, and this object is deleted after %s; create the original again to keep the devices", r.fleets.OrphanGrace))
 	}
 	out := provision(ctx, r.client, r.fleets, obj, spec, hold)
 	if kube.IsStale(out.err) {
@@ -92,7 +92,7 @@ func (r *replicated[T, P]) reconcile(ctx context.Context, req ctrl.Request) (ver
 	return v, kube.FirstError(r.client.UpdateStatus(ctx, obj, func() { r.show(obj, spec, v, out.fleet) }), out.err)
 }
 
-// fleetStatus shows a fleet's replicas, each under the name that hostname gives it.
+// fleetStatus returns the status of a fleet's replicas. hostname chooses the name to show for each.
 func fleetStatus(owner workload.Owner, seen *fleet.Observed, hostname func(proxyconfig.Report) string) proxyv1alpha1.FleetStatus {
 	status := proxyv1alpha1.FleetStatus{Selector: labels.FormatLabels(owner.Labels())}
 	for _, replica := range seen.Replicas {

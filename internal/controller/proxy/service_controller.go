@@ -26,7 +26,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=services,verbs=list;watch;patch
 // +kubebuilder:rbac:groups="",resources=services/status,verbs=patch
 
-// ServiceReconciler serves a Service that is exposed by a single proxy, or leads out to the tailnet.
+// ServiceReconciler handles egress Services, and the Services that a single proxy exposes.
 type ServiceReconciler struct {
 	Singles
 	Egress *EgressGroups
@@ -34,7 +34,7 @@ type ServiceReconciler struct {
 	events *reconciler.EventRecorder
 	// superseded times the old path of each egress Service that has moved.
 	superseded reconciler.GraceTimer[types.NamespacedName]
-	// interim holds back the news that a group's table has a Service, since it usually works a moment later.
+	// interim delays the status update which says that a group is configured, since the Service is usually Ready a moment later.
 	interim reconciler.GraceTimer[types.NamespacedName]
 }
 
@@ -151,7 +151,7 @@ func serviceRole(want intent.Service) workload.Role {
 	}
 }
 
-// withdraw takes a Service off the tailnet, and then removes every trace of us from it.
+// withdraw takes a Service off the tailnet, and then removes the operator's status, annotation and finalizer from it.
 func (r *ServiceReconciler) withdraw(
 	ctx context.Context, owner workload.Owner, svc *corev1.Service, want intent.Service, warnings verdict.Warnings, moving bool,
 ) (verdict.Verdict, error) {
@@ -169,5 +169,5 @@ func (r *ServiceReconciler) withdraw(
 	if err := r.Client.UpdateStatus(ctx, svc, func() { clearStatus(svc, want) }); err != nil {
 		return verdict.Verdict{}, err
 	}
-	return verdict.Verdict{}, kube.FirstError(letGo(ctx, r.Client, svc), kept)
+	return verdict.Verdict{}, kube.FirstError(unprovision(ctx, r.Client, svc), kept)
 }

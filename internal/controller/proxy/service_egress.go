@@ -25,11 +25,11 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// An egress Service is an alias of a Service that we generate: a headless one for a single proxy, and one with a
+// An egress Service is an ExternalName alias of a generated Service: a headless one for a single proxy, and one with a
 // ClusterIP for a group. When it moves between the two, the alias changes once the new path works, and the old path
-// stays until cluster DNS has forgotten it.
+// stays until the old alias has expired from DNS caches.
 
-// egressBySingle carries an egress Service by a proxy of its own.
+// egressBySingle reconciles an egress Service that has a single proxy.
 func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) (verdict.Verdict, error) {
 	owner := serviceOwner(svc)
 	out := provision(ctx, r.Client, r.Fleets, svc, singleSpec(owner, want.Proxy, serviceRole(want)), findings.Err())
@@ -54,8 +54,8 @@ func (r *ServiceReconciler) egressBySingle(ctx context.Context, svc *corev1.Serv
 	})
 }
 
-// followTarget returns a verdict if a single proxy has lost its target. The stock proxy then stops following the tailnet
-// for good, so its Pod is replaced once the name is back.
+// followTarget returns a verdict if a single proxy has lost its target. The stock proxy then stops watching the tailnet
+// for changes, so its Pod is replaced once the name is back.
 func (r *ServiceReconciler) followTarget(ctx context.Context, owner workload.Owner, fqdn string, pod *corev1.Pod) error {
 	switch absent := r.Egress.Absence("", owner.NamespacedName); {
 	case !absent.Postdates(fqdn, pod):
@@ -69,7 +69,7 @@ func (r *ServiceReconciler) followTarget(ctx context.Context, owner workload.Own
 	return verdict.Wait(meta.ReasonProxyStarting, "replacing Pod %q, whose target %s has left the tailnet and come back", pod.Name, fqdn)
 }
 
-// egressByGroup carries an egress Service on a ProxyGroup.
+// egressByGroup reconciles an egress Service that names a ProxyGroup.
 func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Service, want intent.Service, findings intent.Findings) (verdict.Verdict, error) {
 	owner := serviceOwner(svc)
 	before, err := r.Fleets.ClusterIPService(ctx, owner)
@@ -121,13 +121,14 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 	})
 }
 
-// joinGroup applies the ClusterIP Service, by which the group's writer knows that svc is to be carried. before is nil if it has none yet.
+// joinGroup applies the ClusterIP Service, which tells the group's writer to forward for svc. before is the existing
+// one, or nil.
 func (r *ServiceReconciler) joinGroup(ctx context.Context, svc *corev1.Service, group string, before, clusterIPService *corev1.Service) error {
 	if err := r.Client.SetFinalizer(ctx, svc, proxyv1alpha1.Finalizer, true); err != nil {
 		return err
 	}
 	if only := clusterIPService.Spec.IPFamilies; before != nil && len(only) > 0 && before.Spec.IPFamilies[0] != only[0] {
-		// A Service's first address family cannot be changed, so the old one has to go first. Its end queues svc again.
+		// A Service's first address family cannot be changed, so the old Service is deleted first. That queues svc again.
 		if err := r.Client.Remove(ctx, before); err != nil {
 			return err
 		}
@@ -136,7 +137,7 @@ func (r *ServiceReconciler) joinGroup(ctx context.Context, svc *corev1.Service, 
 	return r.Client.Converge(ctx, clusterIPService)
 }
 
-// leaveGroups removes the Service that was made to carry an owner's on a group. The group's writer removes the rest.
+// leaveGroups deletes the ClusterIP Service of an egress Service. The group's writer then removes its entry and slices.
 func (r *ServiceReconciler) leaveGroups(ctx context.Context, owner workload.Owner) error {
 	clusterIPService, err := r.Fleets.ClusterIPService(ctx, owner)
 	if clusterIPService == nil {
@@ -145,7 +146,7 @@ func (r *ServiceReconciler) leaveGroups(ctx context.Context, owner workload.Owne
 	return r.Client.Remove(ctx, clusterIPService)
 }
 
-// handOver points svc at the generated Service called to, and in due course removes the path that it had before. It
+// handOver points svc at the generated Service called to, and removes the old path after the hand-over time. It
 // returns when to call again.
 func (r *ServiceReconciler) handOver(
 	ctx context.Context, svc *corev1.Service, to string, newWorks, oldWorks bool, removeOld func() error,
@@ -173,7 +174,7 @@ func (r *ServiceReconciler) handOver(
 	} else if left := r.superseded.Left(key, r.Egress.Handover); left > 0 {
 		return left, nil
 	}
-	// Waiting for the old proxy to stop is no news about the Service, and its Pod's end queues it again.
+	// The wait for the old proxy to stop is not reported, since the Service works. The Pod's deletion queues it again.
 	err := removeOld()
 	if err != nil && verdict.Of(err).Reason == meta.ReasonProxyStopping {
 		return 0, nil

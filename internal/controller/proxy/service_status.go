@@ -43,7 +43,7 @@ func removeConditions(svc *corev1.Service, types ...string) {
 	svc.Status.Conditions = slices.DeleteFunc(svc.Status.Conditions, func(c metav1.Condition) bool { return slices.Contains(types, c.Type) })
 }
 
-// clearStatus removes every trace of us from a Service's status.
+// clearStatus removes everything that the operator has written to a Service's status.
 func clearStatus(svc *corev1.Service, want intent.Service) {
 	removeConditions(svc, slices.Concat(singleConditions, egressConditions, []string{meta.ConditionReady})...)
 	if want.LoadBalancer {
@@ -77,7 +77,7 @@ func configuredFor(group string) meta.Reason {
 	return meta.Reason("ConfiguredFor:ProxyGroup:" + strings.NewReplacer("-", "_", ".", "_").Replace(group))
 }
 
-// isOnGroup reports whether a Service's status says that a group's table has it.
+// isOnGroup reports whether a Service's status says that it is configured on a group.
 func isOnGroup(svc *corev1.Service, group string) bool {
 	configured := apimeta.FindStatusCondition(svc.Status.Conditions, proxyv1alpha1.ConditionEgressSvcConfigured)
 	return configured != nil && configured.Reason == string(configuredFor(group))

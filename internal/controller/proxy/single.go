@@ -4,7 +4,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -24,7 +23,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// Singles gives an object a proxy of its own: a fleet of one. The Service and Ingress controllers share it.
+// Singles runs single proxies, each of which is a fleet of one replica. The Service and Ingress controllers share it.
 type Singles struct {
 	Client        owned.Client
 	Fleets        *fleet.Engine
@@ -45,8 +44,8 @@ func singleSpec(owner workload.Owner, want intent.Proxy, role workload.Role) fle
 	}
 }
 
-// serving returns the report of a single proxy, if traffic flows through it. That may be so although the verdict is
-// not Ready, for example while a bad edit is being held back.
+// serving returns the report of a single proxy, if traffic flows through it. That can be so although the verdict is
+// not Ready, for example after an invalid edit, which leaves the proxy unchanged.
 func (o outcome) serving() *proxyconfig.Report {
 	if len(o.fleet.Replicas) == 0 || !o.fleet.Replicas[0].Up() {
 		return nil
@@ -54,27 +53,31 @@ func (o outcome) serving() *proxyconfig.Report {
 	return &o.fleet.Replicas[0].Report
 }
 
-// onIngressGroup reports whether an object's name is still a Tailscale Service's. A device cannot have it as well.
+// onIngressGroup reports whether a Tailscale Service may still have an object's hostname, so that no device can have it.
 func onIngressGroup(obj client.Object) bool {
 	return controllerutil.ContainsFinalizer(obj, haingressv1alpha1.Finalizer)
 }
 
-// releaseLeftovers deals with the proxy, if any, that an earlier object has left under the name of one that is on an ingress group.
+// releaseLeftovers is for an object that is on an ingress group. It releases the single proxy, if any, of an earlier object
+// with the same name.
 func (s Singles) releaseLeftovers(ctx context.Context, owner workload.Owner, obj client.Object, want intent.Proxy, findings intent.Findings) error {
 	if want.Group == "" || provisioned(obj) {
-		return nil // It is about to leave the group, and takes the proxy over then.
+		return nil // The object is about to leave the group, and takes the proxy over then.
 	}
 	return release(ctx, s.Fleets, owner, obj, s.checkMove(ctx, want, findings, proxyv1alpha1.ProxyGroupIngress) == nil)
 }
 
 // checkMove returns why an object that asks for a group cannot move there. Its proxy is then left running, so that
-// a slip of the pen does not cost it its device.
+// a typo does not delete its device.
 func (s Singles) checkMove(ctx context.Context, want intent.Proxy, findings intent.Findings, to proxyv1alpha1.ProxyGroupType) error {
 	if err := findings.Err(); err != nil {
 		return err
 	}
 	group, err := kube.Find[proxyv1alpha1.ProxyGroup](ctx, s.Client, "", want.Group)
-	return cmp.Or(err, validation.CheckGroupRef(want.Group, group, to))
+	if err != nil {
+		return err
+	}
+	return validation.CheckGroupRef(want.Group, group, to)
 }
 
 // needs returns what the proxy of an object depends on.
@@ -82,7 +85,7 @@ func (s Singles) needs(want intent.Proxy) []kube.Ref {
 	return append(s.Fleets.Needs(want.Class, ""), kube.RefTo[proxyv1alpha1.ProxyGroup]("", want.Group))
 }
 
-// watch has a controller watch all that needs returns, and its fleets.
+// watch makes a controller watch its fleets, and the objects that needs returns.
 func (s Singles) watch(b *builder.Builder, ownerType workload.OwnerType, dependents kube.Dependents) *builder.Builder {
 	return s.Fleets.Watch(b, ownerType, dependents).
 		Watches(&proxyv1alpha1.ProxyGroup{}, dependents.Enqueue(), builder.WithPredicates(predicate.GenerationChangedPredicate{}))

@@ -168,7 +168,7 @@ func summarize(errs []error) verdict.Verdict {
 func (s *sweep) again(after time.Duration) { s.retry = verdict.Sooner(s.retry, after) }
 
 func (s *sweep) run(ctx context.Context) error {
-	if err := s.look(ctx); err != nil {
+	if err := s.observe(ctx); err != nil {
 		s.Fleets.PostFailure(s.tailnet, err)
 		return err
 	}
@@ -183,8 +183,9 @@ func (s *sweep) run(ctx context.Context) error {
 	return err
 }
 
-func (s *sweep) look(ctx context.Context) (err error) {
-	if s.api, err = s.Tailnets.Client(ctx, s.tailnet); err != nil {
+func (s *sweep) observe(ctx context.Context) (err error) {
+	s.api, err = s.Tailnets.Client(ctx, s.tailnet)
+	if err != nil {
 		return err
 	}
 	s.services = sync.OnceValues(func() (map[proxyconfig.ServiceName]tailnet.Service, error) {
@@ -195,7 +196,8 @@ func (s *sweep) look(ctx context.Context) (err error) {
 		return listed, err
 	})
 	// The ledger is read before the replicas, so that it cannot list a device that is newer than their records.
-	if s.page, err = s.Fleets.Ledger.Open(ctx, s.tailnet); err != nil {
+	s.page, err = s.Fleets.Ledger.Open(ctx, s.tailnet)
+	if err != nil {
 		return err
 	}
 	s.Survey, err = s.Fleets.Survey(ctx, s.tailnet, s.api)

@@ -56,7 +56,8 @@ func (s *sweep) findMissingTargets(ctx context.Context) error {
 		created, exists := joined[hostname]
 		if !exists {
 			var err error
-			if exists, err = s.hasService(ctx, proxyconfig.ServiceNamed(hostname), last.Over); err != nil {
+			exists, err = s.hasService(ctx, proxyconfig.ServiceNamed(hostname), last.Over)
+			if err != nil {
 				return err
 			}
 		}
