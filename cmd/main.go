@@ -26,6 +26,7 @@ import (
 	dnscontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/dns"
 	draincontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/drain"
 	haingresscontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/ha-ingress"
+	monitoringcontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/monitoring"
 	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
 	"github.com/tailnet-operator/tailnet-operator/internal/controller/sweep"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
@@ -98,6 +99,10 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 	if err != nil {
 		return err
 	}
+	serviceMonitors, err := monitoringcontroller.FollowServiceMonitors(mgr, s.fleet.Namespace)
+	if err != nil {
+		return err
+	}
 	singles := proxycontroller.Singles{Client: c, Fleets: fleets, Intent: s.intent, ClusterDomain: s.clusterDomain, Uninstall: uninstall}
 	egress := &proxycontroller.EgressGroups{
 		Client: c, Fleets: fleets, Intent: s.intent, Handover: s.egressHandover, Self: s.serving.probeEndpoint(), Cluster: s.clusterClient(),
@@ -105,14 +110,14 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 	return errors.Join(
 		egress.SetupWithManager(mgr),
 		(&proxycontroller.ProxyClassReconciler{
-			Client: c, DefaultImage: s.fleet.Image, AllowedRegistries: s.fleet.AllowedRegistries,
+			Client: c, DefaultImage: s.fleet.Image, AllowedRegistries: s.fleet.AllowedRegistries, ServiceMonitors: serviceMonitors,
 		}).SetupWithManager(mgr),
 		(&proxycontroller.ServiceReconciler{Singles: singles, Egress: egress}).SetupWithManager(mgr),
 		(&proxycontroller.IngressReconciler{Singles: singles}).SetupWithManager(mgr),
 		(&proxycontroller.ProxyGroupReconciler{Client: c, Fleets: fleets}).SetupWithManager(mgr),
 		(&proxycontroller.ConnectorReconciler{Client: c, Fleets: fleets}).SetupWithManager(mgr),
 		(&proxycontroller.TailnetReconciler{Client: c, Fleets: fleets, Tailnets: tailnets}).SetupWithManager(mgr),
-		(&proxycontroller.ServiceMonitorReconciler{Client: c, Namespace: s.fleet.Namespace}).SetupWithManager(mgr),
+		(&monitoringcontroller.ServiceMonitorReconciler{Client: c, Namespace: s.fleet.Namespace, ServiceMonitors: serviceMonitors}).SetupWithManager(mgr),
 		(&proxycontroller.ProxyGroupPolicyReconciler{
 			Client: c, Settings: tenancy.Settings{Options: s.intent, DefaultTags: s.fleet.DefaultTags, DefaultClass: s.fleet.DefaultClass},
 		}).SetupWithManager(mgr),

@@ -23,7 +23,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/cachescope"
-	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/metrics"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
@@ -90,7 +89,6 @@ func newManager(s *settings) (ctrl.Manager, error) {
 	cacheOptions.ByObject[&admissionv1.ValidatingWebhookConfiguration{}] = cachescope.Named(servingcert.ConfigurationName)
 	cacheOptions.ByObject[&admissionv1.ValidatingAdmissionPolicy{}] = cachescope.Named(tenancy.Name)
 	cacheOptions.ByObject[&admissionv1.ValidatingAdmissionPolicyBinding{}] = cachescope.Named(tenancy.Name)
-	cacheOptions.ByObject[proxycontroller.ServiceMonitorCRD()] = cachescope.Named(proxycontroller.ServiceMonitorCRD().Name)
 
 	config, err := ctrl.GetConfig()
 	if err != nil {

@@ -61,6 +61,20 @@ rules:
 - apiGroups:
   - apiextensions.k8s.io
   resourceNames:
+  - connectors.tailscale.com
+  - dnsconfigs.tailscale.com
+  - proxyclasses.tailscale.com
+  - proxygrouppolicies.tailscale.com
+  - proxygroups.tailscale.com
+  - tailnets.tailscale.com
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
   - servicemonitors.monitoring.coreos.com
   resources:
   - customresourcedefinitions

@@ -128,6 +128,7 @@ func TestTheOperatorMayDoWhatEachRowImplies(t *testing.T) {
 		g.Expect(verbs(k.Group, k.Plural, "")).To(ContainElements("get", "create", "patch"), "to mirror %s", k.CRDName())
 		g.Expect(verbs(original.Group, k.Plural, "")).To(ContainElements("get", "create", "patch"), "to mirror %s", original.CRDName())
 		g.Expect(verbs(original.Group, k.Plural+"/status", "")).To(ContainElement("patch"), "to mirror the status of %s", original.CRDName())
+		g.Expect(verbs("apiextensions.k8s.io", "customresourcedefinitions", original.CRDName())).To(ConsistOf("list", "watch"), "to follow %s", original.CRDName())
 	}
 }
 

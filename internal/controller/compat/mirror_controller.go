@@ -9,7 +9,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -20,11 +19,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/optionalcrd"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
@@ -37,6 +38,7 @@ const finalizer = compatv1alpha1.Finalizer
 // +kubebuilder:rbac:groups=tailscale.com,resources=proxyclasses/status;proxygroups/status;connectors/status;tailnets/status;proxygrouppolicies/status;dnsconfigs/status,verbs=patch
 // +kubebuilder:rbac:groups=proxy.tailscale.com,resources=proxyclasses;proxygroups;connectors;tailnets;proxygrouppolicies,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=dns.tailscale.com,resources=dnsconfigs,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=proxyclasses.tailscale.com;proxygroups.tailscale.com;connectors.tailscale.com;tailnets.tailscale.com;proxygrouppolicies.tailscale.com;dnsconfigs.tailscale.com,verbs=list;watch
 
 // side is an original or a twin. It is nil if that does not exist.
 type side = kinds.Parts
@@ -71,25 +73,37 @@ type mirror struct {
 func (m mirror) newOriginal() *side { return kinds.PartsOf(m.kind.Original().New()) }
 func (m mirror) newTwin() *side     { return kinds.PartsOf(m.kind.New()) }
 
-// setup registers the controller, unless the install leaves the tailscale.com group out.
+// setup registers the controller. The CRD of the originals is optional, and Helm may install it after the manager starts.
 func (m mirror) setup(mgr ctrl.Manager) error {
 	original := m.kind.Original()
-	if _, err := mgr.GetRESTMapper().RESTMapping(original.GroupKind(), original.Version); apimeta.IsNoMatchError(err) {
-		mgr.GetLogger().Info("Not mirroring a kind whose CRD is not installed", "kind", original.GroupKind())
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("look for the CRD of %s: %w", original.GroupKind(), err)
+	crd, err := optionalcrd.Follow(mgr, optionalcrd.Options{Name: original.CRDName(), Object: original.New()})
+	if err != nil {
+		return err
 	}
 	pass, err := pause.Guard(mgr, original.New(), reconciler.NewEventRecorder(m.client), reconciler.WithoutVerdict(m.reconcile))
 	if err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).
-		Named("mirror-"+strings.ToLower(m.kind.Kind)).
+		Named("mirror-" + strings.ToLower(m.kind.Kind)).
 		WithOptions(reconciler.Options()).
-		For(original.New()).
-		Watches(m.kind.New(), &handler.EnqueueRequestForObject{}).
-		Complete(pass)
+		For(m.kind.New()).
+		WatchesRawSource(crd.Objects(&handler.EnqueueRequestForObject{})).
+		WatchesRawSource(crd.OnChange(optionalcrd.EnqueueAll(m.client, m.kind.NewList()))).
+		Complete(reconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+			// A missing CRD is no evidence that an original was deleted, so its twin is left alone unless a user deletes it.
+			if crd.State() == optionalcrd.Absent && !m.blocksDeletion(ctx, req) {
+				return ctrl.Result{}, nil
+			}
+			return pass.Reconcile(ctx, req)
+		}))
+}
+
+// blocksDeletion reports whether the cache shows a deleted twin that still has our finalizer.
+func (m mirror) blocksDeletion(ctx context.Context, req ctrl.Request) bool {
+	twin := m.newTwin()
+	err := m.client.Get(ctx, req.NamespacedName, twin.Object, client.UnsafeDisableDeepCopy)
+	return err == nil && deleting(twin) && controllerutil.ContainsFinalizer(twin.Object, finalizer)
 }
 
 func (m mirror) reconcile(ctx context.Context, req ctrl.Request) error {
@@ -136,9 +150,13 @@ func (m mirror) reconcile(ctx context.Context, req ctrl.Request) error {
 	return m.copyStatus(ctx, original, twin)
 }
 
+// read returns nil if the object, or its CRD, does not exist.
 func (m mirror) read(ctx context.Context, req ctrl.Request, into *side) (*side, error) {
-	if err := m.client.Live.Get(ctx, req.NamespacedName, into.Object); err != nil {
-		return nil, client.IgnoreNotFound(err)
+	switch err := m.client.Live.Get(ctx, req.NamespacedName, into.Object); {
+	case apierrors.IsNotFound(err) || apimeta.IsNoMatchError(err):
+		return nil, nil
+	case err != nil:
+		return nil, err
 	}
 	return into, nil
 }

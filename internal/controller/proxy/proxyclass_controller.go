@@ -12,6 +12,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/optionalcrd"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
@@ -33,6 +34,7 @@ type ProxyClassReconciler struct {
 	Client            owned.Client
 	DefaultImage      string
 	AllowedRegistries proxyclass.Registries
+	ServiceMonitors   *optionalcrd.CRD
 
 	events *reconciler.EventRecorder
 }
@@ -40,20 +42,11 @@ type ProxyClassReconciler struct {
 // SetupWithManager registers the controller.
 func (r *ProxyClassReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	r.events = reconciler.NewEventRecorder(r.Client)
-	monitored, err := kube.IndexDependents(mgr, &proxyv1alpha1.ProxyClassList{}, "needs", func(class *proxyv1alpha1.ProxyClass) []kube.Ref {
-		if !wantsServiceMonitors(class) {
-			return nil
-		}
-		return []kube.Ref{kube.RefOf(ServiceMonitorCRD())}
-	})
-	if err != nil {
-		return err
-	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("proxyclass").
 		WithOptions(reconciler.Options()).
 		For(&proxyv1alpha1.ProxyClass{}).
-		WatchesMetadata(ServiceMonitorCRD(), monitored.Enqueue()).
+		WatchesRawSource(r.ServiceMonitors.OnChange(optionalcrd.EnqueueAll(r.Client, &proxyv1alpha1.ProxyClassList{}))).
 		Complete(reconciler.New(r.reconcile))
 }
 
@@ -68,16 +61,13 @@ func (r *ProxyClassReconciler) reconcile(ctx context.Context, req ctrl.Request) 
 	if errs := proxyclass.Validate(&class.Spec, r.AllowedRegistries); len(errs) > 0 {
 		v = verdict.Stall(meta.ReasonInvalid, "%v", errs.ToAggregate())
 	}
-	installed, err := hasServiceMonitors(ctx, r.Client)
-	if err != nil {
-		return verdict.Verdict{}, err
-	}
+	installed := r.ServiceMonitors.State() == optionalcrd.Served
 	warnings := proxyclass.Warn(&class.Spec, r.DefaultImage)
 	monitors := verdict.OK(meta.ReasonValid, "the proxies' metrics Services get ServiceMonitors")
 	if !installed && wantsServiceMonitors(class) {
 		monitors = verdict.Stall(meta.ReasonCRDMissing,
 			"CRD %s is not installed, so there are no ServiceMonitors; they follow once the Prometheus operator is. The proxies are not affected",
-			ServiceMonitorCRD().Name)
+			r.ServiceMonitors.Name())
 		warnings.Add(monitors.Reason, "%s", monitors.Message)
 	}
 	r.events.Record(ctx, class, v, warnings)
