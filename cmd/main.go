@@ -30,6 +30,7 @@ import (
 	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
 	"github.com/tailnet-operator/tailnet-operator/internal/controller/sweep"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet/containerboot"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
@@ -95,7 +96,7 @@ func setupControllers(mgr ctrl.Manager, s *settings) error {
 		return err
 	}
 	uninstall := uninstallrequest.Watcher{Reader: c, Namespace: s.namespace, Installation: s.installation}
-	fleets, err := fleet.NewEngine(mgr, s.fleet, tailnets, uninstall)
+	fleets, err := fleet.NewEngine(mgr, s.fleet, tailnets, uninstall, containerboot.Proxy{})
 	if err != nil {
 		return err
 	}

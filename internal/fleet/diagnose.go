@@ -13,7 +13,6 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/pods"
-	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -65,7 +64,7 @@ func (f *Observed) diagnoseReplica(p plan, r *Replica) verdict.Verdict {
 		return verdict.Of(pods.Failure(r.Pod)) // The StatefulSet deletes such a Pod at once.
 	case !r.Pod.DeletionTimestamp.IsZero() || f.outdated(r):
 		return starting
-	case r.Up() && !r.confirmed(p):
+	case r.Up() && !p.program.Progress(r).Confirmed:
 		return verdict.Wait(meta.ReasonConfigPending, "waiting for Pod %q to load its new config", pod)
 	case r.Up() && !r.Ready():
 		return verdict.Wait(meta.ReasonProxyStarting, "waiting for traffic to reach Pod %q, which its readiness gate shows", pod)
@@ -80,18 +79,12 @@ func (f *Observed) diagnoseReplica(p plan, r *Replica) verdict.Verdict {
 	if problem == nil {
 		return starting
 	}
-	if image := proxyImage(r.Pod); problem.ExitCode != nil && proxyclass.OlderThan(image, p.Role.OldestRelease()) {
-		return tooOld(image, p.Role.OldestRelease())
-	}
-	if target := p.Role.TargetFQDN(); target != "" && problem.ExitCode != nil && *problem.ExitCode == 0 && r.Report.DeviceID != "" {
-		return Unresolved(target)
+	if diagnoser, ok := p.program.(Diagnoser); ok && problem.ExitCode != nil {
+		if explanation := diagnoser.ExplainExit(p.Role, r, *problem.ExitCode); explanation != nil {
+			return verdict.Of(explanation)
+		}
 	}
 	return verdict.Of(pods.Failure(r.Pod))
-}
-
-func tooOld(image string, oldest proxyclass.Release) verdict.Verdict {
-	return verdict.Stall(meta.ReasonProxyTooOld,
-		"image %q is too old: this proxy needs %s or later; change it in the ProxyClass or with --proxy-image", image, oldest)
 }
 
 // outdated reports whether the StatefulSet is about to replace a replica's Pod.

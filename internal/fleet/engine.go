@@ -100,6 +100,7 @@ type Engine struct {
 	Ledger  ledger.Ledger
 	Remover removal.Remover
 
+	programs  programs
 	client    owned.Client
 	uninstall uninstallrequest.Watcher
 	tailnets  *tailnet.Registry
@@ -115,8 +116,11 @@ type Engine struct {
 	sweeps   reconciler.Trigger
 }
 
-// NewEngine returns an Engine, and indexes the manager's cache for it.
-func NewEngine(mgr manager.Manager, config Config, tailnets *tailnet.Registry, uninstall uninstallrequest.Watcher) (*Engine, error) {
+// NewEngine returns an Engine that can run some programs, and indexes the manager's cache for it. A Secret that names no
+// program belongs to defaultProgram.
+func NewEngine(
+	mgr manager.Manager, config Config, tailnets *tailnet.Registry, uninstall uninstallrequest.Watcher, defaultProgram Program, others ...Program,
+) (*Engine, error) {
 	index, err := children.NewIndex(mgr, config.Namespace, childKinds()...)
 	if err != nil {
 		return nil, err
@@ -124,7 +128,7 @@ func NewEngine(mgr manager.Manager, config Config, tailnets *tailnet.Registry, u
 	c := owned.NewClient(mgr)
 	e := &Engine{
 		Config: config, Index: index, Ledger: ledger.Ledger{Client: c, Namespace: uninstall.Namespace}, Remover: removal.Remover{Client: c},
-		client: c, uninstall: uninstall, tailnets: tailnets,
+		programs: append(programs{defaultProgram}, others...), client: c, uninstall: uninstall, tailnets: tailnets,
 		refusals: cache.NewExpiring(), lags: cache.NewExpiring(), deleted: cache.NewExpiring(), listings: cache.NewExpiring(),
 		vetting:  vetting{results: map[string]vetted{}},
 		findings: sweepResults{findings: map[string]Findings{}, failures: map[string]error{}},

@@ -75,7 +75,7 @@ func (e *Engine) Identities(ctx context.Context) ([]Identity, error) {
 	}
 	var identities []Identity
 	for owner := range children {
-		fleet := newObserved(owner, children[owner])
+		fleet := e.newObserved(owner, children[owner])
 		if err := e.markForeign(ctx, fleet); err != nil {
 			return nil, err
 		}
@@ -92,7 +92,7 @@ func (e *Engine) Identities(ctx context.Context) ([]Identity, error) {
 func (r *Replica) currentIdentity() Identity {
 	own := r.identity()
 	held := Identity{
-		Tailnet: r.tailnet, DeviceID: own.id, MachineKey: own.machineKey, Domain: own.domain, Hostname: r.daemon.Hostname, Tags: r.record.Tags, replica: r,
+		Tailnet: r.tailnet, DeviceID: own.id, MachineKey: own.machineKey, Domain: own.domain, Hostname: r.Settings.Hostname, Tags: r.record.Tags, replica: r,
 	}
 	if r.record.Key != nil {
 		held.KeyID = r.record.Key.ID

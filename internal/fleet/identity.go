@@ -44,7 +44,7 @@ func (r *Replica) podPredatesState() bool {
 
 // wantsNewKey reports whether a login failed and has not been answered.
 func (r *Replica) wantsNewKey() bool {
-	return r.Report.LoginFailed && (r.daemon.AuthKey == "" || r.daemon.AuthKey == r.Report.RejectedKey)
+	return r.Report.LoginFailed && (r.Settings.AuthKey == "" || r.Settings.AuthKey == r.Report.RejectedKey)
 }
 
 // identify takes the next step towards a device with the right tags, and notes it in the replica's record and
@@ -95,7 +95,7 @@ func (e *Engine) recordDevice(ctx context.Context, r *Replica) error {
 	}
 	own := r.identity()
 	r.record.MachineKey, r.record.Domain, r.record.Restored = own.machineKey, own.domain, r.restored()
-	r.record.Key, r.record.Lost, r.daemon.AuthKey = nil, "", ""
+	r.record.Key, r.record.Lost, r.Settings.AuthKey = nil, "", ""
 	if r.config != nil {
 		r.record.SecretUID = r.config.UID
 	}
@@ -124,11 +124,13 @@ func (e *Engine) begin(ctx context.Context, p plan, r *Replica) (time.Duration, 
 		return 0, err
 	}
 	state := p.Secret(r.Ordinal, workload.StateSecret)
+	e.programs.mark(state, p.program)
 	e.claim(r, state)
 	if err := e.client.Create(ctx, state); err != nil {
 		return 0, e.client.WriteFailed(state, err)
 	}
-	if r.state = state; r.config != nil {
+	r.state = state
+	if r.config != nil {
 		return e.identify(ctx, p, r)
 	}
 	return e.mint(ctx, api, p, r)
@@ -179,7 +181,8 @@ func (e *Engine) reissue(ctx context.Context, p plan, r *Replica) (time.Duration
 	case r.record.DeviceID != "":
 		var device *tailnet.Device
 		var match removal.Match
-		if _, device, match, err = e.lookUp(ctx, r); match == removal.Same {
+		_, device, match, err = e.lookUp(ctx, r)
+		if match == removal.Same {
 			err = SetAside(ctx, api, device)
 		}
 	case r.record.Key != nil:
@@ -199,7 +202,7 @@ func (e *Engine) mint(ctx context.Context, api *tailnet.Client, p plan, r *Repli
 	if err != nil {
 		return 0, err
 	}
-	r.daemon.AuthKey = key.Secret
+	r.Settings.AuthKey = key.Secret
 	r.record = record{
 		Tags:        p.tags,
 		Credentials: api.Fingerprint(),

@@ -54,7 +54,7 @@ func (n nodePorts) endpointsOf(r *Replica) []netip.AddrPort {
 	if svc == nil || len(svc.Spec.Ports) == 0 {
 		return nil
 	}
-	return workload.StaticEndpoints(r.daemon.StaticEndpoints, n.addresses, svc.Spec.Ports[0].NodePort)
+	return workload.StaticEndpoints(r.Settings.StaticEndpoints, n.addresses, svc.Spec.Ports[0].NodePort)
 }
 
 func nodePortsOf(svc *corev1.Service) []string {

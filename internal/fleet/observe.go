@@ -86,7 +86,7 @@ func nameOf(owner workload.Owner, children []client.Object) string {
 }
 
 // newObserved sorts an owner's StatefulSet, Pods and Secrets into replicas.
-func newObserved(owner workload.Owner, children []client.Object) *Observed {
+func (e *Engine) newObserved(owner workload.Owner, children []client.Object) *Observed {
 	f := &Observed{owner: owner, name: nameOf(owner, children)}
 	for _, child := range children {
 		name, ordinal := placeOf(child)
@@ -111,7 +111,7 @@ func newObserved(owner workload.Owner, children []client.Object) *Observed {
 		}
 	}
 	for _, r := range f.Replicas {
-		r.parse()
+		r.parse(e.programs)
 	}
 	return f
 }
@@ -170,7 +170,7 @@ func (e *Engine) observe(ctx context.Context, owner workload.Owner, from source)
 		}
 		all = append(all, children...)
 	}
-	fleet := newObserved(owner, all)
+	fleet := e.newObserved(owner, all)
 	return fleet, e.markForeign(ctx, fleet)
 }
 
@@ -209,6 +209,6 @@ func (e *Engine) refresh(ctx context.Context, plan workload.DesiredFleet, fleet 
 		return fmt.Errorf("refresh replica: %w", err)
 	}
 	r.state, r.config = state, config
-	r.parse()
+	r.parse(e.programs)
 	return e.markForeign(ctx, fleet)
 }

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/pods"
-	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -22,12 +21,17 @@ type Replica struct {
 	Name    string
 	Ordinal int32
 	// Pod is nil while there is none.
-	Pod    *corev1.Pod
+	Pod *corev1.Pod
+	// Report is what the replica has written to its state Secret.
 	Report proxyconfig.Report
+	// Config is the data of its config Secret, which must not be changed in place, and Settings is what that says.
+	Config   Files
+	Settings Settings
 
 	state, config *corev1.Secret
-	daemon        proxyconfig.Daemon
-	record        record
+	// program is the one that its Secrets were written for.
+	program Program
+	record  record
 	// tailnet is the one that its Secrets were made for.
 	tailnet string
 	owner   workload.Owner
@@ -53,10 +57,10 @@ func (r *Replica) Up() bool {
 func (r *Replica) Ready() bool { return r.Up() && pods.Has(r.Pod, corev1.PodReady) }
 
 // Current reports whether the replica is up, with the settings of its latest config.
-func (r *Replica) Current() bool { return r.Up() && r.Report.Loaded(r.daemon) }
+func (r *Replica) Current() bool { return r.Up() && r.program.Progress(r).Loaded }
 
 // StaticEndpoints returns the fixed addresses in the replica's config.
-func (r *Replica) StaticEndpoints() []netip.AddrPort { return r.daemon.StaticEndpoints }
+func (r *Replica) StaticEndpoints() []netip.AddrPort { return r.Settings.StaticEndpoints }
 
 // Booted reports whether the live Pod has begun to write Report.
 func (r *Replica) Booted() bool {
@@ -67,30 +71,19 @@ func (r *Replica) containersReady() bool {
 	return r.Pod != nil && pods.Has(r.Pod, corev1.ContainersReady)
 }
 
-// parse fills in the fields that come from the replica's Secrets. What is malformed is written afresh.
-func (r *Replica) parse() {
-	r.Report, r.daemon, r.record = proxyconfig.Report{}, proxyconfig.Daemon{}, record{}
+// parse fills in the fields that come from the replica's Secrets.
+func (r *Replica) parse(known programs) {
+	var state Files
+	r.Config, r.record = nil, record{}
 	if secret := cmp.Or(r.state, r.config); secret != nil {
 		r.tailnet = TailnetOf(secret)
 	}
 	if r.state != nil {
-		r.Report = proxyconfig.ParseReport(r.state.Data)
+		state = r.state.Data
 	}
 	if r.config != nil {
-		r.daemon, _ = proxyconfig.ParseDaemon(r.config.Data[proxyconfig.DaemonFile])
-		r.record = recordOf(r.config)
+		r.Config, r.record = r.config.Data, recordOf(r.config)
 	}
-	if r.Pod != nil && (r.Report.PodUID == "" || proxyclass.OlderThan(proxyImage(r.Pod), proxyclass.OldestWithHealthCheck)) {
-		// An old proxy reports neither, so what the Secret holds is from a newer one before it.
-		r.Report.PodUID, r.Report.Capability = r.Pod.UID, 0
-	}
-}
-
-func proxyImage(pod *corev1.Pod) string {
-	for _, container := range pod.Spec.Containers {
-		if container.Name == workload.ProxyContainer {
-			return container.Image
-		}
-	}
-	return ""
+	r.program = known.of(cmp.Or(r.config, r.state))
+	r.Report, r.Settings = r.program.ReadReport(state, r.Pod), r.program.ReadSettings(r.Config)
 }

@@ -18,7 +18,6 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
-	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -30,6 +29,7 @@ type Spec struct {
 	OwnerUID types.UID
 	// RestoredAt is set if the owner IsRestored. A replica with no Secrets then waits for them.
 	RestoredAt time.Time
+	Program    Program
 	Role       workload.Role
 	Replicas   int32
 	Hostname   func(ordinal int32) string
@@ -38,12 +38,6 @@ type Spec struct {
 	Class string
 	// Tailnet is empty for the operator's own.
 	Tailnet string
-	// Serve is the serve config of a fleet that keeps one in each replica's config Secret.
-	Serve *proxyconfig.Serve
-	// Userspace, if set, returns the Serve of a fleet that turns out to run in userspace, or why it cannot.
-	Userspace func() (*proxyconfig.Serve, error)
-	// Routing is set for a Connector.
-	Routing *proxyconfig.Routing
 }
 
 // plan is a Spec with its defaults and its class resolved.
@@ -51,8 +45,7 @@ type plan struct {
 	workload.DesiredFleet
 	hostname    func(ordinal int32) string
 	tags        []string
-	serve       *proxyconfig.Serve
-	routing     *proxyconfig.Routing
+	program     Program
 	loginServer string
 	restoredAt  time.Time
 }
@@ -75,7 +68,7 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Observed, verdict.Verdic
 		if err := e.Orphan(ctx, spec.Owner); err != nil {
 			return &Observed{}, verdict.Verdict{}, explainOtherTailnet(err)
 		}
-		fleet = newObserved(spec.Owner, nil)
+		fleet = e.newObserved(spec.Owner, nil)
 	}
 
 	p.Fixed.Name = fleet.name
@@ -92,7 +85,7 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Observed, verdict.Verdic
 	}
 	steps.Note(0, e.converge(ctx, p, fleet, ports.services()))
 	for _, r := range fleet.Replicas[:p.Replicas] {
-		steps.Note(e.confirm(ctx, p, fleet, r))
+		steps.Note(e.deliver(ctx, p, fleet, r))
 	}
 	steps.Note(0, e.trim(ctx, p, fleet))
 	fleet.Plan = &p.DesiredFleet
@@ -102,6 +95,9 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Observed, verdict.Verdic
 }
 
 func (e *Engine) plan(ctx context.Context, spec Spec) (plan, error) {
+	if err := e.programs.check(spec.Program); err != nil {
+		return plan{}, err
+	}
 	class, err := e.class(ctx, cmp.Or(spec.Class, e.DefaultClass))
 	if err != nil {
 		return plan{}, err
@@ -117,24 +113,11 @@ func (e *Engine) plan(ctx context.Context, spec Spec) (plan, error) {
 		},
 		hostname:    spec.Hostname,
 		tags:        e.TagsOrDefault(spec.Tags),
-		serve:       spec.Serve,
-		routing:     spec.Routing,
 		loginServer: net.LoginServer,
 		restoredAt:  spec.RestoredAt,
 	}
-	if p.InUserspace() && spec.Userspace != nil {
-		p.serve, err = spec.Userspace()
-	}
-	return p, cmp.Or(p.CheckMode(), err, checkSize(p.serve))
-}
-
-// checkSize refuses a serve config that the proxy could not echo in its state Secret, and would exit over.
-func checkSize(serve *proxyconfig.Serve) error {
-	if serve == nil || len(serve.Marshal()) <= (proxyconfig.Report{}).Room() {
-		return nil
-	}
-	return verdict.Stall(meta.ReasonInvalid,
-		"the proxy's config would pass 1 MiB, the most that Kubernetes stores in one object; use fewer routes, or shorter paths")
+	p.program, err = spec.Program.Prepare(p.DesiredFleet)
+	return p, err
 }
 
 func (e *Engine) class(ctx context.Context, name string) (proxyv1alpha1.ProxyClassSpec, error) {
@@ -178,12 +161,13 @@ func (e *Engine) converge(ctx context.Context, p plan, fleet *Observed, applied 
 		if fleet.StatefulSet != nil {
 			running = ptr.Deref(fleet.StatefulSet.Spec.Replicas, 1)
 		}
-		if p.Replicas = min(p.Replicas, max(int32(unconfigured), running)); p.Replicas == 0 {
+		p.Replicas = min(p.Replicas, max(int32(unconfigured), running))
+		if p.Replicas == 0 {
 			return nil
 		}
 	}
 
-	objects := p.Objects()
+	objects := p.program.Objects(p.DesiredFleet)
 	for _, obj := range objects {
 		if err := e.client.Converge(ctx, obj); err != nil {
 			return err

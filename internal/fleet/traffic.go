@@ -6,6 +6,7 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -109,7 +110,8 @@ func (c *SharedConfig) version() []byte {
 
 // PushUnless is pods.Push for the files that were last written, unless the Pod's proxy has applied them.
 func (c *SharedConfig) PushUnless(ctx context.Context, pod *corev1.Pod, applied bool) (time.Duration, error) {
-	if c.engine.trackLag(pod, groupConfig, !applied); applied {
+	c.engine.trackLag(pod, groupConfig, !applied)
+	if applied {
 		return 0, nil
 	}
 	return pods.Push(ctx, c.engine.client, pod, TopicShared, c.version())
@@ -171,21 +173,28 @@ func NoReplicas(group *proxyv1alpha1.ProxyGroup) verdict.Verdict {
 }
 
 // Advertising returns the Tailscale Services that the replica's config tells it to advertise, sorted.
-func (r *Replica) Advertising() []proxyconfig.ServiceName { return r.daemon.AdvertiseServices }
+func (r *Replica) Advertising() []proxyconfig.ServiceName { return r.Settings.Advertise }
 
 // Advertise sets the sorted list of Tailscale Services that a replica advertises. It returns when to call again.
 func (e *Engine) Advertise(ctx context.Context, r *Replica, services []proxyconfig.ServiceName) (time.Duration, error) {
-	if r.config == nil || r.foreign || r.daemon.Hostname == "" {
+	if r.config == nil || r.foreign || r.Settings.Hostname == "" {
 		return 0, nil // Sync has yet to write the rest of the config.
 	}
-	r.daemon.AdvertiseServices = services
-	err := e.updateConfig(ctx, r, func(secret *corev1.Secret) { secret.Data[proxyconfig.DaemonFile] = r.daemonFile() })
+	r.Settings.Advertise = services
+	files, _ := r.program.Config(r)
+	err := e.updateConfig(ctx, r, func(secret *corev1.Secret) { maps.Copy(secret.Data, files) })
 	if err != nil || !r.Booted() {
 		return 0, err
 	}
 	behind := !slices.Equal(r.Report.Advertised(), services)
-	if e.trackLag(r.Pod, advertisements, behind); !behind {
+	e.trackLag(r.Pod, advertisements, behind)
+	if !behind {
 		return 0, nil
 	}
-	return pods.Push(ctx, e.client, r.Pod, TopicConfig, r.daemon.Marshal())
+	r.Config = r.config.Data
+	mounted := r.program.Progress(r).Mounted
+	if mounted == nil {
+		return 0, nil
+	}
+	return pods.Push(ctx, e.client, r.Pod, TopicConfig, mounted)
 }

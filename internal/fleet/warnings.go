@@ -10,27 +10,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
-	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
-	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// Warnings returns what is amiss with replicas that may nevertheless work.
-func (e *Engine) Warnings(ctx context.Context, fleet *Observed, role workload.Role) verdict.Warnings {
+// Warnings returns the problems of a fleet that do not keep it from working.
+func (e *Engine) Warnings(ctx context.Context, fleet *Observed, spec Spec) verdict.Warnings {
 	var warnings verdict.Warnings
-	if fleet.Plan != nil {
-		warnings = fleet.Plan.Warnings()
+	if diagnoser, ok := spec.Program.(Diagnoser); ok {
+		warnings = diagnoser.Warnings(spec.Role, fleet)
 	}
 	for _, stray := range fleet.strays {
 		warnings.Add(meta.ReasonSecretIgnored, "%s has the labels of this object's proxies and is not one of their Secrets, so it is ignored; "+
 			"if it is a backup, keep it outside this namespace, where proxies can read it", e.client.Describe(stray))
 	}
 	for _, r := range fleet.Replicas {
-		if r.Pod != nil && proxyclass.OlderThan(proxyImage(r.Pod), role.OldestRelease()) {
-			v := tooOld(proxyImage(r.Pod), role.OldestRelease())
-			warnings.Add(v.Reason, "%s", v.Message)
-		}
-		got, asked := r.Report.Hostname(), r.daemon.Hostname
+		got, asked := r.Report.Hostname(), r.Settings.Hostname
 		if !r.Up() || !IsSuffixed(got, asked) {
 			continue
 		}

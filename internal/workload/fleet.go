@@ -81,21 +81,27 @@ func (f DesiredFleet) Secret(ordinal int32, secretType SecretType) *corev1.Secre
 	return secret
 }
 
-// Objects returns all that the fleet needs besides its Secrets, in the order to create it.
+// Objects returns all that a fleet of stock proxies needs besides its Secrets, in the order to create it.
 func (f DesiredFleet) Objects() []client.Object {
-	objects := []client.Object{&corev1.ServiceAccount{ObjectMeta: f.objectMeta(f.Name())}, f.role(), bind(notBackedUp(f.objectMeta(f.Name())), f.Name())}
+	objects := f.ObjectsFor(f.proxyPod(), f.proxyRules()...)
+	// The metrics Service comes last, so that a problem with it cannot delay a proxy.
+	if f.publishesMetrics() {
+		objects = append(objects, f.metricsService())
+	}
+	return objects
+}
+
+// ObjectsFor returns a StatefulSet with any Pod, after the objects that it needs. The Pods may write their own state
+// Secrets, and do what rules allow.
+func (f DesiredFleet) ObjectsFor(pod corev1.PodSpec, rules ...rbacv1.PolicyRule) []client.Object {
+	objects := []client.Object{&corev1.ServiceAccount{ObjectMeta: f.objectMeta(f.Name())}, f.role(rules), bind(notBackedUp(f.objectMeta(f.Name())), f.Name())}
 	if f.Role.headless != nil {
 		objects = append(objects, f.headlessService())
 	}
 	if f.Role.replicated {
 		objects = append(objects, f.disruptionBudget())
 	}
-	objects = append(objects, f.statefulSet())
-	// This comes last, so that nothing which is wrong with it holds up a proxy.
-	if f.publishesMetrics() {
-		objects = append(objects, f.metricsService())
-	}
-	return objects
+	return append(objects, f.statefulSet(pod))
 }
 
 func (f DesiredFleet) objectMeta(name string) metav1.ObjectMeta {
@@ -107,8 +113,8 @@ func notBackedUp(metadata metav1.ObjectMeta) metav1.ObjectMeta {
 	return metadata
 }
 
-// role lets the proxies write their own state, and no other Secret.
-func (f DesiredFleet) role() *rbacv1.Role {
+// role lets the Pods write their own state Secrets, and no other unless extra says so.
+func (f DesiredFleet) role(extra []rbacv1.PolicyRule) *rbacv1.Role {
 	var states []string
 	for ordinal := range f.slots() {
 		states = append(states, f.ReplicaName(ordinal))
@@ -120,11 +126,16 @@ func (f DesiredFleet) role() *rbacv1.Role {
 			{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"get", "create", "patch"}},
 		},
 	}
-	if f.Role.sharesCertificates {
-		// The stock proxy has no other way to notice that a certificate was renewed.
-		role.Rules = append(role.Rules, rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"list"}})
-	}
+	role.Rules = append(role.Rules, extra...)
 	return role
+}
+
+func (f DesiredFleet) proxyRules() []rbacv1.PolicyRule {
+	if !f.Role.sharesCertificates {
+		return nil
+	}
+	// The stock proxy has no other way to notice that a certificate was renewed.
+	return []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"list"}}}
 }
 
 // bind gives a ServiceAccount the Role that has the binding's own name.

@@ -51,6 +51,9 @@ func (r Role) OldestRelease() proxyclass.Release {
 	return max(r.oldest, proxyclass.OldestForSingleProxies)
 }
 
+// Replicated is the Role of a fleet that can be scaled, and that needs nothing else from its Role.
+func Replicated() Role { return Role{replicated: true} }
+
 // ownServeConfig has a proxy read a serve config from its config Secret.
 var ownServeConfig = corev1.EnvVar{Name: "TS_SERVE_CONFIG", Value: path.Join(configDir, proxyconfig.ServeFile)}
 

@@ -37,7 +37,7 @@ func FixedOf(set *appsv1.StatefulSet) Fixed {
 	return Fixed{Name: set.Name, selector: set.Spec.Selector.MatchLabels, serviceName: set.Spec.ServiceName, podManagement: set.Spec.PodManagementPolicy}
 }
 
-func (f DesiredFleet) statefulSet() *appsv1.StatefulSet {
+func (f DesiredFleet) statefulSet(pod corev1.PodSpec) *appsv1.StatefulSet {
 	fixed := f.Fixed
 	if fixed.selector == nil {
 		fixed = Fixed{selector: f.Owner.Labels(), serviceName: f.Name(), podManagement: appsv1.ParallelPodManagement}
@@ -49,7 +49,7 @@ func (f DesiredFleet) statefulSet() *appsv1.StatefulSet {
 			ServiceName:         fixed.serviceName,
 			PodManagementPolicy: fixed.podManagement,
 			Selector:            &metav1.LabelSelector{MatchLabels: fixed.selector},
-			Template:            f.podTemplate(),
+			Template:            f.podTemplate(pod),
 		},
 	}
 	if f.Role.replicated {
@@ -61,20 +61,35 @@ func (f DesiredFleet) statefulSet() *appsv1.StatefulSet {
 	return set
 }
 
-func (f DesiredFleet) podTemplate() corev1.PodTemplateSpec {
+func (f DesiredFleet) podTemplate(pod corev1.PodSpec) corev1.PodTemplateSpec {
 	class := proxyclass.PodOf(&f.Class)
-	template := corev1.PodTemplateSpec{
-		ObjectMeta: f.Owner.ObjectMeta("", ""),
-		Spec: corev1.PodSpec{
-			ServiceAccountName: f.Name(),
-			// Every Service in the namespace would become variables, and ours are named ts-*, as the proxy's are.
-			EnableServiceLinks: new(false),
-			PriorityClassName:  f.PriorityClassName,
-			Containers:         []corev1.Container{f.proxyContainer()},
-		},
-	}
+	template := corev1.PodTemplateSpec{ObjectMeta: f.Owner.ObjectMeta("", ""), Spec: pod}
 	maps.Copy(template.Labels, f.Fixed.selector)
-	pod := &template.Spec
+	addMetadata(&template.ObjectMeta, class.Labels, class.Annotations)
+	return template
+}
+
+// Pod returns a Pod of the fleet that runs a container, with the settings of the class applied to both.
+func (f DesiredFleet) Pod(container corev1.Container) corev1.PodSpec {
+	class := proxyclass.PodOf(&f.Class)
+	customizeContainer(&container, class.TailscaleContainer)
+	pod := corev1.PodSpec{
+		ServiceAccountName: f.Name(),
+		// Service links would turn our Services, which are named ts-*, into TS_* variables, like the proxy's own settings.
+		EnableServiceLinks: new(false),
+		PriorityClassName:  f.PriorityClassName,
+		Containers:         []corev1.Container{container},
+	}
+	if f.Role.replicated {
+		pod.TopologySpreadConstraints = softSpread(f.Owner.Labels())
+	}
+	customizePod(&pod, class)
+	return pod
+}
+
+// MountConfigs mounts each replica's config Secret in a Pod, and returns the directory in which a replica finds its own.
+// That refers to the variable POD_NAME, which the container has to define.
+func (f DesiredFleet) MountConfigs(pod *corev1.PodSpec) (dir string) {
 	for ordinal := range f.slots() {
 		replica := f.ReplicaName(ordinal)
 		mount(pod, path.Join(configRoot, replica), corev1.Volume{
@@ -84,17 +99,17 @@ func (f DesiredFleet) podTemplate() corev1.PodTemplateSpec {
 			},
 		})
 	}
-	if f.Role.replicated {
-		pod.TopologySpreadConstraints = softSpread(f.Owner.Labels())
-	}
+	return configDir
+}
+
+func (f DesiredFleet) proxyPod() corev1.PodSpec {
+	pod := f.Pod(f.proxyContainer())
+	f.MountConfigs(&pod)
 	if f.Role.group != nil {
-		f.shapeGroupPod(pod)
+		f.shapeGroupPod(&pod)
 	}
-	customizeContainer(&pod.Containers[0], class.TailscaleContainer)
-	customizePod(pod, class)
-	f.addNetworking(pod)
-	addMetadata(&template.ObjectMeta, class.Labels, class.Annotations)
-	return template
+	f.addNetworking(&pod)
+	return pod
 }
 
 // Slots returns how many replicas a StatefulSet's Pod template has config volumes for.

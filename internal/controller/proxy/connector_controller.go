@@ -12,6 +12,7 @@ import (
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet/containerboot"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
@@ -47,24 +48,25 @@ func (r *ConnectorReconciler) SetupWithManager(mgr ctrl.Manager) error {
 func connectorSpec(connector *proxyv1alpha1.Connector) (fleet.Spec, intent.Findings) {
 	routing, findings := intent.ParseConnector(&connector.Spec)
 	return fleet.Spec{
+		Program:  containerboot.Proxy{Routing: &routing},
 		Role:     workload.Connector(routing.AppConnector),
 		Replicas: ptr.Deref(connector.Spec.Replicas, 1),
 		Hostname: func(ordinal int32) string { return intent.ConnectorHostname(connector, ordinal) },
 		Tags:     intent.Tags(connector.Spec.Tags),
 		Class:    connector.Spec.ProxyClass,
 		Tailnet:  connector.Spec.Tailnet,
-		Routing:  &routing,
 	}, findings
 }
 
 func setConnectorStatus(connector *proxyv1alpha1.Connector, spec fleet.Spec, v verdict.Verdict, seen *fleet.Observed) {
-	status, routing := &connector.Status, spec.Routing
+	status := &connector.Status
 	status.FleetStatus = fleetStatus(spec.Owner, seen, func(report proxyconfig.Report) string { return report.FQDN })
 	status.Hostname, status.TailnetIPs = "", nil
 	if len(status.Devices) > 0 {
 		status.Hostname, status.TailnetIPs = status.Devices[0].Hostname, slices.Clone(status.Devices[0].TailnetIPs)
 	}
 	if seen.Plan != nil && slices.ContainsFunc(seen.Replicas, (*fleet.Replica).Current) {
+		routing, _ := intent.ParseConnector(&connector.Spec)
 		status.SubnetRoutes = strings.Join(texts(routing.Routes), ",")
 		status.IsExitNode, status.IsAppConnector = routing.ExitNode, routing.AppConnector
 	}

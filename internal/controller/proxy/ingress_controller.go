@@ -16,6 +16,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet/containerboot"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
@@ -104,7 +105,7 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) (ve
 		return verdict.Verdict{}, err
 	}
 	spec := singleSpec(owner, want.Proxy, workload.Ingress(want.ForwardCluster))
-	spec.Serve = serveConfig(want, backends.Handlers(want.Routes))
+	spec.Program = containerboot.Proxy{Serve: serveConfig(want, backends.Handlers(want.Routes))}
 
 	out := provision(ctx, r.Client, r.Fleets, ing, spec, hold)
 	if kube.IsStale(out.err) {

@@ -63,7 +63,7 @@ func provision(ctx context.Context, c owned.Client, fleets *fleet.Engine, obj cl
 	if hold != nil {
 		out.verdict, out.err = verdict.Verdict{}, kube.FirstError(hold, out.err)
 	}
-	out.warnings = fleets.Warnings(ctx, out.fleet, spec.Role)
+	out.warnings = fleets.Warnings(ctx, out.fleet, spec)
 
 	// Events expire, so the warnings about a working fleet go in its Ready condition too.
 	if out.ready() {

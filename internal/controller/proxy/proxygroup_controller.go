@@ -9,6 +9,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet/containerboot"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
@@ -48,6 +49,7 @@ func groupSpec(group *proxyv1alpha1.ProxyGroup) (fleet.Spec, intent.Findings) {
 		role = workload.EgressGroup()
 	}
 	return fleet.Spec{
+		Program:  containerboot.Proxy{},
 		Role:     role,
 		Replicas: intent.Replicas(group),
 		Hostname: func(ordinal int32) string { return intent.ReplicaHostname(group, ordinal) },

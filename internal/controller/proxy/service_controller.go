@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet/containerboot"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
@@ -111,12 +112,12 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) (ve
 	}
 
 	spec := singleSpec(owner, want.Proxy, serviceRole(want))
-	spec.Userspace = func() (*proxyconfig.Serve, error) {
+	spec.Program = containerboot.Proxy{Userspace: func() (*proxyconfig.Serve, error) {
 		if len(want.TCPPorts()) == 0 {
 			return nil, want.BeyondUserspace()
 		}
 		return want.Serve(), nil
-	}
+	}}
 	out := provision(ctx, r.Client, r.Fleets, svc, spec, hold)
 	if out.ready() && out.fleet.Plan.InUserspace() {
 		out.err = want.BeyondUserspace()

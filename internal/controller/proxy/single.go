@@ -14,6 +14,7 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
+	"github.com/tailnet-operator/tailnet-operator/internal/fleet/containerboot"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
@@ -36,6 +37,7 @@ type Singles struct {
 func singleSpec(owner workload.Owner, want intent.Proxy, role workload.Role) fleet.Spec {
 	return fleet.Spec{
 		Owner:    owner,
+		Program:  containerboot.Proxy{},
 		Role:     role,
 		Replicas: 1,
 		Hostname: func(int32) string { return want.Hostname },
