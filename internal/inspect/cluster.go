@@ -160,7 +160,11 @@ func Read(ctx context.Context, c owned.Client, namespace string) (*Cluster, erro
 	l.tailscale = load[*haingressv1alpha1.TailscaleService](ctx, l, &haingressv1alpha1.TailscaleServiceList{}, users)
 	l.fleets = map[string]table[client.Object]{}
 	for _, kind := range kinds.WithFleet() {
-		l.fleets[kind.Kind] = load[client.Object](ctx, l, kind.NewList(), users)
+		var scope client.InNamespace
+		if kind.Namespaced {
+			scope = users
+		}
+		l.fleets[kind.Kind] = load[client.Object](ctx, l, kind.NewList(), scope)
 	}
 	l.groups = as[*proxyv1alpha1.ProxyGroup](l.fleets[groupKind.Kind])
 	l.classes = load[*proxyv1alpha1.ProxyClass](ctx, l, &proxyv1alpha1.ProxyClassList{})
