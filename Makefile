@@ -44,6 +44,8 @@ ACTIONLINT = bin/actionlint-$(ACTIONLINT_VERSION)
 CONTROLLER_GEN = bin/controller-gen-$(CONTROLLER_GEN_VERSION)
 GINKGO = bin/ginkgo
 MANAGER = bin/manager
+# Shortens the retry periods of the manager that the envtest suites run: see internal/timing.
+TEST_LDFLAGS = $(LDFLAGS) -X github.com/tailnet-operator/tailnet-operator/internal/timing.build=test
 CRD_REF_DOCS = bin/crd-ref-docs-$(CRD_REF_DOCS_VERSION)
 GOLANGCI_LINT = bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 PEER_NAMESERVER_VERSION = v1.102.5
@@ -109,10 +111,14 @@ lint-workflows: $(ACTIONLINT) ## Lint the GitHub workflows.
 lint-fix: $(GOLANGCI_LINT) ## Lint, and fix what can be fixed.
 	$(GOLANGCI_LINT) run --fix
 
-# The suites run bin/manager as a process, which Go's test cache cannot see; hence -count=1.
+# The suites run the manager as a process, which Go's test cache cannot see; hence -count=1. `make lint` does the vetting.
+# GOGC spends memory to save CPU in the linker, etcd and the API servers. The manager does not inherit it.
+GO_TEST = GOGC=400 TEST_REPORTS="$(CURDIR)/bin/reports" go test -count=1 -vet=off
+
 .PHONY: test
-test: bin/manager ## Run the unit and envtest suites.
-	$(call with-envtest,go test -count=1 -timeout=35m -p=$(JOBS) $(PACKAGES) $(TESTFLAGS))
+test test-random: MANAGER = bin/manager-test
+test: bin/manager-test ## Run the unit and envtest suites. TESTFLAGS=-short=false adds their slow specs.
+	$(call with-envtest,$(GO_TEST) -short -timeout=35m -p=$(JOBS) $(PACKAGES) $(TESTFLAGS))
 
 # A manager that finds a race exits, which fails its suite.
 .PHONY: test-race
@@ -120,16 +126,16 @@ test-race: export CGO_ENABLED = 1
 test-race: export GORACE = halt_on_error=1
 test-race: MANAGER = bin/manager-race
 test-race: ## Run the same suites, manager included, under the race detector. Needs a C compiler.
-	go build -race -o $(MANAGER) ./cmd
-	$(call with-envtest,go test -race -count=1 -timeout=90m $(PACKAGES) $(TESTFLAGS))
+	go build -race -ldflags="$(TEST_LDFLAGS)" -o $(MANAGER) ./cmd
+	$(call with-envtest,$(GO_TEST) -race -timeout=90m $(PACKAGES) $(TESTFLAGS))
 
 .PHONY: test-race-quick
 test-race-quick: ## Run test-race on the packages with the most concurrency.
 	$(MAKE) --no-print-directory test-race PACKAGES="$(CONCURRENT_PACKAGES)"
 
 .PHONY: test-random
-test-random: bin/manager ## Play HISTORIES (50) random histories of STEPS (60) steps each, from SEED (the time) upwards.
-	$(call with-envtest,go test -count=1 -timeout=0 ./test/resilience -v -ginkgo.timeout=240h -ginkgo.focus='random history' \
+test-random: bin/manager-test ## Play HISTORIES (50) random histories of STEPS (60) steps each, from SEED (the time) upwards.
+	$(call with-envtest,$(GO_TEST) -timeout=0 ./test/resilience -v -ginkgo.timeout=240h -ginkgo.focus='random history' \
 		-seed=$(SEED) -histories=$(HISTORIES) -steps=$(STEPS) $(TESTFLAGS))
 
 .PHONY: test-e2e
@@ -222,11 +228,13 @@ undeploy: $(if $(shell command -v go),bin/kubectl-tailnet) ## Take everything of
 	hack/undeploy.sh $(OVERLAY)
 
 # Go knows best whether these are stale.
-.PHONY: bin/manager bin/kubectl-tailnet bin/nameserver bin/sandbox $(GINKGO)
+.PHONY: bin/manager bin/manager-test bin/kubectl-tailnet bin/nameserver bin/sandbox $(GINKGO)
 $(GINKGO):
 	go build -o $@ github.com/onsi/ginkgo/v2/ginkgo
 bin/manager:
 	go build -ldflags="$(LDFLAGS)" -o $@ ./cmd
+bin/manager-test:
+	go build -ldflags="$(TEST_LDFLAGS)" -o $@ ./cmd
 bin/kubectl-tailnet:
 	go build -ldflags="$(LDFLAGS)" -o $@ ./cmd/kubectl-tailnet
 bin/nameserver:

@@ -17,12 +17,13 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 // loginRetry is the least time between two answers to a replica that cannot log in.
-const loginRetry = 10 * time.Second
+var loginRetry = timing.Scaled(10 * time.Second)
 
 // settled reports whether the replica has a device, and nothing to ask of the admin API.
 func (r *Replica) settled(p plan) bool {

@@ -19,6 +19,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -27,7 +28,7 @@ import (
 const annotationDigest = "proxy.tailscale.com/applied-digest"
 
 // ObstacleRetry is how often to retry a write that was refused for a cause that no watch reports, such as a quota.
-const ObstacleRetry = 10 * time.Second
+var ObstacleRetry = timing.Scaled(10 * time.Second)
 
 // Converge creates or updates a generated object by server-side apply, and then fills desired with the result.
 // It writes nothing if the object already matches, and never touches one that belongs to someone else.

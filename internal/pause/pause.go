@@ -21,13 +21,14 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/internal/upstream"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 // +kubebuilder:rbac:groups=apps,resources=deployments,resourceNames=operator,verbs=list;watch
 
-const retryInterval = 3 * time.Second
+var retryInterval = timing.Scaled(3 * time.Second)
 
 // pausingManager is a manager whose controllers share what is known about other operators.
 type pausingManager struct {

@@ -17,12 +17,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 // refusalRetry is how often to retry a refused call. A refusal is fixed in the admin console, which the
 // operator cannot watch.
-const refusalRetry = 20 * time.Second
+var refusalRetry = timing.Scaled(20 * time.Second)
 
 // scope is the OAuth scope that a call needs.
 type scope string

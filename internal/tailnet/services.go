@@ -14,6 +14,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -73,7 +74,7 @@ func (c *Client) WriteService(ctx context.Context, s Service) error {
 	err := c.api.Services().CreateOrUpdate(ctx, s.api)
 	if hasStatus(err, http.StatusConflict) {
 		return verdict.Stall(meta.ReasonHostnameTaken, "a device on the tailnet has the hostname %q; remove it, or choose another hostname",
-			proxyconfig.ServiceName(name).Hostname()).Retry(5 * time.Second)
+			proxyconfig.ServiceName(name).Hostname()).Retry(timing.Scaled(5 * time.Second))
 	}
 	return c.explain(err, scopeServices, "write Tailscale Service "+name)
 }

@@ -14,13 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tailnet-operator/tailnet-operator/api"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
-	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 )
 
 const adminAPI = "/api/v2/"
 
-var decoder = serializer.NewCodecFactory(fixture.Scheme()).UniversalDeserializer()
+var decoder = serializer.NewCodecFactory(api.NewScheme()).UniversalDeserializer()
 
 // write identifies a request that changes something, in terms that are the same from one run to the next.
 type write struct {

@@ -19,9 +19,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
+	"github.com/tailnet-operator/tailnet-operator/api"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet/control"
-	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
 )
 
@@ -73,7 +73,7 @@ func withStage(ctx context.Context, options Options, play func(context.Context, 
 	s := &stage{Options: options}
 	s.meter.take()
 	s.Env, err = testenv.Start(testenv.Options{
-		Scheme: fixture.Scheme(), Peer: options.Peer, Intercept: s.intercept, SkipAuditLog: true,
+		Scheme: api.NewScheme(), Peer: options.Peer, Intercept: s.intercept, SkipAuditLog: true,
 		// The peer calls an egress Service ready only with an endpoint in each of the cluster's families.
 		IPFamilies:   []corev1.IPFamily{corev1.IPv4Protocol, corev1.IPv6Protocol},
 		ManagerFlags: append([]string{"--leader-elect", "--metrics-bind-address=127.0.0.1:0", "--cluster-domain=cluster.local"}, options.Flags...),

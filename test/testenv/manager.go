@@ -18,6 +18,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 )
 
 const (
@@ -179,7 +181,7 @@ func (e *Env) findManager() (string, error) {
 		return filepath.Join(e.cluster.Root, binary), nil
 	}
 	binary := e.cluster.Workspace.Path("manager")
-	build := exec.Command("go", "build", "-o", binary, "./cmd")
+	build := exec.Command("go", "build", "-ldflags="+timing.TestBuildFlag, "-o", binary, "./cmd")
 	build.Dir = e.cluster.Root
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building the manager: %w\n%s", err, output)

@@ -23,6 +23,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/clusterdns"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -39,7 +40,7 @@ const (
 
 // stubInterval is how soon stub zones that a cluster upgrade has dropped are put back. The operator polls, because its
 // right to read the ConfigMaps is optional, and a watch that is refused would stop the manager.
-const stubInterval = 10 * time.Second
+var stubInterval = timing.Scaled(10 * time.Second)
 
 // stubs edits the cluster's DNS config.
 type stubs struct {

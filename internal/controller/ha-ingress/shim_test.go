@@ -4,6 +4,8 @@
 package haingress_test
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -134,7 +136,8 @@ var _ = Describe("A shim", func() {
 		load := other.Hold(fakeproxy.Config)
 		env.Annotate(ing, keyGroup, hostname("b"))
 		env.AwaitNotReady(ts, meta.ReasonConfigPending, hostname("b"))
-		Consistently(advertised(group.Replica(0))).Should(ConsistOf(svcName("shop")))
+		// The old group checks every second whether it may stop.
+		Consistently(advertised(group.Replica(0)), 2*time.Second).Should(ConsistOf(svcName("shop")))
 		load()
 		Eventually(advertised(other.Replica(0))).Should(ConsistOf(svcName("shop")))
 		Eventually(applied(group.Replica(0), "shop")).Should(BeZero())

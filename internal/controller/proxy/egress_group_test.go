@@ -20,6 +20,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
@@ -111,7 +112,7 @@ var _ = Describe("A Service on an egress group", Label("egress-group"), func() {
 		env.AwaitGone(svc)
 		route.AwaitRemoved()
 		Eventually(group.Replica(0).Loaded).Should(HaveField("Egress", BeEmpty()))
-		Expect(time.Since(deleted)).To(BeNumerically(">=", 5*time.Second), "a group that is deleted too must have nothing to reload")
+		Expect(time.Since(deleted)).To(BeNumerically(">=", timing.InTests(5*time.Second)), "a group that is deleted too must have nothing to reload")
 	})
 
 	It("reaches a Tailscale Service", func() {

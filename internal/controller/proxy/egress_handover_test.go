@@ -13,6 +13,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/pods"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
@@ -55,10 +56,15 @@ var _ = Describe("A replica of an egress group", Label("egress-group"), func() {
 	It("is up for five seconds before it shares the traffic of others", func() {
 		group.Start()
 		_, route := carry(egressVia(group, "out"))
-		scaled := time.Now()
+		// The clock starts once the Pod runs, so that a slow start does not count as the wait.
+		logIn := group.Replica(1).Hold(fakeproxy.Login)
 		group.Scale(2)
+		Eventually(group.Replica(1).Loaded).Should(HaveField("Config", Not(BeNil())))
+		env.AwaitQuiet()
+		loggedIn := time.Now()
+		logIn()
 		Eventually(route.Endpoints).Should(beEndpointsOf(group, 0, 1))
-		Expect(time.Since(scaled)).To(BeNumerically(">=", 5*time.Second))
+		Expect(time.Since(loggedIn)).To(BeNumerically(">=", timing.InTests(5*time.Second)))
 		env.AwaitReady(group.Object, "2 of 2")
 	})
 

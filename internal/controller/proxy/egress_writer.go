@@ -30,6 +30,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/pause"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
@@ -37,11 +38,11 @@ import (
 
 // ruleGrace is how long a group forwards for a Service that has left it, while kube-proxy catches up. If a group is
 // deleted together with its Services, this also avoids a reload during shutdown, which can deadlock the stock proxy.
-const ruleGrace = 5 * time.Second
+var ruleGrace = timing.Scaled(5 * time.Second)
 
 // settleTime is how long a new replica is up before it gets traffic that other replicas can take. A WireGuard handshake can be
 // lost just after login, and the next one is sent only 5 s later.
-const settleTime = 5 * time.Second
+var settleTime = timing.Scaled(5 * time.Second)
 
 // groupPod names a Pod of a group.
 type groupPod struct {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
@@ -49,7 +50,7 @@ var _ = Describe("Every kind of proxy", Label("faults"), func() {
 		for _, fleet := range fleets {
 			keys := fleet.Keys()
 			Expect(keys).To(HaveLen(2))
-			Expect(keys[1].Created.Sub(keys[0].Created)).To(BeNumerically(">=", 10*time.Second))
+			Expect(keys[1].Created.Sub(keys[0].Created)).To(BeNumerically(">=", timing.InTests(10*time.Second)))
 			Expect(fleet.Devices()).To(ConsistOf(HaveField("KeyID", keys[1].ID)))
 		}
 	})

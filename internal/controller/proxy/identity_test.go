@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
@@ -79,7 +80,7 @@ var _ = Describe("A proxy's identity", func() {
 		for _, fleet := range []fixture.Fleet{expiredFleet, spentFleet} {
 			keys := fleet.Keys()
 			Expect(keys).To(HaveLen(2))
-			Expect(keys[1].Created.Sub(keys[0].Created)).To(BeNumerically(">=", 10*time.Second))
+			Expect(keys[1].Created.Sub(keys[0].Created)).To(BeNumerically(">=", timing.InTests(10*time.Second)))
 			Expect(fleet.Devices()).To(ConsistOf(HaveField("KeyID", keys[1].ID)))
 		}
 	})

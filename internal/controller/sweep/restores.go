@@ -11,11 +11,12 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet"
 	"github.com/tailnet-operator/tailnet-operator/internal/ledger"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
+	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
 // restorePoll is how often to look at the devices of a cluster that may have only just lost power.
-const restorePoll = 5 * time.Second
+var restorePoll = timing.Scaled(5 * time.Second)
 
 // judgeRestores finds, for each cluster whose Secrets were restored here, whether it still runs their proxies.
 func (s *sweep) judgeRestores() {

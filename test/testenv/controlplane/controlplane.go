@@ -70,6 +70,8 @@ func (c *ControlPlane) boot(auditPolicy string) error {
 	flags := server.Configure().
 		Set("service-cluster-ip-range", "10.96.0.0/16,fd00:10:96::/108").
 		Set("allow-privileged", "true").
+		// It costs CPU on every request, and no test fills the server's queues.
+		Set("enable-priority-and-fairness", "false").
 		// Never dialled. Without one, the server needs a default route to choose it from.
 		Set("advertise-address", "192.0.2.1").
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
