@@ -19,7 +19,7 @@ import (
 // standardStream is the file name that stands for standard input or output.
 const standardStream = "-"
 
-// addFileFlags lets a command's FILE be given as kubectl's own commands take it too. The result returns the name.
+// addFileFlags also accepts a command's FILE as a flag, as kubectl's own commands do. The result returns the file's name.
 func addFileFlags(cmd *cobra.Command) func(args []string) (string, error) {
 	filename := cmd.Flags().StringP("filename", "f", "", "FILE, as a flag")
 	file := cmd.Flags().String("file", "", "The same as --filename")
@@ -93,7 +93,7 @@ func (p plugin) restore() *cobra.Command {
 	fileName, output := addFileFlags(cmd), addOutputFlag(cmd)
 	options := backup.Options{Note: func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), printable(note)) }}
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "Only show what would be done")
-	cmd.Flags().BoolVar(&options.Overwrite, "overwrite", false, "Give up a proxy's present device for the one in the backup")
+	cmd.Flags().BoolVar(&options.Overwrite, "overwrite", false, "Replace a proxy's current device with the one in the backup")
 	cmd.Flags().DurationVar(&options.RetryFor, "retry-for", 2*time.Minute, "How long to retry a write while the API server or the webhook is unavailable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name, err := fileName(args)

@@ -36,7 +36,8 @@ func main() {
 		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
 	}
 	err := root.ExecuteContext(ctx)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)
 	}
@@ -77,7 +78,7 @@ func (p plugin) connect() (owned.Client, error) {
 	return owned.Uncached(c), err
 }
 
-// read looks at a namespace, or with none at all of them.
+// read takes a snapshot of a namespace, or of all namespaces if it is empty.
 func (p plugin) read(ctx context.Context, namespace string) (*inspect.Cluster, error) {
 	c, err := p.connect()
 	if err != nil {
@@ -86,7 +87,7 @@ func (p plugin) read(ctx context.Context, namespace string) (*inspect.Cluster, e
 	return inspect.Read(ctx, c, namespace)
 }
 
-// namespace returns that of the flag, or else of the context.
+// namespace returns the namespace in --namespace, or else in the kubeconfig's context.
 func (p plugin) namespace() (string, error) {
 	namespace, _, err := p.kubeconfig.ToRawKubeConfigLoader().Namespace()
 	return namespace, err

@@ -58,7 +58,7 @@ func (p plugin) migrate() *cobra.Command {
 		if err := migrate.Run(ctx, c, func(step string) { fmt.Fprintln(cmd.ErrOrStderr(), step) }); err != nil {
 			return fmt.Errorf("%w\nThe proxies go on serving. Run `kubectl tailnet migrate` again to carry on", err)
 		}
-		fmt.Fprintln(cmd.ErrOrStderr(), "Done. `kubectl tailnet status` shows how everything stands.")
+		fmt.Fprintln(cmd.ErrOrStderr(), "Done. `kubectl tailnet status` shows the state of every object.")
 		return nil
 	}
 	return cmd

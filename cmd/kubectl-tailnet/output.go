@@ -33,7 +33,8 @@ func (f *format) String() string { return f.name }
 func (f *format) Type() string   { return "string" }
 
 func (f *format) Set(name string) error {
-	if f.name = strings.ToLower(name); !slices.Contains(f.allowed, f.name) {
+	f.name = strings.ToLower(name)
+	if !slices.Contains(f.allowed, f.name) {
 		return fmt.Errorf("must be one of %s", strings.Join(f.allowed, ", "))
 	}
 	return nil

@@ -16,12 +16,12 @@ func (p plugin) policy() *cobra.Command {
 		Use:   "policy",
 		Short: "Print what the tailnet policy file needs",
 		Long: "Print the tagOwners, autoApprovers and nodeAttrs that this cluster's objects need, to merge into the tailnet policy file.\n" +
-			"Who may reach them is for your grants to say.",
+			"It prints no grants: who may reach the objects is your decision.",
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	output := addOutputFlag(cmd)
 	output.name = "json"
-	tailnetName := cmd.Flags().String("tailnet", "", "The Tailnet object to print it for. The default is the operator's own tailnet")
+	tailnetName := cmd.Flags().String("tailnet", "", "The Tailnet object to print it for. If it is empty, the default tailnet")
 	operatorTag := cmd.Flags().String("operator-tag", "tag:k8s-operator", "The tag of the operator's OAuth client")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		tags, err := intent.ParseTags(*operatorTag)

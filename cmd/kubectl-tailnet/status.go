@@ -37,7 +37,8 @@ func (p plugin) status() *cobra.Command {
 		if namespace == "" && slices.Contains(cluster.Hidden, "Service") {
 			return errors.New("you may not list Services in all namespaces; name one with --namespace")
 		}
-		if warnOfHidden(cmd, cluster); cluster.Trouble() != "" {
+		warnOfHidden(cmd, cluster)
+		if cluster.Trouble() != "" {
 			warn(cmd, "%s", cluster.Trouble())
 		}
 		entries := slices.DeleteFunc(cluster.Status(), func(e inspect.Entry) bool { return namespace != "" && e.Namespace == "" })

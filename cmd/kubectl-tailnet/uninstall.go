@@ -26,7 +26,7 @@ func (p plugin) uninstall() *cobra.Command {
 	var options uninstall.Options
 	yes := cmd.Flags().BoolP("yes", "y", false, "Do not ask")
 	cmd.Flags().BoolVar(&options.KeepDevices, "keep-devices", false, "Remove only the operator, and leave its proxies serving")
-	cmd.Flags().DurationVar(&options.DrainTimeout, "timeout", 10*time.Minute, "How long to wait for the drain before calling it off")
+	cmd.Flags().DurationVar(&options.DrainTimeout, "timeout", 10*time.Minute, "How long to wait for the drain before cancelling it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if options.DrainTimeout <= 0 {
 			return errors.New("--timeout must be longer than zero")

@@ -33,7 +33,7 @@ type Origin struct {
 	// Cluster is the UID of its namespace kube-system.
 	Cluster        types.UID
 	ProxyNamespace string
-	// Credentials is the Secret of the operator's own tailnet, whether or not the backup has it.
+	// Credentials is the Secret of the default tailnet, whether or not the backup includes it.
 	Credentials types.NamespacedName
 }
 

@@ -39,7 +39,7 @@ const (
 type Outcome struct {
 	Object string `json:"object"`
 	Action Action `json:"action"`
-	// Detail says why, if that is not plain.
+	// Detail explains the action, if that is needed.
 	Detail string `json:"detail,omitempty"`
 }
 
@@ -186,8 +186,8 @@ func (r *restorer) record(obj *unstructured.Unstructured, action Action, detail 
 	r.outcomes = append(r.outcomes, Outcome{Object: describe(obj), Action: action, Detail: detail})
 }
 
-// attempt calls restore until it ends in anything but a passing fault. It records a refusal as the outcome of obj, and
-// fails only if there is no point in going on to other objects.
+// attempt calls restore, and retries it after a transient error. It records a refusal as the outcome of obj, and returns
+// an error only if there is no point in going on to other objects.
 func (r *restorer) attempt(ctx context.Context, obj *unstructured.Unstructured, restore func() error) error {
 	deadline, noted := time.Now().Add(r.RetryFor), false
 	for {

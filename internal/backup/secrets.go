@@ -20,7 +20,7 @@ import (
 // replica is the Secrets of one proxy. Either may be nil.
 type replica struct{ config, state *unstructured.Unstructured }
 
-// leader returns the Secret that stands for both.
+// leader returns the Secret by which the replica is restored and reported: its state Secret, if it has one.
 func (r replica) leader() *unstructured.Unstructured { return cmp.Or(r.state, r.config) }
 
 func replicaName(secret *unstructured.Unstructured) string {
@@ -108,7 +108,7 @@ func (r *restorer) restoreReplica(ctx context.Context, saved replica) error {
 	case current.leader() != nil && was.MachineKey() == "":
 		return keep("the backup has no device for this replica")
 	case is.MachineKey() != "" && !r.Overwrite:
-		return fmt.Errorf("%s holds %s, and the backup has %s; to give up the first for the second, pass --overwrite",
+		return fmt.Errorf("%s holds %s, and the backup has %s; to replace the first with the second, pass --overwrite",
 			describe(current.state), deviceName(is), deviceName(was))
 	case is.MachineKey() != "":
 		detail = fmt.Sprintf("%s comes back, and the newer %s is given up", deviceName(was), deviceName(is))

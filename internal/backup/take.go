@@ -44,7 +44,7 @@ func Take(ctx context.Context, from client.Reader, withCredentials bool) (b Back
 	if operator.Deployment == nil {
 		t.warn("the operator's Deployment was not found, so the proxies' Secrets were looked for in the default namespace, %q", t.Origin.ProxyNamespace)
 	}
-	// Owners are read before Secrets, so that none that has a device lacks its Secrets.
+	// Owners are read before Secrets, so that every owner with a device has its Secrets in the backup.
 	steps := []func(context.Context) error{t.addOwners, t.addProxySecrets, t.addNamespaces}
 	if withCredentials {
 		steps = append(steps, t.addCredentials)
@@ -97,7 +97,8 @@ func (t *taker) list(ctx context.Context, k kind, opts ...client.ListOption) ([]
 		for i := range page.Items {
 			all = append(all, &page.Items[i])
 		}
-		if next = page.GetContinue(); next == "" {
+		next = page.GetContinue()
+		if next == "" {
 			return all, nil
 		}
 	}
@@ -180,7 +181,7 @@ func (t *taker) addProxySecrets(ctx context.Context) error {
 	return err
 }
 
-// addNamespaces adds those of the objects so far, and drops the objects of one that is being deleted.
+// addNamespaces adds the namespaces of the objects so far, and drops the objects of a namespace that is being deleted.
 func (t *taker) addNamespaces(ctx context.Context) error {
 	namespaces, err := t.list(ctx, namespaceKind)
 	if err != nil {

@@ -28,7 +28,7 @@ const (
 // configure brings a replica's identity and Secrets up to date. It returns when to call again.
 func (e *Engine) configure(ctx context.Context, p plan, fleet *Observed, r *Replica, ports nodePorts) (time.Duration, error) {
 	if !r.settled(p) {
-		// Minting a key or deleting a device cannot be taken back, so neither is decided from the cache.
+		// Creating a key or deleting a device cannot be undone, so neither is decided from the cache.
 		if err := e.refresh(ctx, p.DesiredFleet, fleet, r); err != nil {
 			return 0, err
 		}
@@ -51,7 +51,8 @@ func (e *Engine) configure(ctx context.Context, p plan, fleet *Observed, r *Repl
 	return retry, cmp.Or(e.writeConfig(ctx, p, r), err)
 }
 
-// followLoginServer points a replica at the control plane. One that has a device moves only if its device is there too.
+// followLoginServer sets the URL of the control plane. A replica that has a device gets a new URL only if the control
+// plane at that URL knows the device.
 func (e *Engine) followLoginServer(ctx context.Context, p plan, r *Replica) error {
 	if r.Settings.LoginServer != p.loginServer && r.config != nil && r.record.DeviceID != "" {
 		if _, err := e.Admin(ctx, r.tailnet); err != nil {
@@ -62,7 +63,7 @@ func (e *Engine) followLoginServer(ctx context.Context, p plan, r *Replica) erro
 	return nil
 }
 
-// annotate writes what change does to a Secret's annotations, whatever its proxy has written to it meanwhile.
+// annotate patches the annotations that change sets on a Secret. It does not conflict with the proxy's own writes.
 func (e *Engine) annotate(ctx context.Context, secret *corev1.Secret, change func()) error {
 	before := &corev1.Secret{ObjectMeta: *secret.ObjectMeta.DeepCopy(), Type: secret.Type, Data: secret.Data}
 	change()

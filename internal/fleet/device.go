@@ -20,7 +20,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 )
 
-// This file has the calls that change a replica's device or keys. None goes by an ID alone.
+// This file has the calls that change a replica's device or keys. A device ID can be reused, so each call also compares
+// the machine key.
 
 // deletionMemory is longer than the Secrets of a replica stay in the cache after its device has been deleted.
 const deletionMemory = 5 * time.Minute
@@ -44,7 +45,8 @@ func (e *Engine) lookUp(ctx context.Context, r *Replica) (*tailnet.Client, *tail
 	return api, device, matchOf(device, own.machineKey), err
 }
 
-// heldByAnother reports whether a replica other than r has a device on record. Another control plane may use the same IDs.
+// heldByAnother reports whether a replica other than r has recorded a device. It compares machine keys too, because two
+// control planes may use the same ID.
 func (e *Engine) heldByAnother(ctx context.Context, r *Replica, id, machineKey string) (bool, error) {
 	configs, err := kube.Items(ctx, e.client, &corev1.SecretList{}, client.MatchingFields{deviceIndex: id}, client.UnsafeDisableDeepCopy)
 	return slices.ContainsFunc(configs, func(config client.Object) bool {
@@ -53,8 +55,8 @@ func (e *Engine) heldByAnother(ctx context.Context, r *Replica, id, machineKey s
 	}), err
 }
 
-// retire deletes the replica's device, or revokes the key that was to become one.
-func (e *Engine) retire(ctx context.Context, r *Replica, why removal.Case) error {
+// leaveTailnet deletes the replica's device, or revokes its auth key if it has not logged in.
+func (e *Engine) leaveTailnet(ctx context.Context, r *Replica, why removal.Case) error {
 	id := r.identity().id
 	switch {
 	case id == "" && (r.record.Key == nil || r.foreign):
@@ -62,7 +64,7 @@ func (e *Engine) retire(ctx context.Context, r *Replica, why removal.Case) error
 	case id == "":
 		return e.abandonLogin(ctx, r, why)
 	case r.foreign:
-		// The decision needs no call, so a copy can be deleted whatever its credentials are.
+		// The device of a replica from another cluster is never deleted, so this needs no working credentials.
 		return e.remove(ctx, r, removal.Device, id, why, nil)
 	}
 	api, device, match, err := e.lookUp(ctx, r)
@@ -75,7 +77,8 @@ func (e *Engine) retire(ctx context.Context, r *Replica, why removal.Case) error
 
 func (e *Engine) deleteDevice(ctx context.Context, api *tailnet.Client, r *Replica, device *tailnet.Device, why removal.Case) (err error) {
 	why.Online = device.Online()
-	if why.Held, err = e.heldByAnother(ctx, r, device.ID, device.MachineKey); err != nil {
+	why.Held, err = e.heldByAnother(ctx, r, device.ID, device.MachineKey)
+	if err != nil {
 		return err
 	}
 	return e.remove(ctx, r, removal.Device, device.Describe(), why, func() error {
@@ -86,7 +89,7 @@ func (e *Engine) deleteDevice(ctx context.Context, api *tailnet.Client, r *Repli
 	})
 }
 
-// abandonLogin revokes the key on record.
+// abandonLogin revokes the recorded auth key, and deletes the device if the key has been used.
 func (e *Engine) abandonLogin(ctx context.Context, r *Replica, why removal.Case) error {
 	api, err := e.Admin(ctx, r.tailnet)
 	if err != nil {
@@ -95,7 +98,7 @@ func (e *Engine) abandonLogin(ctx context.Context, r *Replica, why removal.Case)
 	if err := e.remove(ctx, r, removal.AuthKey, r.record.Key.ID, why, func() error { return api.RevokeKey(ctx, r.record.Key.ID) }); err != nil {
 		return err
 	}
-	// The proxy may have spent the key and stopped before it could say so. It stores its machine key first.
+	// The proxy may have used the key and stopped before it reported its device. It stores its machine key before that.
 	machineKey := r.Report.MachineKey()
 	if machineKey == "" {
 		return nil
@@ -123,8 +126,8 @@ func (e *Engine) revokeUnrecordedKeys(ctx context.Context, r *Replica, why remov
 	return err
 }
 
-// SetAside renames a device whose state Secret is lost, so that its successor can have its name. The device itself stays
-// for the grace, in case the Secret is restored.
+// SetAside renames a device whose state Secret is lost, so that the replica's new device can have the hostname. The old
+// device is kept for the grace period, in case the Secret is restored.
 func SetAside(ctx context.Context, api *tailnet.Client, device *tailnet.Device) error {
 	if IsSetAside(device) {
 		return nil

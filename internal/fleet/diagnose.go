@@ -17,7 +17,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// podPatience is how long a new StatefulSet may have no Pod before that is worth mentioning.
+// podPatience is how long a new StatefulSet may have no Pod before the verdict mentions that.
 const podPatience = 15 * time.Second
 
 // NoHTTPS is the verdict on whatever needs a certificate from a tailnet that issues none.
@@ -30,11 +30,11 @@ func Unresolved(target string) verdict.Verdict {
 		"the proxy cannot see %q on the tailnet; check the name, and that the tailnet policy lets the proxy's tags reach it", target)
 }
 
-// diagnose returns the verdict of the replica that is worst off.
+// diagnose returns the verdict of the first stalled replica, or else of the first that is not ready.
 func (f *Observed) diagnose(p plan) verdict.Verdict {
 	worst := verdict.OK(meta.ReasonServing, "%d of %d replicas are ready", p.Replicas, p.Replicas)
 	if p.Owner.Type != workload.OwnerGroup && p.Replicas == 1 {
-		// Only a load balancer has a field for these, so the message carries them too.
+		// Only a LoadBalancer Service has status fields for the name and addresses, so people look for them here.
 		worst.Message = fmt.Sprintf("on the tailnet as %s %v", f.Replicas[0].Report.FQDN, f.Replicas[0].Report.IPs)
 	}
 	for _, r := range f.Replicas {

@@ -1,11 +1,11 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package fleet is the life cycle of every proxy. A fleet is a number of replicas, each with its own auth key,
-// config, state and tailnet device.
+// Package fleet creates, updates and removes proxies. A fleet is a StatefulSet whose replicas each have their own auth
+// key, config Secret, state Secret and tailnet device. A Program says what runs in its Pods.
 //
-// The process may be killed between any two writes. So a replica's state Secret is the first thing made and the
-// last removed, and its config Secret records what it holds on the tailnet.
+// The manager may be killed between any two writes. So a replica's state Secret is created first and deleted last, and its
+// config Secret records its auth key and its device.
 package fleet
 
 import (
@@ -48,7 +48,7 @@ import (
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,namespace=tailscale,resources=roles;rolebindings,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",namespace=tailscale,resources=pods/status,verbs=patch
 // +kubebuilder:rbac:groups=policy,namespace=tailscale,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
-// The operator can grant its proxies only what it holds itself.
+// RBAC lets the operator grant its proxies only the permissions that it has itself.
 // +kubebuilder:rbac:groups="",namespace=tailscale,resources=events,verbs=get;create;patch
 
 // Indexes of the cache.
@@ -77,11 +77,11 @@ type Config struct {
 	DefaultTags       []string
 	DefaultClass      string
 	AllowedRegistries proxyclass.Registries
-	// ClusterID keeps this cluster's auth keys apart from another's.
+	// ClusterID distinguishes this cluster's auth keys from those of other clusters on the tailnet.
 	ClusterID string
-	// ClusterUID is that of kube-system. It tells this cluster from one that its backup is restored in.
+	// ClusterUID is the UID of the namespace kube-system. It differs in a cluster that a backup is restored to.
 	ClusterUID string
-	// OrphanGrace is how long an identity is kept for an owner that vanished, or for Secrets that may yet be restored.
+	// OrphanGrace is how long a device is kept when its owner has vanished, or when its Secrets may still be restored.
 	OrphanGrace time.Duration
 }
 
@@ -105,13 +105,13 @@ type Engine struct {
 	uninstall uninstallrequest.Watcher
 	tailnets  *tailnet.Registry
 	refusals  *cache.Expiring
-	// lags holds when each proxy fell behind its config.
+	// lags holds the time since which each proxy has not echoed its config.
 	lags *cache.Expiring
-	// deleted holds the machine keys of the devices that we have lately deleted, and listings the latest list of each client.
+	// deleted holds the machine keys of recently deleted devices. listings holds each client's latest list of devices.
 	deleted, listings *cache.Expiring
-	vetting           vetting
+	credentials       credentialChecks
 	findings          sweepResults
-	// triggers queue owners, and sweeps queues tailnets.
+	// triggers queue the owners of fleets in their controllers. sweeps queues tailnets in the sweep's controller.
 	triggers map[workload.OwnerType]*reconciler.Trigger
 	sweeps   reconciler.Trigger
 }
@@ -130,9 +130,9 @@ func NewEngine(
 		Config: config, Index: index, Ledger: ledger.Ledger{Client: c, Namespace: uninstall.Namespace}, Remover: removal.Remover{Client: c},
 		programs: append(programs{defaultProgram}, others...), client: c, uninstall: uninstall, tailnets: tailnets,
 		refusals: cache.NewExpiring(), lags: cache.NewExpiring(), deleted: cache.NewExpiring(), listings: cache.NewExpiring(),
-		vetting:  vetting{results: map[string]vetted{}},
-		findings: sweepResults{findings: map[string]Findings{}, failures: map[string]error{}},
-		triggers: map[workload.OwnerType]*reconciler.Trigger{},
+		credentials: credentialChecks{results: map[string]checkedClient{}},
+		findings:    sweepResults{findings: map[string]Findings{}, failures: map[string]error{}},
+		triggers:    map[workload.OwnerType]*reconciler.Trigger{},
 	}
 	return e, errors.Join(
 		kube.Index(mgr, &corev1.Secret{}, fqdnIndex, func(secret *corev1.Secret) []string { return []string{proxyconfig.ReportedFQDN(secret.Data)} }),
@@ -150,11 +150,11 @@ func childKinds() []client.Object {
 	return kinds
 }
 
-// Watch has a controller watch all that its fleets are made of, and all that Needs returns. At start-up this also
-// queues owners that vanished while the operator was down, so that what they left is stopped. Call it
-// before the manager starts.
+// Watch makes a controller watch the objects of its fleets, and everything that Needs returns. At start-up this also
+// queues owners that were deleted while the operator was down, so that their proxies are stopped. Call it before the
+// manager starts.
 func (e *Engine) Watch(b *builder.Builder, ownerType workload.OwnerType, dependents kube.Dependents) *builder.Builder {
-	// Of what exists for a group's traffic, only a Service matters to the controller of its owner.
+	// Among the objects that exist for the traffic on a group, only a Service matters to its owner's controller.
 	relevant := kube.Concerning(func(obj client.Object) bool {
 		_, inFleet := e.OwnerOf(obj)
 		_, isService := obj.(*corev1.Service)
@@ -174,7 +174,8 @@ func (e *Engine) Watch(b *builder.Builder, ownerType workload.OwnerType, depende
 
 var notUpdated = predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
 
-// Needs returns what a fleet with a class, on a tailnet, depends on. A Tailnet's status follows its credentials.
+// Needs returns the objects that a fleet depends on, given its class and its Tailnet. A Tailnet stands for its credentials
+// Secret, because the Tailnet's status changes when that does.
 func (e *Engine) Needs(class, tailnetName string) []kube.Ref {
 	credentials := kube.RefTo[proxyv1alpha1.Tailnet]("", tailnetName)
 	if own := e.tailnets.Own.Credentials; tailnetName == "" {
@@ -183,7 +184,7 @@ func (e *Engine) Needs(class, tailnetName string) []kube.Ref {
 	return []kube.Ref{credentials, kube.RefTo[proxyv1alpha1.ProxyClass]("", cmp.Or(class, e.DefaultClass))}
 }
 
-// TailnetOf returns the Tailnet that a replica's Secret was made for. It is empty for the operator's own.
+// TailnetOf returns the Tailnet that a replica's Secret was created for. It is empty for the default tailnet.
 func TailnetOf(secret client.Object) string {
 	return secret.GetAnnotations()[workload.AnnotationTailnet]
 }

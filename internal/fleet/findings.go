@@ -15,8 +15,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// Findings is what a sweep has to tell the owners of replicas: why one has to wait, or with a Ready verdict that a
-// foreign one may be taken over.
+// Findings is the sweep's verdict on each replica that it has one for. The verdict says why the replica has to wait. If it
+// is Ready, the replica was restored from another cluster and may start here.
 type Findings map[replicaKey]verdict.Verdict
 
 type replicaKey struct {
@@ -26,7 +26,7 @@ type replicaKey struct {
 }
 
 // Add records the verdict on a replica.
-func (f Findings) Add(held Identity, v verdict.Verdict) { f[held.replica.key()] = v }
+func (f Findings) Add(identity Identity, v verdict.Verdict) { f[identity.replica.key()] = v }
 
 func (r *Replica) key() replicaKey { return replicaKey{r.owner, r.Ordinal, r.identity().id} }
 
@@ -37,14 +37,14 @@ type sweepResults struct {
 	failures map[string]error
 }
 
-// about returns the last finding about a replica, or the zero verdict, and why a later sweep failed.
+// about returns the latest finding about a replica, or the zero verdict. The error is set if a later sweep failed.
 func (s *sweepResults) about(r *Replica) (verdict.Verdict, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.findings[r.tailnet][r.key()], s.failures[r.tailnet]
 }
 
-// PostFindings replaces the findings about a tailnet, and queues the owners for which they are news.
+// PostFindings replaces the findings about a tailnet, and queues the owners whose findings have changed.
 func (e *Engine) PostFindings(tailnetName string, findings Findings) {
 	e.findings.mu.Lock()
 	before, failed := e.findings.findings[tailnetName], e.findings.failures[tailnetName] != nil
@@ -62,14 +62,14 @@ func (e *Engine) PostFindings(tailnetName string, findings Findings) {
 	}
 }
 
-// PostFailure notes that a sweep could not look at a tailnet. No replica is taken over until one can.
+// PostFailure records that a sweep could not read a tailnet. No restored replica starts until a sweep succeeds.
 func (e *Engine) PostFailure(tailnetName string, err error) {
 	e.findings.mu.Lock()
 	defer e.findings.mu.Unlock()
 	e.findings.failures[tailnetName] = err
 }
 
-// doubt returns the verdict of the sweep, if it has stalled on a replica's device.
+// doubt returns the sweep's verdict if a replica's device seems to be gone, and an admin has to confirm that.
 func (e *Engine) doubt(replicas ...*Replica) error {
 	for _, r := range replicas {
 		if v, _ := e.findings.about(r); v.State == verdict.Stalled && v.Reason != meta.ReasonInUseElsewhere {
@@ -79,7 +79,7 @@ func (e *Engine) doubt(replicas ...*Replica) error {
 	return nil
 }
 
-// SweepRequests queues the name of each tailnet about which a replica has a question.
+// SweepRequests returns a source that queues a tailnet whenever one of its replicas needs a sweep.
 func (e *Engine) SweepRequests() ctrlsource.Source { return &e.sweeps }
 
 func (e *Engine) requestSweep(tailnetName string) {

@@ -28,22 +28,23 @@ import (
 // clashSuffix is what the control plane appends to a hostname that is taken.
 var clashSuffix = regexp.MustCompile(`-\d+$`)
 
-// Identity is what one replica holds on its tailnet.
+// Identity is the device, or the unused auth key, of one replica.
 type Identity struct {
-	// Tailnet is empty for the operator's own.
+	// Tailnet is empty for the default tailnet.
 	Tailnet string
-	// DeviceID is empty until it has logged in, and KeyID from then on.
+	// DeviceID is set once the replica has logged in. KeyID is set until then.
 	DeviceID, KeyID string
 	// MachineKey and Domain are those that the device joined with.
 	MachineKey, Domain string
-	// Hostname and Tags are what it asked for.
+	// Hostname and Tags are what the replica asked for.
 	Hostname string
 	Tags     []string
-	// RestoredFrom is set if another cluster may still run it, and Arrived is when its newest Secret was created.
+	// RestoredFrom is set if the replica was restored from another cluster, which may still run it. Arrived is when its
+	// newest Secret was created.
 	RestoredFrom *Cluster
 	Arrived      time.Time
 
-	// A Survey fills these in. Device is nil unless the admin API has the one on record.
+	// Engine.Survey fills these in. Device is nil unless the admin API has the recorded device.
 	Device *tailnet.Device
 	Match  removal.Match
 	Doubt  removal.Doubt
@@ -52,14 +53,15 @@ type Identity struct {
 }
 
 // Home names the tailnet that the device joined.
-func (h Identity) Home() string { return cmp.Or(h.Domain, "unknown") }
+func (id Identity) Home() string { return cmp.Or(id.Domain, "unknown") }
 
 // IsSuffixed reports whether got is what the control plane names a device that asks for a hostname which is taken.
 func IsSuffixed(got, asked string) bool {
 	return got != asked && clashSuffix.ReplaceAllString(got, "") == asked
 }
 
-// Identities returns what every replica holds, whether or not its owner still exists, by the replica's name.
+// Identities returns the Identity of every replica, sorted by the replica's name. It includes replicas whose owner is
+// gone.
 func (e *Engine) Identities(ctx context.Context) ([]Identity, error) {
 	children := map[workload.Owner][]client.Object{}
 	for _, kind := range memberKinds {
@@ -91,27 +93,27 @@ func (e *Engine) Identities(ctx context.Context) ([]Identity, error) {
 
 func (r *Replica) currentIdentity() Identity {
 	own := r.identity()
-	held := Identity{
+	identity := Identity{
 		Tailnet: r.tailnet, DeviceID: own.id, MachineKey: own.machineKey, Domain: own.domain, Hostname: r.Settings.Hostname, Tags: r.record.Tags, replica: r,
 	}
 	if r.record.Key != nil {
-		held.KeyID = r.record.Key.ID
+		identity.KeyID = r.record.Key.ID
 	}
 	if r.foreign {
-		held.RestoredFrom = &r.origin.Cluster
+		identity.RestoredFrom = &r.origin.Cluster
 	}
 	for _, secret := range r.secrets() {
-		if secret.CreationTimestamp.After(held.Arrived) {
-			held.Arrived = secret.CreationTimestamp.Time
+		if secret.CreationTimestamp.After(identity.Arrived) {
+			identity.Arrived = secret.CreationTimestamp.Time
 		}
 	}
-	return held
+	return identity
 }
 
-// Minted reports whether an auth key with a description is from this install.
+// Minted reports whether this install created the auth key that has a description.
 func (e *Engine) Minted(description string) bool { return strings.HasSuffix(description, e.keyMark()) }
 
-// WatchRecords has a controller queue a request whenever the record of a replica on a tailnet changes.
+// WatchRecords makes a controller queue a request for a tailnet whenever the record of one of its replicas changes.
 func (e *Engine) WatchRecords(b *builder.Builder, request func(tailnet string) reconcile.Request) *builder.Builder {
 	changed := predicate.Funcs{UpdateFunc: func(update event.UpdateEvent) bool {
 		return update.ObjectOld.GetAnnotations()[annotationRecord] != update.ObjectNew.GetAnnotations()[annotationRecord]
@@ -124,8 +126,8 @@ func (e *Engine) WatchRecords(b *builder.Builder, request func(tailnet string) r
 	}), builder.WithPredicates(changed))
 }
 
-// RecordedDevices returns the machine keys, by ID, of the devices that this cluster's replicas on a tailnet have on
-// record. It is far cheaper than Identities.
+// RecordedDevices maps the ID of each device that this cluster has recorded on a tailnet to its machine key. It is much
+// cheaper than Identities.
 func (e *Engine) RecordedDevices(ctx context.Context, tailnetName string) (map[string]string, error) {
 	var configs corev1.SecretList
 	err := e.client.List(ctx, &configs, client.InNamespace(e.Namespace), client.UnsafeDisableDeepCopy,

@@ -22,10 +22,10 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// loginRetry is the least time between two answers to a replica that cannot log in.
+// loginRetry is the shortest time between two attempts to repair a replica that cannot log in.
 var loginRetry = timing.Scaled(10 * time.Second)
 
-// settled reports whether the replica has a device, and nothing to ask of the admin API.
+// settled reports whether the replica has a device with the right tags, so that no call to the admin API is needed.
 func (r *Replica) settled(p plan) bool {
 	return r.state != nil && r.config != nil && r.record.Key == nil && r.loggedIn() && r.record.DeviceID == r.Report.DeviceID &&
 		!r.stateOverwritten() && tailnet.SameSet(r.record.Tags, p.tags)
@@ -38,12 +38,13 @@ func (r *Replica) stateOverwritten() bool {
 
 func (r *Replica) loggedIn() bool { return !r.Report.LoginFailed && r.reportedDevice() != "" }
 
-// podPredatesState goes by the record where the timestamps, which are whole seconds, cannot tell.
+// podPredatesState reports whether the Pod is older than the state Secret. Timestamps are whole seconds, so the record
+// decides when they are equal.
 func (r *Replica) podPredatesState() bool {
 	return r.Pod.CreationTimestamp.Before(&r.state.CreationTimestamp) || (r.record.StalePod == r.Pod.UID && len(r.state.Data) == 0)
 }
 
-// wantsNewKey reports whether a login failed and has not been answered.
+// wantsNewKey reports whether a login failed, and the config has no other auth key yet.
 func (r *Replica) wantsNewKey() bool {
 	return r.Report.LoginFailed && (r.Settings.AuthKey == "" || r.Settings.AuthKey == r.Report.RejectedKey)
 }
@@ -69,7 +70,7 @@ func (e *Engine) identify(ctx context.Context, p plan, r *Replica) (time.Duratio
 		retry, err := e.reloadState(ctx, r)
 		return retry, cmp.Or(err, e.retag(ctx, p, r))
 	case r.containersReady() && r.Pod.DeletionTimestamp.IsZero() && (key == nil || r.podPredatesState()):
-		// The state was lost or cleared, and the device lives on only in this Pod's memory.
+		// The state Secret was lost or cleared, so the device's keys exist only in this Pod's memory.
 		return 0, e.client.Remove(ctx, r.Pod)
 	case key != nil && time.Since(key.Created) < tailnet.KeyLifetime:
 		return tailnet.KeyLifetime - time.Since(key.Created), nil
@@ -77,8 +78,8 @@ func (e *Engine) identify(ctx context.Context, p plan, r *Replica) (time.Duratio
 	return e.reissue(ctx, p, r)
 }
 
-// recordDevice notes the device that the state Secret holds. If that replaces another, which happens in a restore, the
-// sweep looks after the other.
+// recordDevice records the device that the state Secret names. After a restore that may replace another device, which the
+// sweep then removes.
 func (e *Engine) recordDevice(ctx context.Context, r *Replica) error {
 	reported := r.reportedDevice()
 	if reported == "" || (r.Report.LoginFailed && r.record.DeviceID == "") {
@@ -117,7 +118,8 @@ func (e *Engine) reloadState(ctx context.Context, r *Replica) (time.Duration, er
 	return 0, e.client.Remove(ctx, r.Pod)
 }
 
-// begin creates the state Secret. From then on, a key may exist that was minted but never recorded.
+// begin creates the state Secret, and then the first auth key. So a state Secret with no record shows that a key may have
+// been created and never recorded.
 func (e *Engine) begin(ctx context.Context, p plan, r *Replica) (time.Duration, error) {
 	r.tailnet = p.Tailnet
 	api, err := e.Admin(ctx, r.tailnet)
@@ -137,7 +139,8 @@ func (e *Engine) begin(ctx context.Context, p plan, r *Replica) (time.Duration, 
 	return e.mint(ctx, api, p, r)
 }
 
-// answerFailedLogin replaces a device only if it is gone or expired: an outage looks the same to the proxy.
+// answerFailedLogin repairs a replica that cannot log in. An outage looks the same to the proxy, so its device is replaced
+// only if it is gone or has expired.
 func (e *Engine) answerFailedLogin(ctx context.Context, p plan, r *Replica) (time.Duration, error) {
 	if key := r.record.Key; key != nil && time.Since(key.Created) < loginRetry {
 		return loginRetry - time.Since(key.Created), nil
@@ -171,7 +174,8 @@ func (e *Engine) answerFailedLogin(ctx context.Context, p plan, r *Replica) (tim
 	return 0, e.client.WriteFailed(r.state, e.client.Patch(ctx, r.state, patch))
 }
 
-// reissue mints a new key for a replica that has no identity. A device whose state was lost is set aside, not deleted.
+// reissue creates a new auth key for a replica that has no identity. A device whose state Secret was lost is renamed, not
+// deleted.
 func (e *Engine) reissue(ctx context.Context, p plan, r *Replica) (time.Duration, error) {
 	api, err := e.Admin(ctx, r.tailnet)
 	if err != nil {
@@ -233,7 +237,8 @@ func (e *Engine) retag(ctx context.Context, p plan, r *Replica) error {
 		e.requestSweep(r.tailnet)
 		return nil
 	}
-	// The call may take effect unanswered, and the edit then be taken back. So the old tags are forgotten first.
+	// The call may succeed although we see an error, and the user may then revert the tags. Clearing the recorded tags
+	// first makes the next pass set them in either case.
 	r.record.Tags = nil
 	if err := e.writeConfig(ctx, p, r); err != nil {
 		return err

@@ -20,10 +20,10 @@ const (
 	advertisements configKind = "advertisements"
 )
 
-// lagMemory is how long to remember a Pod that never catches up, and may be gone.
+// lagMemory is how long to remember a Pod that never echoes its config, and may have been deleted.
 const lagMemory = time.Hour
 
-// trackLag times how long a Pod's proxy is behind a config, from the first call that says so to the first that does not.
+// trackLag measures how long a proxy takes to echo a config: from the first call with behind set to the next without.
 func (e *Engine) trackLag(pod *corev1.Pod, kind configKind, behind bool) {
 	key := string(pod.UID) + "/" + string(kind)
 	switch since, wasBehind := e.lags.Get(key); {

@@ -67,7 +67,8 @@ func nodePortsOf(svc *corev1.Service) []string {
 	return ports
 }
 
-// WatchNodes has a controller of replicated fleets hear of a change to the nodes that their classes select.
+// WatchNodes makes a controller requeue the fleets whose class selects a Node for static endpoints, when that Node
+// changes.
 func (e *Engine) WatchNodes(b *builder.Builder, dependents kube.Dependents) *builder.Builder {
 	changed := predicate.Funcs{UpdateFunc: func(update event.UpdateEvent) bool {
 		before, after := update.ObjectOld.(*corev1.Node), update.ObjectNew.(*corev1.Node)
@@ -86,7 +87,8 @@ func (e *Engine) WatchNodes(b *builder.Builder, dependents kube.Dependents) *bui
 	}), builder.WithPredicates(changed))
 }
 
-// openNodePorts gives each replica a NodePort, if the class asks for that. What it returns is usable despite an error.
+// openNodePorts gives each replica a NodePort Service, if the class asks for that. The result is usable even with an
+// error.
 func (e *Engine) openNodePorts(ctx context.Context, p plan) (nodePorts, error) {
 	wanted := p.NodePorts()
 	if wanted == nil {
@@ -98,7 +100,8 @@ func (e *Engine) openNodePorts(ctx context.Context, p plan) (nodePorts, error) {
 	taken := map[int32]bool{}
 	for ordinal := range p.Replicas {
 		svc, openErr := e.openNodePort(ctx, p, ordinal, taken)
-		if err = cmp.Or(err, openErr); svc != nil {
+		err = cmp.Or(err, openErr)
+		if svc != nil {
 			ports.byOrdinal[ordinal] = svc
 		}
 	}
@@ -137,8 +140,10 @@ func (e *Engine) openNodePort(ctx context.Context, p plan, ordinal int32, taken 
 		if taken[port] || len(users) > 0 {
 			continue
 		}
-		// The API server has no code of its own for a port that someone else has only just taken.
-		if svc, err := open(port); !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), "already allocated") {
+		// The API server has no error code for a port that was allocated a moment ago. It is Invalid, like one out of
+		// range.
+		svc, err := open(port)
+		if !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), "already allocated") {
 			return svc, err
 		}
 	}
@@ -146,8 +151,8 @@ func (e *Engine) openNodePort(ctx context.Context, p plan, ordinal int32, taken 
 		"add to spec.staticEndpoints.nodePort.ports in the ProxyClass. It runs without static endpoints", p.ReplicaName(ordinal)).Retry(owned.ObstacleRetry)
 }
 
-// findNodePort returns the Service that we made with the name of desired, or nil. A miss in the cache is checked,
-// because it would move the replica to another port.
+// findNodePort returns our Service with the name of desired, or nil. It confirms a cache miss with the API server, because
+// a false miss would move the replica to another port.
 func (e *Engine) findNodePort(ctx context.Context, desired *corev1.Service) (*corev1.Service, error) {
 	for _, from := range []client.Reader{e.client, e.client.Live} {
 		switch svc, err := kube.Find[corev1.Service](ctx, from, desired.Namespace, desired.Name); {

@@ -33,7 +33,7 @@ type Observed struct {
 	owner workload.Owner
 	// name is the StatefulSet's, which every replica's starts with.
 	name string
-	// strays are Secrets with the fleet's labels that are no replica's, such as copies.
+	// strays are Secrets that have the fleet's labels and belong to no replica, such as copies.
 	strays []*corev1.Secret
 }
 
@@ -45,7 +45,7 @@ var memberName = regexp.MustCompile(`^(.+)-(0|[1-9]\d{0,8})(` + workload.ConfigS
 
 func replicaName(fleet string, ordinal int32) string { return fmt.Sprint(fleet, "-", ordinal) }
 
-// placeOf is splitName for all but a copy.
+// placeOf is splitName, but returns "" for a copy of a Secret.
 func placeOf(child client.Object) (fleet string, ordinal int32) {
 	if IsCopy(child) {
 		return "", 0
@@ -64,7 +64,7 @@ func splitName(child client.Object) (fleet string, ordinal int32) {
 	return parts[1], int32(number)
 }
 
-// nameOf returns the name of an owner's fleet. One that was adopted has a name of its own, which has to be read from its objects.
+// nameOf returns the name of an owner's fleet. An adopted fleet keeps its old name, which has to be read from its objects.
 func nameOf(owner workload.Owner, children []client.Object) string {
 	var sets, members []string
 	for _, child := range children {
@@ -76,7 +76,7 @@ func nameOf(owner workload.Owner, children []client.Object) string {
 	}
 	for _, candidates := range [][]string{sets, members} {
 		if len(candidates) > 0 && !slices.Contains(candidates, owner.FleetName()) {
-			// A copy usually has the original's name, and more.
+			// A copy's name is usually the original's with a suffix, so the shortest name wins.
 			return slices.MinFunc(candidates, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 		} else if len(candidates) > 0 {
 			break
@@ -125,7 +125,7 @@ func (f *Observed) replica(ordinal int32) *Replica {
 	return f.Replicas[i]
 }
 
-// secrets returns those of all replicas.
+// secrets returns the Secrets of all replicas.
 func (f *Observed) secrets() []*corev1.Secret {
 	var secrets []*corev1.Secret
 	for _, r := range f.Replicas {
@@ -195,7 +195,7 @@ func (e *Engine) refresh(ctx context.Context, plan workload.DesiredFleet, fleet 
 		case secret == nil:
 			return nil, err
 		case plan.Owner.Owns(secret) && IsCopy(secret):
-			return nil, verdict.Stall(meta.ReasonNameTaken, "%s is a copy of Secret %q, and has the name that a replica needs; save it under another",
+			return nil, verdict.Stall(meta.ReasonNameTaken, "%s is a copy of Secret %q, and has the name that a replica needs; save the copy under another name",
 				e.client.Describe(secret), originOf(secret).Secret)
 		}
 		return secret, e.client.CheckOwner(secret, desired)

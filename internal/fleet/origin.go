@@ -21,7 +21,7 @@ import (
 // annotationOrigin holds an origin on both Secrets of a replica.
 const annotationOrigin = "proxy.tailscale.com/origin"
 
-// origin says where a Secret was made, which shows when it has been copied to another name or another cluster.
+// origin records the name and the cluster that a Secret was created with, which shows when it has been copied.
 type origin struct {
 	Secret string `json:"secret"`
 	Cluster
@@ -32,18 +32,19 @@ type origin struct {
 
 // Cluster identifies a cluster.
 type Cluster struct {
-	// ID is its --cluster-id, which an admin may have given to another cluster too. UID is that of its kube-system.
+	// ID is the cluster's --cluster-id, which an admin may have given to another cluster too. UID is the UID of its
+	// namespace kube-system.
 	ID  string `json:"clusterID"`
 	UID string `json:"clusterUID"`
 }
 
-// unknownCluster is where a restored Secret with no origin is from.
+// unknownCluster stands for the cluster that a restored Secret came from, if the Secret has no origin annotation.
 var unknownCluster = Cluster{UID: "unknown"}
 
 // originOf returns the zero value for a Secret that is nil, or that is older than the annotation.
 func originOf(secret *corev1.Secret) (o origin) {
 	if secret != nil {
-		_ = json.Unmarshal([]byte(secret.Annotations[annotationOrigin]), &o) // What is malformed is written afresh.
+		_ = json.Unmarshal([]byte(secret.Annotations[annotationOrigin]), &o) // A malformed annotation counts as absent, and is rewritten.
 	}
 	return o
 }
@@ -57,7 +58,7 @@ func IsCopy(obj client.Object) bool {
 	if original := originOf(secret).Secret; original != "" && original != secret.Name {
 		return true
 	}
-	// A copy that is older than the annotation shows by a name that no replica has.
+	// Without the annotation, a copy is recognised by a name that no replica would have.
 	owner, _ := workload.OwnerOf(secret)
 	fleet, _ := splitName(secret)
 	return fleet == "" || strings.HasPrefix(fleet, owner.FleetName()+"-")
@@ -67,11 +68,12 @@ func IsCopy(obj client.Object) bool {
 func (e *Engine) markForeign(ctx context.Context, f *Observed) error {
 	for _, r := range f.Replicas {
 		state, config := originOf(r.state), originOf(r.config)
-		if r.origin = state; state.UID == "" {
+		r.origin = state
+		if state.UID == "" {
 			r.origin = config
 		}
 		if r.state != nil && config.UID != "" && config.UID != e.ClusterUID && r.record.DeviceID != r.Report.DeviceID {
-			r.origin = config // It was restored over a replica that had already been started here.
+			r.origin = config // The config Secret was restored over a replica that had already started here.
 		}
 		r.foreign = r.origin.UID != "" && r.origin.UID != e.ClusterUID
 		if r.origin.UID != "" || r.identity().id == "" {
@@ -88,7 +90,8 @@ func (e *Engine) markForeign(ctx context.Context, f *Observed) error {
 	return nil
 }
 
-// ranHere tells an upgrade or a migration from a restore, for a fleet whose Secrets have no origin yet.
+// ranHere reports whether a fleet whose Secrets have no origin annotation has run in this cluster. That is so after an
+// upgrade or a migration, and not after a restore.
 func (e *Engine) ranHere(ctx context.Context, f *Observed, tailnetName string) (bool, error) {
 	if slices.ContainsFunc(f.Replicas, func(r *Replica) bool {
 		return r.record.Adopted || (r.Pod != nil && r.Report.PodUID == r.Pod.UID) || originOf(r.state).UID == e.ClusterUID
@@ -102,7 +105,7 @@ func (e *Engine) ranHere(ctx context.Context, f *Observed, tailnetName string) (
 	return slices.ContainsFunc(f.Replicas, func(r *Replica) bool { _, listed := page.Devices[r.identity().id]; return listed }), nil
 }
 
-// claim sets the annotations by which a Secret belongs to a replica of this cluster, whose owner exists.
+// claim annotates a Secret as belonging to this cluster, and ends its grace period as an orphan.
 func (e *Engine) claim(r *Replica, secret *corev1.Secret) {
 	if r.origin.ID != "" && r.origin.ID != e.ClusterID {
 		r.origin.Previous, r.origin.MovedAt = r.origin.ID, time.Now().UTC().Truncate(time.Second)

@@ -21,8 +21,9 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// Orphan deals with the fleet of an owner that is merely not there. It stops the proxies, since the name may have been
-// meant to go, and keeps their Secrets for an owner that returns. It returns nil once the grace is over and nothing is left.
+// Orphan handles the fleet of an owner that has vanished without our finalizer running. It stops the proxies, because the
+// owner may have been deleted on purpose, and keeps their Secrets in case it is restored. It returns nil once the grace
+// period is over and nothing is left.
 func (e *Engine) Orphan(ctx context.Context, owner workload.Owner) error {
 	if e.uninstall.Requested(ctx) {
 		return e.Release(ctx, owner)
@@ -55,11 +56,11 @@ func (e *Engine) Orphan(ctx context.Context, owner workload.Owner) error {
 		owner.Describe(), timestamp(absence.Since.Add(e.OrphanGrace))).Retry(d.RetryAfter)
 }
 
-// orphanedSince returns when a Secret's grace began, and begins it if need be.
+// orphanedSince returns when a Secret's grace period began, and starts it if it has not.
 func (e *Engine) orphanedSince(ctx context.Context, secret *corev1.Secret, absence removal.Case) (time.Time, error) {
 	since, err := time.Parse(time.RFC3339, secret.Annotations[meta.AnnotationOrphanedSince])
 	if err == nil {
-		// The time may have come with the Secret out of a backup.
+		// The annotation may have been restored with the Secret, which then gets a whole grace period.
 		return slices.MaxFunc([]time.Time{since, secret.CreationTimestamp.Time}, time.Time.Compare), nil
 	}
 	absence.Name, absence.Since = secret.Name, time.Now().Truncate(time.Second)
@@ -72,14 +73,14 @@ func (e *Engine) orphanedSince(ctx context.Context, secret *corev1.Secret, absen
 	return absence.Since, err
 }
 
-// EndGrace notes that a fleet's owner is back, so that its next absence gets a whole grace.
+// EndGrace records that a fleet's owner exists again, so that its next absence gets a whole grace period.
 func (e *Engine) EndGrace(ctx context.Context, fleet *Observed) error {
 	return kube.All(fleet.secrets(), func(secret *corev1.Secret) error {
 		return e.annotate(ctx, secret, func() { delete(secret.Annotations, meta.AnnotationOrphanedSince) })
 	})
 }
 
-// Stop ends an owner's proxies, and keeps their Secrets.
+// Stop deletes an owner's StatefulSet and Pods, and keeps their Secrets.
 func (e *Engine) Stop(ctx context.Context, owner workload.Owner) error {
 	fleet, err := e.Observe(ctx, owner)
 	if err != nil {
@@ -94,7 +95,7 @@ func (e *Engine) stop(ctx context.Context, fleet *Observed) error {
 			return err
 		}
 	}
-	// Normally the garbage collector does this, but not if the StatefulSet was deleted as an orphan.
+	// The garbage collector normally deletes the Pods, but not if the StatefulSet was deleted with --cascade=orphan.
 	return kube.All(fleet.Replicas, func(r *Replica) error {
 		if r.Pod == nil {
 			return nil

@@ -16,7 +16,8 @@ import (
 // annotationRecord holds a record on a config Secret.
 const annotationRecord = "proxy.tailscale.com/record"
 
-// record is what we know of a replica that its proxy cannot overwrite. Clean-up goes by it, not by today's spec.
+// record is what the operator knows about a replica. It is on the config Secret, which the proxy cannot write. Clean-up
+// follows the record, not the owner's current spec.
 type record struct {
 	// DeviceID is the device that logged in with our key, and MachineKey proves that the ID still means that device.
 	DeviceID   string `json:"deviceID,omitempty"`
@@ -31,13 +32,15 @@ type record struct {
 	Key *issuedKey `json:"key,omitempty"`
 	// Lost is a device that is gone from the tailnet, and that the state Secret may still name.
 	Lost string `json:"lost,omitempty"`
-	// StalePod was running when the daemon's config last changed.
+	// StalePod is the Pod that was running when the settings last changed.
 	StalePod types.UID `json:"stalePod,omitempty"`
-	// Adopted is set until we first see a device that another operator made. Whatever its tags, they stand for today's.
+	// Adopted is set until the first pass over a device that Tailscale's own operator created. That pass assumes that the
+	// device has the tags that its owner asks for.
 	Adopted bool `json:"adopted,omitempty"`
-	// OwnerDeleted is set if the owner was deleted under that operator's finalizer, which is as good as ours.
+	// OwnerDeleted is set if the owner was being deleted during the migration. The old operator's finalizer proves that as
+	// well as ours would.
 	OwnerDeleted bool `json:"ownerDeleted,omitempty"`
-	// SecretUID is the config Secret's own. A Secret with another UID has just been restored, and Restored remembers that.
+	// SecretUID is the UID of the config Secret. It no longer matches after a restore, which Restored then records.
 	SecretUID types.UID `json:"secretUID,omitempty"`
 	Restored  bool      `json:"restored,omitempty"`
 }
@@ -45,7 +48,7 @@ type record struct {
 type issuedKey struct {
 	ID      string    `json:"id"`
 	Created time.Time `json:"created"`
-	// Replaces is a dead device, which the state Secret goes on naming until the key is used.
+	// Replaces is a device that is gone, and that the state Secret still names until the key is used.
 	Replaces string `json:"replaces,omitempty"`
 }
 
@@ -54,17 +57,17 @@ func (r record) encode() string {
 	return string(encoded)
 }
 
-// MarkAdopted records on a config Secret that its replica's device is to be taken as it is, or removed if its owner is being deleted.
+// MarkAdopted records on a config Secret that its replica's device is to be kept unchanged, or with ownerDeleted removed.
 func MarkAdopted(config *metav1.ObjectMeta, ownerDeleted bool) {
 	metav1.SetMetaDataAnnotation(config, annotationRecord, record{Adopted: true, OwnerDeleted: ownerDeleted}.encode())
 }
 
 func recordOf(config client.Object) (r record) {
-	_ = json.Unmarshal([]byte(config.GetAnnotations()[annotationRecord]), &r) // What is malformed is written afresh.
+	_ = json.Unmarshal([]byte(config.GetAnnotations()[annotationRecord]), &r) // A malformed annotation counts as absent, and is rewritten.
 	return r
 }
 
-// reportedDevice returns the device in the state Secret, unless it is one that we know to be dead.
+// reportedDevice returns the device in the state Secret, unless that is known to be gone.
 func (r *Replica) reportedDevice() string {
 	if id := r.Report.DeviceID; id != r.record.Lost && (r.record.Key == nil || id != r.record.Key.Replaces) {
 		return id
@@ -72,10 +75,11 @@ func (r *Replica) reportedDevice() string {
 	return ""
 }
 
-// identity is what tells a replica's device from every other.
+// identity distinguishes a replica's device from every other.
 type identity struct{ id, machineKey, domain string }
 
-// identity goes by the record, and by the state Secret for what the record lacks. Its id is empty until a login.
+// identity returns the recorded device, with what the record lacks taken from the state Secret. Its id is empty until the
+// replica has logged in.
 func (r *Replica) identity() identity {
 	recorded, reported := identity{r.record.DeviceID, r.record.MachineKey, r.record.Domain}, r.reportedDevice()
 	if r.foreign && reported != "" && reported != recorded.id {

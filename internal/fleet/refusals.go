@@ -14,11 +14,12 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// refusalMemory is far longer than a StatefulSet takes to have its next Pod refused.
+// refusalMemory is much longer than the time between two Pods of a StatefulSet that their node refuses.
 const refusalMemory = time.Minute
 
-// holdRefusal returns v, or the verdict on a Pod that its node has just refused, until a successor is admitted or the
-// StatefulSet changes. Such Pods are replaced several times a second, and each would be reported as starting.
+// holdRefusal keeps the verdict steady while a node refuses a fleet's Pods. The StatefulSet replaces such Pods several
+// times a second, and each new one would be reported as starting. So it returns the verdict on the last refused Pod in
+// place of v, until a Pod is admitted or the StatefulSet changes.
 func (e *Engine) holdRefusal(f *Observed, v verdict.Verdict) verdict.Verdict {
 	if f.StatefulSet == nil {
 		return v

@@ -18,8 +18,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// Release removes from the cluster and from the tailnet the fleet of an owner that was seen to give it up. It returns nil
-// once nothing is left.
+// Release removes a fleet from the cluster and from the tailnet. Call it only if its owner was seen to be deleted, or to
+// no longer ask for it. It returns nil once nothing is left.
 func (e *Engine) Release(ctx context.Context, owner workload.Owner) error {
 	fleet, err := e.observe(ctx, owner, live)
 	if err != nil {
@@ -47,7 +47,7 @@ func (e *Engine) release(ctx context.Context, fleet *Observed, why removal.Case)
 		}
 	}
 	for _, r := range fleet.Replicas {
-		if err := e.dismiss(ctx, r, why); err != nil {
+		if err := e.removeReplica(ctx, r, why); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ func stopping(pod *corev1.Pod) verdict.Verdict {
 	return verdict.Wait(meta.ReasonProxyStopping, "waiting for Pod %q to end before its device is removed", client.ObjectKeyFromObject(pod))
 }
 
-// trim dismisses the replicas that a fleet has been scaled down from, each once its Pod is gone.
+// trim removes the replicas that are left over from scaling down, each once its Pod is gone.
 func (e *Engine) trim(ctx context.Context, p plan, fleet *Observed) error {
 	if !slices.ContainsFunc(fleet.Replicas[p.Replicas:], func(r *Replica) bool { return r.Pod == nil }) {
 		return nil
@@ -74,7 +74,7 @@ func (e *Engine) trim(ctx context.Context, p plan, fleet *Observed) error {
 		if r.Ordinal < p.Replicas || r.Pod != nil {
 			continue
 		}
-		if err := e.dismiss(ctx, r, removal.Case{Cause: removal.ScaledDown}); err != nil {
+		if err := e.removeReplica(ctx, r, removal.Case{Cause: removal.ScaledDown}); err != nil {
 			return err
 		}
 		fleet.Replicas = slices.DeleteFunc(fleet.Replicas, func(seen *Replica) bool { return seen.Ordinal == r.Ordinal })
@@ -82,15 +82,15 @@ func (e *Engine) trim(ctx context.Context, p plan, fleet *Observed) error {
 	return nil
 }
 
-// dismiss removes a replica that has no Pod: first what it has on the tailnet, and then the Secrets that say so.
-func (e *Engine) dismiss(ctx context.Context, r *Replica, why removal.Case) error {
+// removeReplica removes a replica that has no Pod: first its device or key, and then the Secrets that record those.
+func (e *Engine) removeReplica(ctx context.Context, r *Replica, why removal.Case) error {
 	why.OtherCluster = r.foreign
-	if err := e.retire(ctx, r, why); err != nil {
+	if err := e.leaveTailnet(ctx, r, why); err != nil {
 		return err
 	}
 	if !r.foreign && (r.record.DeviceID == "" && r.record.Key == nil || r.wantsNewKey()) {
-		// A key may have been minted and lost. Nobody knows its secret and it soon expires, so failing to find
-		// it must not hold up the deletion of an object that never had working credentials.
+		// A key may have been created and never recorded. Nobody knows its secret and it soon expires, so a failure here
+		// must not block the deletion of an object that never had working credentials.
 		if err := e.revokeUnrecordedKeys(ctx, r, why); err != nil {
 			log.FromContext(ctx).Info("Could not look for unrecorded auth keys", "replica", r.Name, "error", err)
 		}
@@ -105,7 +105,7 @@ func (e *Engine) dismiss(ctx context.Context, r *Replica, why removal.Case) erro
 	})
 }
 
-// remove calls destroy on something of a replica's, if why permits that.
+// remove calls destroy to delete a replica's device, key or Secrets, if removal.Decide allows that.
 func (e *Engine) remove(ctx context.Context, r *Replica, kind removal.Kind, name string, why removal.Case, destroy func() error) error {
 	why.Kind, why.Name, why.Owner = kind, name, r.owner.Describe()
 	_, err := e.Remover.Remove(ctx, cmp.Or(r.state, r.config), why, destroy)

@@ -32,7 +32,7 @@ type Replica struct {
 	// program is the one that its Secrets were written for.
 	program Program
 	record  record
-	// tailnet is the one that its Secrets were made for.
+	// tailnet is the Tailnet that its Secrets were created for.
 	tailnet string
 	owner   workload.Owner
 	origin  origin
@@ -40,7 +40,7 @@ type Replica struct {
 	foreign bool
 }
 
-// secrets returns those of its state and its config that exist.
+// secrets returns its state Secret and its config Secret, as far as they exist.
 func (r *Replica) secrets() []*corev1.Secret {
 	return slices.DeleteFunc([]*corev1.Secret{r.state, r.config}, func(secret *corev1.Secret) bool { return secret == nil })
 }
@@ -48,7 +48,7 @@ func (r *Replica) secrets() []*corev1.Secret {
 // unconfigured reports whether it is too early to start the replica's Pod.
 func (r *Replica) unconfigured() bool { return r.state == nil || r.config == nil || r.foreign }
 
-// Up reports whether the live Pod is logged in and working, so that Report speaks for it.
+// Up reports whether the current Pod is logged in and working, which also means that Report is from this Pod.
 func (r *Replica) Up() bool {
 	return r.Booted() && r.containersReady() && r.Report.FQDN != "" && !r.Report.LoginFailed
 }
@@ -62,7 +62,7 @@ func (r *Replica) Current() bool { return r.Up() && r.program.Progress(r).Loaded
 // StaticEndpoints returns the fixed addresses in the replica's config.
 func (r *Replica) StaticEndpoints() []netip.AddrPort { return r.Settings.StaticEndpoints }
 
-// Booted reports whether the live Pod has begun to write Report.
+// Booted reports whether the current Pod has begun to write Report.
 func (r *Replica) Booted() bool {
 	return r.Pod != nil && r.Pod.DeletionTimestamp.IsZero() && r.Report.PodUID == r.Pod.UID
 }

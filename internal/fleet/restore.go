@@ -18,9 +18,10 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// This file has a fleet wait for the parts of a restore that have not arrived, and for the cluster that they came from to end.
+// This file makes a restored fleet wait for Secrets that have not been restored yet, and for its former cluster to stop
+// running it.
 
-// IsRestored reports whether an owner is a copy of one that had proxies.
+// IsRestored reports whether an owner was created from the manifest of one that had proxies, as by a restore.
 func IsRestored(owner client.Object) bool {
 	uid, provisioned := owner.GetAnnotations()[meta.AnnotationProvisionedUID]
 	return provisioned && uid != string(owner.GetUID())
@@ -62,8 +63,8 @@ func (r *Replica) restored() bool {
 		(r.record.Restored || r.config == nil || (r.record.SecretUID != "" && r.record.SecretUID != r.config.UID))
 }
 
-// takeOver makes a foreign fleet this cluster's, once the sweep has found that the other no longer runs it. Until then it
-// keeps the fleet stopped, and returns why.
+// takeOver marks a fleet from another cluster as this cluster's, once the sweep has found that the other cluster no longer
+// runs it. Until then it keeps the fleet stopped, and returns why.
 func (e *Engine) takeOver(ctx context.Context, seen *Observed) (*Observed, error) {
 	if hold := e.takeoverHold(seen); hold != nil && seen.stopped() {
 		return seen, hold
@@ -91,7 +92,7 @@ func (e *Engine) takeOver(ctx context.Context, seen *Observed) (*Observed, error
 	return fleet, nil
 }
 
-// takeoverHold returns a verdict unless the sweep has cleared every foreign replica.
+// takeoverHold returns a verdict unless the sweep has allowed every replica from another cluster to start.
 func (e *Engine) takeoverHold(f *Observed) error {
 	for _, r := range f.Replicas {
 		if !r.foreign {
@@ -104,7 +105,7 @@ func (e *Engine) takeoverHold(f *Observed) error {
 		case v.Reason == "":
 			e.requestSweep(r.tailnet)
 			return verdict.Wait(meta.ReasonInUseElsewhere,
-				"Secret %q was restored from another cluster; asking the admin API whether that still runs its proxy", r.Name).Retry(owned.ObstacleRetry)
+				"Secret %q was restored from another cluster; asking the admin API whether that cluster still runs its proxy", r.Name).Retry(owned.ObstacleRetry)
 		case !v.IsReady():
 			return v
 		}
@@ -136,7 +137,7 @@ func (e *Engine) awaitSecrets(ctx context.Context, p plan, r *Replica) error {
 	return nil
 }
 
-// recentDevices lists a tailnet's devices, once for all the owners of a restore.
+// recentDevices lists a tailnet's devices. It reuses a recent list, because a restore creates many owners at once.
 func (e *Engine) recentDevices(ctx context.Context, tailnetName string) ([]tailnet.Device, error) {
 	const freshFor = 5 * time.Second
 	api, err := e.Admin(ctx, tailnetName)

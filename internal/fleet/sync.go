@@ -36,7 +36,7 @@ type Spec struct {
 	// Tags and Class are empty for the operator's defaults.
 	Tags  []string
 	Class string
-	// Tailnet is empty for the operator's own.
+	// Tailnet is empty for the default tailnet.
 	Tailnet string
 }
 
@@ -76,7 +76,7 @@ func (e *Engine) Sync(ctx context.Context, spec Spec) (*Observed, verdict.Verdic
 		p.Slots, p.Fixed = workload.Slots(fleet.StatefulSet), workload.FixedOf(fleet.StatefulSet)
 	}
 
-	// A replica that fails does not hold up the others, and the first failure is the one reported.
+	// A replica that fails does not delay the others. The verdict is that of the first failure.
 	var steps reconciler.Steps
 	steps.Note(0, e.doubt(fleet.Replicas...))
 	ports, unreachable := e.openNodePorts(ctx, p)
@@ -147,15 +147,15 @@ func (f *Observed) joinedOtherThan(tailnetName string) bool {
 
 func explainOtherTailnet(err error) error {
 	if v := verdict.Of(err); v.Reason == meta.ReasonOrphaned {
-		return verdict.Stall(v.Reason, "%s. They are on another Tailnet; to give them up now, delete this object and create it again", v.Message).
+		return verdict.Stall(v.Reason, "%s. They are on another Tailnet; to delete them now, delete this object and create it again", v.Message).
 			Retry(v.RetryAfter)
 	}
 	return err
 }
 
-// converge applies the StatefulSet and its accessories, and removes those that are neither needed nor among applied.
+// converge applies the program's objects, and deletes the fleet's other accessories, except for those in applied.
 func (e *Engine) converge(ctx context.Context, p plan, fleet *Observed, applied []client.Object) error {
-	// A Pod that starts before its config exists would crash, and then sit out kubelet's backoff.
+	// A Pod that starts before its config exists would crash, and then have to wait for kubelet's backoff.
 	if unconfigured := slices.IndexFunc(fleet.Replicas[:p.Replicas], (*Replica).unconfigured); unconfigured >= 0 {
 		var running int32
 		if fleet.StatefulSet != nil {

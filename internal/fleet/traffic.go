@@ -26,14 +26,14 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// This file serves the controllers that put traffic on a group's fleet, which another controller runs.
+// This file is for the controllers that configure the traffic of a ProxyGroup. The ProxyGroup controller runs its fleet.
 
 // +kubebuilder:rbac:groups="",namespace=tailscale,resources=configmaps,verbs=get;list;watch;create;patch;delete
 
 // TopicShared is the files in a group's shared ConfigMap.
 const TopicShared pods.Topic = "proxy.tailscale.com/shared-config-stamp"
 
-// WatchGroups has a controller that is keyed by ProxyGroup watch the replicas and the shared config of each.
+// WatchGroups makes a controller that is keyed by ProxyGroup watch each group's replicas and shared ConfigMap.
 func (e *Engine) WatchGroups(b *builder.Builder) *builder.Builder {
 	for _, kind := range []client.Object{&appsv1.StatefulSet{}, &corev1.Pod{}, &corev1.Secret{}, &corev1.ConfigMap{}} {
 		b = b.Watches(kind, e.EnqueueOwner(workload.OwnerGroup))
@@ -85,8 +85,8 @@ func (c *SharedConfig) Write(ctx context.Context, files map[string]string) error
 	return nil
 }
 
-// Touch adds to files one that changes, at growing intervals, for as long as cause stays the same and is not empty.
-// It returns when to call again.
+// Touch makes the proxies reload a config that has not changed. It adds a file to files, and changes that at growing
+// intervals for as long as cause stays the same and is not empty. It returns when to call again.
 func (c *SharedConfig) Touch(files map[string]string, cause string) time.Duration {
 	const file = "touched"
 	last, touched := c.Files()[file]
@@ -146,7 +146,7 @@ func Full(group string) verdict.Verdict {
 		"the config of ProxyGroup %q would pass 1 MiB, the most that Kubernetes stores in one object; use another group", group)
 }
 
-// Obstacle returns why a group's status says that it runs no proxy, if the objects on it should hear that too.
+// Obstacle returns the verdict in a group's status, if that explains why the objects on the group do not work either.
 func Obstacle(group *proxyv1alpha1.ProxyGroup) verdict.Verdict {
 	switch v := verdict.Recorded(group.Status.Status); v.Reason {
 	case meta.ReasonNeedsKernel, meta.ReasonInUseElsewhere, meta.ReasonAwaitingRestore:
@@ -156,7 +156,7 @@ func Obstacle(group *proxyv1alpha1.ProxyGroup) verdict.Verdict {
 	return verdict.Verdict{}
 }
 
-// ObstacleChanged passes the events of a ProxyGroup but the updates that leave its Obstacle as it was.
+// ObstacleChanged passes every event of a ProxyGroup except an update that does not change its Obstacle.
 var ObstacleChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	return Obstacle(e.ObjectOld.(*proxyv1alpha1.ProxyGroup)) != Obstacle(e.ObjectNew.(*proxyv1alpha1.ProxyGroup))
 }}

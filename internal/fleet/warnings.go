@@ -21,7 +21,7 @@ func (e *Engine) Warnings(ctx context.Context, fleet *Observed, spec Spec) verdi
 	}
 	for _, stray := range fleet.strays {
 		warnings.Add(meta.ReasonSecretIgnored, "%s has the labels of this object's proxies and is not one of their Secrets, so it is ignored; "+
-			"if it is a backup, keep it outside this namespace, where proxies can read it", e.client.Describe(stray))
+			"if it is a backup, move it to another namespace, because proxies can read it here", e.client.Describe(stray))
 	}
 	for _, r := range fleet.Replicas {
 		got, asked := r.Report.Hostname(), r.Settings.Hostname

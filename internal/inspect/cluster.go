@@ -45,7 +45,7 @@ type Cluster struct {
 
 	client           owned.Client
 	upstreamOperator *appsv1.Deployment
-	// unreviewed is set if a Deployment may be Tailscale's own operator, and its rights could not be checked.
+	// unreviewed is set if a Deployment may be Tailscale's own operator, and its permissions could not be checked.
 	unreviewed error
 
 	services   table[*corev1.Service]
@@ -141,7 +141,7 @@ func (l *loader) hides(kind string, err error) bool {
 	return false
 }
 
-// Read looks at a cluster. Of users' objects it reads those in namespace, or with none, all.
+// Read takes a snapshot of a cluster. It reads users' objects in namespace, or in all namespaces if that is empty.
 func Read(ctx context.Context, c owned.Client, namespace string) (*Cluster, error) {
 	l := &loader{Cluster: &Cluster{client: c}}
 	var err error

@@ -30,7 +30,7 @@ type Link struct {
 	First bool    `json:"first,omitempty"`
 	Links []*Link `json:"links,omitempty"`
 
-	// own is set if the fault is in the link itself, and is not just the sum of those below it.
+	// own is set if the fault is in the link itself, and does not just follow from the links below it.
 	own bool
 }
 

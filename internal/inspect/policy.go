@@ -34,8 +34,8 @@ type NodeAttr struct {
 	Attr   []string `json:"attr"`
 }
 
-// Policy returns what the objects on a Tailnet need, if the operator's OAuth client has operatorTag. An empty name
-// means the operator's own tailnet.
+// Policy returns what the objects on a Tailnet need, if the operator's OAuth client has operatorTag. An empty name means
+// the default tailnet.
 func (c *Cluster) Policy(tailnetName, operatorTag string) (Policy, error) {
 	if tailnetName != "" && c.tailnets != nil && c.tailnets.get("", tailnetName) == nil {
 		return Policy{}, fmt.Errorf("there is no Tailnet %q; `kubectl get tailnets` lists them", tailnetName)
@@ -96,7 +96,8 @@ func (c *Cluster) subjectsOn(tailnetName string) []*subject {
 	return slices.DeleteFunc(c.subjects(), func(s *subject) bool { return c.tailnetOf(s) != tailnetName })
 }
 
-// tagSets returns each combination of tags that is asked for on a tailnet. The operator's own also has the default.
+// tagSets returns each combination of tags that an object on a tailnet asks for. For the default tailnet it includes the
+// default tags.
 func (c *Cluster) tagSets(tailnetName string) [][]string {
 	var all [][]string
 	if tailnetName == "" {

@@ -28,7 +28,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// subject is something on the tailnet, in the terms that all kinds share.
+// subject is an object that is on the tailnet, in terms that all kinds share.
 type subject struct {
 	kind   string
 	object client.Object
@@ -39,12 +39,12 @@ type subject struct {
 	// note is the operator's message, if the user may not list the objects that url or serving are read from.
 	note string
 
-	// owner, class and tailnet are of its own fleet, and are unset on a group.
+	// owner, class and tailnet describe its own fleet. They are empty for an object on a group.
 	owner          workload.Owner
 	class, tailnet string
 	group          string
 	groupType      proxyv1alpha1.ProxyGroupType
-	// service is set for what an ingress group serves.
+	// service is set for an object on an ingress group.
 	service *haingressv1alpha1.TailscaleService
 	// tags are those of its devices, or of its Tailscale Service, with the default filled in.
 	tags            []string
@@ -52,7 +52,7 @@ type subject struct {
 
 	// backends are in its namespace.
 	backends []routing.Backend
-	// certificate is the name that it needs one for, if it is on a group and that is known.
+	// certificate is the FQDN that it needs a certificate for, if it is on a group and the FQDN is known.
 	certificate string
 	target      string
 	funnel      bool
@@ -240,7 +240,7 @@ func (c *Cluster) fleet(kind kinds.Kind, obj client.Object) *subject {
 	return s
 }
 
-// tailnetOf returns the Tailnet that a subject is on. It is empty for the operator's own.
+// tailnetOf returns the Tailnet that a subject is on. It is empty for the default tailnet.
 func (c *Cluster) tailnetOf(s *subject) string {
 	if group := c.groups.get("", s.group); group != nil {
 		return group.Spec.Tailnet

@@ -33,7 +33,7 @@ func (p *Plan) note(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
 
-// check adds to plan whatever would cost a device, a name or traffic, and whatever else would be different.
+// check adds a blocker to plan for whatever would lose a device, a name or traffic, and a note for any other change.
 func (s *survey) check(ctx context.Context, plan *Plan) error {
 	notRunning := s.ours.Running()
 	if notRunning != nil {
@@ -47,7 +47,8 @@ func (s *survey) check(ctx context.Context, plan *Plan) error {
 
 	claimed := sets.New[client.Object]()
 	for _, one := range s.subjects {
-		if claimed.Insert(one.children...); one.deleting() {
+		claimed.Insert(one.children...)
+		if one.deleting() {
 			continue
 		}
 		s.checkSubject(one, plan)
@@ -108,14 +109,14 @@ func (s *survey) checkSettings(plan *Plan) {
 	}
 }
 
-// spelling evens out the ways of writing one list of tags, or one URL.
+// spelling normalises a list of tags, or a URL, for comparison.
 func spelling(value string) string {
 	parts := strings.FieldsFunc(strings.TrimSuffix(value, "/"), func(r rune) bool { return r == ',' || r == ' ' })
 	slices.Sort(parts)
 	return strings.Join(parts, ",")
 }
 
-// checkIdentity checks that there will be credentials, and that the old operator's Tailscale Services can be told.
+// checkIdentity checks that there will be credentials, and that the old operator's Tailscale Services can be recognised.
 func (s *survey) checkIdentity(ctx context.Context, plan *Plan) error {
 	ours := s.tailnets[""].Credentials
 	found := false
@@ -133,7 +134,7 @@ func (s *survey) checkIdentity(ctx context.Context, plan *Plan) error {
 
 	device, err := s.theirDevice(ctx)
 	if device == "" && len(s.onIngressGroups()) > 0 {
-		plan.block("%s names no device, so the old operator's Tailscale Services cannot be told from another cluster's; restore it",
+		plan.block("%s names no device, so the old operator's Tailscale Services cannot be distinguished from another cluster's; restore it",
 			s.client.Describe(s.stateSecret()))
 	}
 	return err
@@ -159,7 +160,7 @@ func (s *survey) checkSubject(one *subject, plan *Plan) {
 	}
 }
 
-// checkTwin has the API server and our webhook judge the object.
+// checkTwin has the API server and our webhook validate the twin, in a dry run.
 func (s *survey) checkTwin(ctx context.Context, one *subject, plan *Plan) error {
 	twin := one.twin.DeepCopy()
 	switch err := s.client.Get(ctx, client.ObjectKeyFromObject(twin), twin); {

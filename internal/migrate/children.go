@@ -41,7 +41,7 @@ func (s *survey) adoptChildren(ctx context.Context, one *subject) error {
 			return err
 		}
 	}
-	// This frees the names, under which our operator makes them again.
+	// Our operator creates the metrics Services and ServiceMonitors again, under the same names.
 	for _, svc := range one.metrics {
 		if err := s.remove(ctx, named(workload.ServiceMonitorKind, svc.Namespace, svc.Name), svc); err != nil {
 			return err
@@ -67,7 +67,10 @@ func (s *survey) adoptChild(ctx context.Context, one *subject, child client.Obje
 		}
 		if one.target.IsValid() && slices.Index(child.Spec.IPFamilies, workload.FamilyOf(one.target)) != 0 {
 			// A headless Service cannot change its first family to that of the target, so it is made again.
-			return cmp.Or(s.client.Edit(ctx, child, func() { upstream.Release(child) }), s.remove(ctx, child))
+			if err := s.client.Edit(ctx, child, func() { upstream.Release(child) }); err != nil {
+				return err
+			}
+			return s.remove(ctx, child)
 		}
 	case *discoveryv1.EndpointSlice:
 		return nil // They go with their ClusterIP Service, or are Kubernetes's own.
@@ -79,7 +82,7 @@ func (s *survey) adoptChild(ctx context.Context, one *subject, child client.Obje
 	return s.claim(ctx, child, plain, func() {})
 }
 
-// claim gives obj the labels and annotations of as, and calls more, in one write.
+// claim gives obj the labels and annotations of as, and makes the changes of more, in one write.
 func (s *survey) claim(ctx context.Context, obj client.Object, as metav1.ObjectMeta, more func()) error {
 	var transferErr error
 	err := s.client.Edit(ctx, obj, func() {
@@ -127,7 +130,7 @@ func (s *survey) adoptSecret(ctx context.Context, one *subject, secret *corev1.S
 		return s.claim(ctx, secret, config.ObjectMeta, func() {})
 	case workload.StateSecret:
 	default:
-		// This one holds the config too, where the running Pod goes on reading it.
+		// A single proxy's Secret holds its config too. That stays in place, because the running Pod still reads it.
 		config.Name, config.Data = workload.ConfigSecretName(secret.Name), map[string][]byte{proxyconfig.DaemonFile: secret.Data[singleConfigFile]}
 		if err := client.IgnoreAlreadyExists(s.client.CreateOwned(ctx, config)); err != nil {
 			return err
@@ -136,7 +139,7 @@ func (s *survey) adoptSecret(ctx context.Context, one *subject, secret *corev1.S
 	return s.claim(ctx, secret, state.ObjectMeta, func() {})
 }
 
-// moveBinaryData leaves the mounted files as they are.
+// moveBinaryData moves a ConfigMap's binaryData to its data, which does not change the mounted files.
 func moveBinaryData(configMap *corev1.ConfigMap) {
 	for name, content := range configMap.BinaryData {
 		configMap.Data = labels.Merge(configMap.Data, labels.Set{name: string(content)})
@@ -144,8 +147,9 @@ func moveBinaryData(configMap *corev1.ConfigMap) {
 	configMap.BinaryData = nil
 }
 
-// adoptClusterIPService takes over the Service through which a group carries an egress Service. kube-proxy pairs its ports with
-// its slices' by name, so the slices answer to both names before it gets ours.
+// adoptClusterIPService takes over the Service through which a group carries an egress Service. kube-proxy matches the
+// ports of a Service and of its EndpointSlices by name, so the slices get both names before the Service's ports are
+// renamed.
 func (s *survey) adoptClusterIPService(ctx context.Context, one *subject, clusterIPService *corev1.Service) error {
 	ourNames := map[string]string{}
 	for _, port := range clusterIPService.Spec.Ports {

@@ -48,7 +48,7 @@ func (s *survey) theirCredentials() string {
 	return install.CredentialsSecret.Default
 }
 
-// copyCredentials also checks that they work, while the old operator is still running.
+// copyCredentials copies the credentials and checks that they work, while the old operator is still running.
 func (s *survey) copyCredentials(ctx context.Context) error {
 	for _, m := range s.moves() {
 		if err := s.copySecret(ctx, m); err != nil {
@@ -73,7 +73,7 @@ func (s *survey) copyCredentials(ctx context.Context) error {
 	return nil
 }
 
-// verify also refuses credentials for the wrong tailnet, with which our operator would take every device for deleted.
+// verify checks that the credentials work, and that they belong to the tailnet that has the old operator's devices.
 func (s *survey) verify(ctx context.Context, name string, devices sets.Set[string], needsServices bool) error {
 	api, err := s.connect(ctx, name)
 	if err != nil {

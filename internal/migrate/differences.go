@@ -34,13 +34,14 @@ func checkHostname(one *subject, plan *Plan) {
 	}
 }
 
-// theirHostname returns what the old operator calls an Ingress or a Service. We also go by an Ingress's annotation and rules.
-func theirHostname(door client.Object) string {
-	hostname := door.GetNamespace() + "-" + door.GetName()
-	ing, isIngress := door.(*networkingv1.Ingress)
+// theirHostname returns the hostname that the old operator gives an Ingress or a Service. Unlike ours, it ignores an
+// Ingress's annotation and rules.
+func theirHostname(parent client.Object) string {
+	hostname := parent.GetNamespace() + "-" + parent.GetName()
+	ing, isIngress := parent.(*networkingv1.Ingress)
 	switch {
 	case !isIngress:
-		hostname = cmp.Or(door.GetAnnotations()[string(intent.KeyHostname)], hostname)
+		hostname = cmp.Or(parent.GetAnnotations()[string(intent.KeyHostname)], hostname)
 	case len(ing.Spec.TLS) > 0 && len(ing.Spec.TLS[0].Hosts) > 0:
 		hostname, _, _ = strings.Cut(ing.Spec.TLS[0].Hosts[0], ".")
 	default:
@@ -49,7 +50,8 @@ func theirHostname(door client.Object) string {
 	return strings.ToLower(hostname)
 }
 
-// checkReplicaNames is for Connectors with no prefix. Their old replicas all ask for one name, and ours for one each.
+// checkReplicaNames notes renamed devices of a Connector with no hostname prefix. Under the old operator all of its
+// replicas ask for the same hostname, and under ours each asks for its own.
 func checkReplicaNames(one *subject, set *appsv1.StatefulSet, plan *Plan) {
 	for _, secret := range only[*corev1.Secret](one.children) {
 		ordinal, err := strconv.ParseInt(strings.TrimPrefix(secret.Name, set.Name+"-"), 10, 32)
@@ -83,7 +85,7 @@ func (s *survey) checkIngress(ing *networkingv1.Ingress, plan *Plan) {
 	}
 }
 
-// checkExposure looks at the Services that the old operator passed over.
+// checkExposure finds Services that the old operator ignored, and that ours would expose.
 func (s *survey) checkExposure(plan *Plan) {
 	for _, namespace := range slices.Sorted(maps.Keys(s.services)) {
 		for _, name := range slices.Sorted(maps.Keys(s.services[namespace])) {
@@ -95,7 +97,7 @@ func (s *survey) checkExposure(plan *Plan) {
 	}
 }
 
-// checkSwitch is for an annotation that we read as on. The old operator knows only one way to spell that.
+// checkSwitch checks a boolean annotation that we read as true. The old operator accepts only the spelling "true".
 func checkSwitch(obj client.Object, name string, key intent.Key, effect string, plan *Plan) {
 	if value := obj.GetAnnotations()[string(key)]; value != "true" {
 		plan.block(`%s has %s=%q, which the old operator ignores, and for which tailnet-operator would %s; make it "true" or remove it`, name, key, value, effect)

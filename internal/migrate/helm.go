@@ -23,11 +23,11 @@ import (
 type release struct {
 	types.NamespacedName
 	records []client.Object
-	// alone is set if it is of the old operator's own chart, and not of one that has that among others.
+	// alone is set if the release is of the old operator's own chart, and not of a chart that includes it.
 	alone bool
 }
 
-// helmRelease returns one with no records if Helm has no part in the install.
+// helmRelease returns the old operator's release. It has no records if Helm did not install that.
 func (s *survey) helmRelease(ctx context.Context) (r release, err error) {
 	r.Namespace, r.Name = s.theirs.Annotations["meta.helm.sh/release-namespace"], s.theirs.Annotations["meta.helm.sh/release-name"]
 	if r.Namespace == "" || r.Name == "" {

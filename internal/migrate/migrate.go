@@ -1,10 +1,11 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package migrate takes over a running install of Tailscale's own operator.
+// Package migrate takes over a running install of Tailscale's own operator, here called the old operator.
 //
-// Nothing is copied or made anew: the objects that it generated get our labels, and our operator carries on with them.
-// Every step can be repeated, and the old Deployment, which is removed last, records how far the work has come.
+// No proxy is copied or created again: the objects that the old operator generated get our labels, and our operator
+// manages them from then on. Every step can be repeated. An annotation on the old Deployment, which is deleted last,
+// records the progress.
 package migrate
 
 import (
@@ -49,7 +50,7 @@ func Run(ctx context.Context, c owned.Client, progress func(step string)) error 
 		if err := s.stop(ctx); err != nil {
 			return err
 		}
-		// It was still at work during the first survey.
+		// The old operator was still running during the first survey.
 		if s, err = takeUnblockedSurvey(ctx, c); err != nil {
 			return err
 		}
@@ -82,14 +83,14 @@ func takeUnblockedSurvey(ctx context.Context, c owned.Client) (*survey, error) {
 	return s, err
 }
 
-// stop holds our operator back and scales theirs to zero, in one write, and waits for its Pod to end.
+// stop pauses our operator and scales the old one to zero, in one write, and waits for the old Pod to end.
 func (s *survey) stop(ctx context.Context) error {
 	if err := s.enter(ctx, upstream.Adopting); err != nil {
 		return err
 	}
 	return await(ctx, func(ctx context.Context) (string, error) {
 		pods, err := kube.Items(ctx, s.client, &corev1.PodList{}, client.InNamespace(s.namespace()), client.MatchingLabels(s.theirs.Spec.Selector.MatchLabels),
-			// One that was evicted stays until someone deletes it.
+			// An evicted Pod stays until someone deletes it.
 			client.MatchingFieldsSelector{Selector: fields.ParseSelectorOrDie("status.phase!=Failed,status.phase!=Succeeded")})
 		if err != nil {
 			return "", err
@@ -109,8 +110,8 @@ func (s *survey) enter(ctx context.Context, phase upstream.Phase) error {
 	})
 }
 
-// adopt makes everything ours, and then lets our operator work. The finalizers change hands last, since the old ones
-// are how a second run knows what is left to do.
+// adopt relabels everything, and then lets our operator resume. It replaces the finalizers last, because a second run
+// finds the remaining work by the old finalizers.
 func (s *survey) adopt(ctx context.Context) error {
 	for _, step := range []func(context.Context, *subject) error{s.createTwin, s.adoptChildren} {
 		if err := kube.All(s.subjects, func(one *subject) error { return step(ctx, one) }); err != nil {
@@ -126,7 +127,7 @@ func (s *survey) adopt(ctx context.Context) error {
 	return s.enter(ctx, upstream.Adopted)
 }
 
-// createTwin does the mirror's work in advance: the operator stops a fleet whose native object does not exist.
+// createTwin creates a twin before our operator resumes, because that stops a fleet whose native object does not exist.
 func (s *survey) createTwin(ctx context.Context, one *subject) error {
 	if one.twin == nil || one.deleting() {
 		return nil
@@ -134,16 +135,18 @@ func (s *survey) createTwin(ctx context.Context, one *subject) error {
 	return s.client.WriteFailed(one.twin, client.IgnoreAlreadyExists(s.client.Create(ctx, one.twin.DeepCopy())))
 }
 
-// swapFinalizers lets an object that is being deleted go. The operator then removes the children that it has adopted.
+// swapFinalizers replaces the old finalizers with ours. An object that is being deleted gets none, and our operator then
+// removes its adopted children.
 func (s *survey) swapFinalizers(ctx context.Context, one *subject) error {
 	return s.client.Edit(ctx, one.object, func() {
-		if upstream.Release(one.object); one.finalizer != "" && !one.deleting() {
+		upstream.Release(one.object)
+		if one.finalizer != "" && !one.deleting() {
 			controllerutil.AddFinalizer(one.object, one.finalizer)
 		}
 	})
 }
 
-// await polls until pending names nothing.
+// await polls until pending returns "". Until then, pending returns what it is waiting for.
 func await(ctx context.Context, pending func(context.Context) (string, error)) error {
 	var last string
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {

@@ -32,7 +32,7 @@ import (
 // sharedAccount is the ServiceAccount of the old single proxies, and the Role that gives it every Secret.
 const sharedAccount = "proxies"
 
-// deleteTheirDevice deletes the device that the old operator itself was.
+// deleteTheirDevice deletes the old operator's own device.
 func (s *survey) deleteTheirDevice(ctx context.Context) error {
 	state := s.stateSecret()
 	err := s.client.Get(ctx, client.ObjectKeyFromObject(state), state)
@@ -55,29 +55,29 @@ func (s *survey) deleteTheirDevice(ctx context.Context) error {
 	return err
 }
 
-// removeOperator removes what the old operator itself ran on, other than its Deployment.
+// removeOperator deletes the old operator's device, credentials, RBAC and Helm records. Its Deployment stays.
 func (s *survey) removeOperator(ctx context.Context) error {
 	if err := s.deleteTheirDevice(ctx); err != nil {
 		return err
 	}
 
-	doomed := append(s.account(s.theirs.Name), s.stateSecret(),
+	toDelete := append(s.account(s.theirs.Name), s.stateSecret(),
 		&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "tailscale-operator"}},
 		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "tailscale-operator"}})
 	for _, m := range s.moves() {
 		if err := s.copySecret(ctx, m); err != nil { // It may be new since the last run.
 			return err
 		}
-		doomed = append(doomed, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: m.from.Namespace, Name: m.from.Name}})
+		toDelete = append(toDelete, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: m.from.Namespace, Name: m.from.Name}})
 	}
 	release, err := s.helmRelease(ctx)
 	if err != nil {
 		return err
 	}
 	if release.alone {
-		doomed = append(doomed, release.records...)
+		toDelete = append(toDelete, release.records...)
 	}
-	return s.remove(ctx, doomed...)
+	return s.remove(ctx, toDelete...)
 }
 
 // account returns a ServiceAccount, and the Role and the binding of the same name.
@@ -86,7 +86,7 @@ func (s *survey) account(name string) []client.Object {
 	return []client.Object{&rbacv1.RoleBinding{ObjectMeta: metadata}, &rbacv1.Role{ObjectMeta: metadata}, &corev1.ServiceAccount{ObjectMeta: metadata}}
 }
 
-// healthyFleets returns the StatefulSets whose Pods are all ready. Only those are expected to be so afterwards.
+// healthyFleets returns the StatefulSets whose Pods are all ready. The migration waits only for these to be ready again.
 func (s *survey) healthyFleets() sets.Set[string] {
 	healthy := sets.New[string]()
 	for _, set := range only[*appsv1.StatefulSet](s.generated) {
@@ -97,7 +97,7 @@ func (s *survey) healthyFleets() sets.Set[string] {
 	return healthy
 }
 
-// pending names something that our operator has yet to do before the leftovers can go.
+// pending returns something that our operator has to do before removeLeftovers may run, or "".
 func (s *survey) pending(ctx context.Context, healthy sets.Set[string]) (string, error) {
 	var fleets appsv1.StatefulSetList
 	if err := s.client.List(ctx, &fleets, client.InNamespace(s.namespace()), client.MatchingLabels{workload.LabelManagedBy: workload.ManagedBy}); err != nil {
@@ -137,17 +137,17 @@ func (s *survey) admissionPolicies() []client.Object {
 	return policies
 }
 
-// removeLeftovers removes what the old Pods needed, and with the old Deployment the record of the migration.
+// removeLeftovers deletes what only the old Pods needed, and last the old Deployment, which records the migration.
 func (s *survey) removeLeftovers(ctx context.Context) error {
 	if err := s.readChildren(ctx); err != nil {
 		return err
 	}
-	doomed := s.admissionPolicies()
+	toDelete := s.admissionPolicies()
 	for _, one := range s.subjects {
 		for _, child := range one.children {
 			_, isSecret := child.(*corev1.Secret)
 			if _, forCertificate := child.GetLabels()[workload.LabelDomain]; forCertificate && !isSecret {
-				doomed = append(doomed, child)
+				toDelete = append(toDelete, child)
 			}
 		}
 	}
@@ -162,14 +162,15 @@ func (s *survey) removeLeftovers(ctx context.Context) error {
 	if err := s.retireSharedAccount(ctx); err != nil {
 		return err
 	}
-	return s.remove(ctx, append(doomed, s.theirs)...)
+	return s.remove(ctx, append(toDelete, s.theirs)...)
 }
 
 func isConfigFile(name string, _ []byte) bool {
 	return name == "serve-config" || (strings.HasPrefix(name, "cap-") && strings.HasSuffix(name, ".hujson"))
 }
 
-// retireSharedAccount removes it, or if Pods that were not adopted run under it, limits it to their own state.
+// retireSharedAccount deletes sharedAccount. If Pods that were not adopted still use it, it limits it to their state
+// Secrets instead.
 func (s *survey) retireSharedAccount(ctx context.Context) error {
 	var users appsv1.StatefulSetList
 	if err := s.client.List(ctx, &users, client.InNamespace(s.namespace())); err != nil {

@@ -52,8 +52,8 @@ func (s *survey) onIngressGroups() map[string][]*subject {
 	return byTailnet
 }
 
-// adoptTailscaleServices puts this cluster in the old operator's place among the owners of each. That of an object
-// which is being deleted gets no TailscaleService, and so is released by our operator.
+// adoptTailscaleServices replaces the old operator with this cluster among the owners of each Tailscale Service. An object
+// that is being deleted gets no TailscaleService, so our operator releases its Tailscale Service.
 func (s *survey) adoptTailscaleServices(ctx context.Context) error {
 	predecessor, err := s.theirDevice(ctx)
 	if err != nil {
@@ -75,7 +75,7 @@ func (s *survey) adoptTailscaleServices(ctx context.Context) error {
 		if err := s.noteDeletions(ctx, name, subjects); err != nil {
 			return err
 		}
-		heir := tailnet.OwnerID(cluster, name)
+		successor := tailnet.OwnerID(cluster, name)
 		err = kube.All(subjects, func(one *subject) error {
 			service := services[proxyconfig.ServiceNamed(one.service.Hostname)]
 			if !service.OwnedBy(predecessor) {
@@ -84,7 +84,7 @@ func (s *survey) adoptTailscaleServices(ctx context.Context) error {
 			if err := s.createTailscaleService(ctx, one, service); err != nil {
 				return err
 			}
-			return api.WriteService(ctx, service.ReplaceOwner(predecessor, heir))
+			return api.WriteService(ctx, service.ReplaceOwner(predecessor, successor))
 		})
 		if err != nil {
 			return err
@@ -107,8 +107,8 @@ func (s *survey) noteDeletions(ctx context.Context, tailnetName string, subjects
 	return page.Save(ctx)
 }
 
-// createTailscaleService does the shim's work in advance, claim included: the operator withdraws whatever a
-// group serves that no object claims.
+// createTailscaleService creates the TailscaleService of an Ingress or a Service, with its hostname in the status, before
+// our operator resumes. That would otherwise withdraw the Tailscale Service, because no object has its hostname.
 func (s *survey) createTailscaleService(ctx context.Context, one *subject, service tailnet.Service) error {
 	if one.deleting() {
 		return nil
@@ -118,7 +118,8 @@ func (s *survey) createTailscaleService(ctx context.Context, one *subject, servi
 		return err
 	}
 	ts := workload.TailscaleService(one.object, kind, *one.service)
-	if err = s.client.Create(ctx, ts); apierrors.IsAlreadyExists(err) {
+	err = s.client.Create(ctx, ts)
+	if apierrors.IsAlreadyExists(err) {
 		err = s.client.Get(ctx, client.ObjectKeyFromObject(ts), ts)
 	}
 	if err != nil {
@@ -133,15 +134,15 @@ func (s *survey) createTailscaleService(ctx context.Context, one *subject, servi
 	})
 }
 
-// shownOn returns the address that an Ingress or a Service shows, so that it goes on doing so.
-func shownOn(door client.Object) (status haingressv1alpha1.TailscaleServiceStatus) {
-	switch door := door.(type) {
+// shownOn returns the address in the status of an Ingress or a Service, so that the migration does not clear it.
+func shownOn(parent client.Object) (status haingressv1alpha1.TailscaleServiceStatus) {
+	switch parent := parent.(type) {
 	case *corev1.Service:
-		for _, address := range door.Status.LoadBalancer.Ingress {
+		for _, address := range parent.Status.LoadBalancer.Ingress {
 			status.FQDN = address.Hostname
 		}
 	case *networkingv1.Ingress:
-		for _, address := range door.Status.LoadBalancer.Ingress {
+		for _, address := range parent.Status.LoadBalancer.Ingress {
 			status.FQDN = address.Hostname
 			for _, port := range address.Ports {
 				status.Ports = append(status.Ports, port.Port)

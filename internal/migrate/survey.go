@@ -51,7 +51,7 @@ type survey struct {
 	services map[string]map[string]*corev1.Service
 }
 
-// subject is a user's object that the old operator looks after.
+// subject is a user's object that the old operator manages.
 type subject struct {
 	object client.Object
 	// owner is zero for a kind that has no children.
@@ -59,7 +59,7 @@ type subject struct {
 	children []client.Object
 	// metrics are the old Services that scrape its proxies.
 	metrics []*corev1.Service
-	// finalizer is the one of ours that takes the place of the old.
+	// finalizer is our finalizer, which replaces the old operator's.
 	finalizer string
 	// twin is set for an object of the tailscale.com group.
 	twin    *unstructured.Unstructured
@@ -176,7 +176,7 @@ func (s *survey) readServices(ctx context.Context) error {
 			continue
 		}
 		want, findings := intent.ParseService(svc, s.theirIntent())
-		one := s.addDoor(workload.OwnerService, svc, want.Proxy, findings)
+		one := s.addProxied(workload.OwnerService, svc, want.Proxy, findings)
 		if want.Direction == intent.Egress {
 			one.target = want.Destination.IP
 		} else if want.Group != "" {
@@ -196,7 +196,7 @@ func (s *survey) readIngresses(ctx context.Context) error {
 			continue
 		}
 		want, findings := intent.ParseIngress(ing, s.theirIntent())
-		one := s.addDoor(workload.OwnerIngress, ing, want.Proxy, findings)
+		one := s.addProxied(workload.OwnerIngress, ing, want.Proxy, findings)
 		if want.Group != "" {
 			one.service, one.finalizer = new(want.TailscaleService()), haingressv1alpha1.Finalizer
 		}
@@ -204,7 +204,7 @@ func (s *survey) readIngresses(ctx context.Context) error {
 	return nil
 }
 
-func (s *survey) addDoor(ownerType workload.OwnerType, obj client.Object, want intent.Proxy, findings intent.Findings) *subject {
+func (s *survey) addProxied(ownerType workload.OwnerType, obj client.Object, want intent.Proxy, findings intent.Findings) *subject {
 	one := &subject{
 		object: obj, owner: ownerOf(ownerType, obj), finalizer: proxyv1alpha1.Finalizer,
 		hostname: func(int32) string { return want.Hostname }, group: want.Group, invalid: findings.Err(),
@@ -223,7 +223,7 @@ func (s *survey) subjectOf(owner workload.Owner) *subject {
 	return nil
 }
 
-// readChildren gives each subject what was generated for it.
+// readChildren finds the objects that were generated for each subject.
 func (s *survey) readChildren(ctx context.Context) error {
 	s.generated = nil
 	for _, kind := range []client.ObjectList{
@@ -259,7 +259,7 @@ func (s *survey) readChildren(ctx context.Context) error {
 	return nil
 }
 
-// parentOf returns whom a child's labels name. A certificate, and the right to it, go with their group.
+// parentOf returns the owner that a child's labels name. A certificate and its RBAC belong to their ProxyGroup.
 func parentOf(child client.Object) workload.Owner {
 	labels := child.GetLabels()
 	if _, forCertificate := labels[workload.LabelDomain]; forCertificate {

@@ -83,7 +83,7 @@ func ParseEgressTable(files map[string]string) EgressTable {
 	return table
 }
 
-// EgressTable returns what the proxy has in force, if the report comes from the Pod with these addresses.
+// EgressTable returns the table that the proxy has applied, if the report comes from the Pod with these addresses.
 func (r Report) EgressTable(podIPs []corev1.PodIP) EgressTable {
 	status := decode[struct {
 		PodIPv4  string      `json:"podIPv4"`
@@ -115,7 +115,7 @@ func (t EgressTable) Files(healthURL string, replicas int32) map[string]string {
 	return map[string]string{EgressFile: string(mustMarshal(file)), egressservices.KeyHEPPings: strconv.Itoa(Probes(replicas))}
 }
 
-// EgressRequest asks for a place in a table.
+// EgressRequest asks for an entry in a table.
 type EgressRequest struct {
 	Key    string
 	Target EgressTarget

@@ -17,7 +17,7 @@ func ParseIngressTable(files map[string]string) IngressTable {
 	return ingressTable(decode[Serve]([]byte(files[ServeFile])), decode[ingressservices.Configs]([]byte(files[Layer3File])))
 }
 
-// IngressTable returns what the proxy has in force. It removes both echoes whenever its container starts.
+// IngressTable returns the table that the proxy has applied. The proxy clears its echo whenever its container starts.
 func (r Report) IngressTable() IngressTable {
 	return ingressTable(r.Applied(), decode[ingressservices.Status](r.layer3).Configs)
 }
@@ -46,13 +46,13 @@ func (t IngressTable) Files() map[string]string {
 	return map[string]string{ServeFile: string(serve.Marshal()), Layer3File: string(mustMarshal(layer3))}
 }
 
-// Has reports whether the table holds just this entry under a name.
+// Has reports whether the table has exactly this entry under a name.
 func (t IngressTable) Has(name ServiceName, entry IngressEntry) bool {
 	held, ok := t[name]
 	return ok && held.Equal(entry)
 }
 
-// IngressOffer is an entry that wants a place in a table.
+// IngressOffer is an entry that is to be added to a table, if there is room.
 type IngressOffer struct {
 	Name  ServiceName
 	Entry IngressEntry

@@ -39,7 +39,7 @@ const (
 	CanRedirect Capability = 131 // v1.92
 )
 
-// Report is what a proxy has written to its state Secret. Most of it outlives the Pod that wrote it.
+// Report is what a proxy has written to its state Secret. Most of it stays there when the Pod is replaced.
 type Report struct {
 	// PodUID is the Pod that last started on this state. Old proxies leave it empty.
 	PodUID     types.UID
@@ -103,7 +103,7 @@ func ParseReport(data map[string][]byte) Report {
 	return r
 }
 
-// deviceID keeps what a proxy wrote from being anything but one element of an admin API path.
+// deviceID matches an ID that is safe as one element of an admin API path. A proxy could write anything.
 var deviceID = regexp.MustCompile(`^[\w-]{1,64}$`)
 
 // WithoutIdentity returns the data of a state Secret with only the certificates left, so that the proxy logs in afresh.
@@ -157,7 +157,7 @@ func (r Report) Loaded(config Daemon) bool {
 	return r.prefs.Hostname == config.Hostname && r.prefs.RouteAll == config.AcceptRoutes && r.routes(config)
 }
 
-// Applied returns the serve config that the proxy has in force.
+// Applied returns the serve config that the proxy has loaded.
 func (r Report) Applied() Serve {
 	// The proxy clears this key whenever its container starts, and sets it once it has read the file.
 	if r.certDomain == "" && r.Capability > 0 {

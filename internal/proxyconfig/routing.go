@@ -23,7 +23,8 @@ type appConnector struct {
 
 func (a *appConnector) on() bool { return a != nil && a.Advertise }
 
-// Route sets what the proxy offers, and spells out what it no longer does, given its report.
+// Route sets what the proxy offers to route. A field that is left out keeps its last value, so it also writes explicit
+// empty values for what the proxy must stop offering.
 func (d *Daemon) Route(routing Routing, report Report) {
 	routes := append([]netip.Prefix{}, routing.Routes...)
 	if routing.ExitNode {

@@ -61,7 +61,8 @@ func (p *Plan) drain(ctx context.Context, say func(string)) error {
 	return err
 }
 
-// ask creates the request, or joins one that is in force. The answer in a stale one must not be taken for ours.
+// ask creates the drain request, or uses the existing one. It first deletes a request from an earlier install, whose
+// answer would be mistaken for the current one.
 func (p *Plan) ask(ctx context.Context) error {
 	existing, err := kube.Find[corev1.ConfigMap](ctx, p.client, p.namespace, uninstallrequest.Name)
 	if err != nil {
@@ -78,7 +79,7 @@ func (p *Plan) ask(ctx context.Context) error {
 	return nil
 }
 
-// callOff withdraws the request after a failure that leaves the operator running, and adds the outcome to cause.
+// callOff deletes the drain request after a failure that leaves the operator running, and adds the outcome to cause.
 func (p *Plan) callOff(ctx context.Context, cause error) error {
 	if !p.running() || p.KeepDevices {
 		return cause

@@ -83,7 +83,7 @@ func (p *Plan) held(ctx context.Context) ([]client.Object, error) {
 	return held, nil
 }
 
-// releaseFinalizers lets objects be deleted while there is no operator.
+// releaseFinalizers removes our finalizers, so that objects can be deleted while there is no operator.
 func (p *Plan) releaseFinalizers(ctx context.Context) error {
 	held, err := p.held(ctx)
 	if err != nil {

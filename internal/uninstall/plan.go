@@ -34,7 +34,7 @@ type Options struct {
 	DrainTimeout time.Duration
 }
 
-// Plan is an uninstall that nothing stands in the way of.
+// Plan is an uninstall that has passed its checks.
 type Plan struct {
 	Options
 	client owned.Client
@@ -74,7 +74,8 @@ func MakePlan(ctx context.Context, c owned.Client, options Options) (*Plan, erro
 	return p, nil
 }
 
-// locate goes by the ClusterRoleBinding, which is removed last, and never by a Deployment that anyone could have made.
+// locate finds the install by its ClusterRoleBinding, which is deleted last. It does not search for a Deployment, which
+// any user could create.
 func (p *Plan) locate(ctx context.Context) (err error) {
 	p.binding, p.namespace, err = install.Binding(ctx, p.client)
 	if err != nil {
@@ -165,7 +166,7 @@ func (p *Plan) Run(ctx context.Context, say func(string)) error {
 
 // finish removes everything but the Deployment, whose deletion has begun.
 func (p *Plan) finish(ctx context.Context, say func(string)) error {
-	// The operator goes before its request does, or it would put Services back on the tailnet.
+	// The operator has to stop before the drain request is deleted, or it would put Services back on the tailnet.
 	if p.deployment != nil {
 		if err := p.awaitGone(ctx, []client.Object{p.deployment}); err != nil {
 			return err

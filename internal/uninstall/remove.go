@@ -39,13 +39,13 @@ const removalTimeout = 5 * time.Minute
 // part is a kind that the manifests, or one of their components, may have.
 type part struct {
 	kind schema.GroupVersionKind
-	// local limits it to the operator's namespace.
+	// local is set if only its objects in the operator's namespace are deleted.
 	local bool
 	// anyName is set if its objects' names need not start with appName.
 	anyName bool
-	// forDevices keeps it when the devices are kept.
+	// forDevices is set if --keep-devices keeps its objects.
 	forDevices bool
-	// beforeHelm has it removed even from a Helm release.
+	// beforeHelm is set if its objects are deleted even from a Helm release, and not left to `helm uninstall`.
 	beforeHelm bool
 }
 
@@ -89,26 +89,27 @@ func (p *Plan) deleteDeployment(ctx context.Context) error {
 
 // removeInstall deletes what was installed and what the operator made for itself, and waits until that is gone.
 func (p *Plan) removeInstall(ctx context.Context) error {
-	doomed, err := p.installed(ctx)
+	toDelete, err := p.installed(ctx)
 	if err != nil {
 		return err
 	}
-	doomed = append(doomed, p.selfMade()...)
+	toDelete = append(toDelete, p.selfMade()...)
 	if p.ownsNamespace && !p.KeepDevices {
-		doomed = append(doomed, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.namespace}})
+		toDelete = append(toDelete, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.namespace}})
 	}
 	if p.binding != nil && !p.byHelm() {
-		doomed = append(doomed, p.binding)
+		toDelete = append(toDelete, p.binding)
 	}
-	for _, obj := range doomed {
+	for _, obj := range toDelete {
 		if err := p.delete(ctx, obj); err != nil {
 			return err
 		}
 	}
-	return p.awaitGone(ctx, doomed)
+	return p.awaitGone(ctx, toDelete)
 }
 
-// installed returns the objects of the manifests that are to go, other than the Deployment, its binding and its namespace.
+// installed returns the objects of the manifests that are to be deleted, other than the Deployment, its binding and its
+// namespace.
 func (p *Plan) installed(ctx context.Context) ([]client.Object, error) {
 	var found []client.Object
 	for _, part := range parts {
@@ -131,7 +132,7 @@ func (p *Plan) installed(ctx context.Context) ([]client.Object, error) {
 	return found, nil
 }
 
-// selfMade returns the objects that are to go and that the operator, not its manifests, creates.
+// selfMade returns the objects to delete that the operator created for itself at run time.
 func (p *Plan) selfMade() []client.Object {
 	policy := metav1.ObjectMeta{Name: tenancy.Name}
 	made := []client.Object{&admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: policy}, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: policy}}

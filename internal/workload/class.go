@@ -12,7 +12,7 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 )
 
-// customizePod lays a class's Pod settings over ours.
+// customizePod applies a class's Pod settings on top of ours.
 func customizePod(pod *corev1.PodSpec, class *proxyv1alpha1.Pod) {
 	pod.Affinity = class.Affinity
 	pod.Tolerations = class.Tolerations
@@ -28,7 +28,7 @@ func customizePod(pod *corev1.PodSpec, class *proxyv1alpha1.Pod) {
 	}
 }
 
-// customizeContainer lays a class's container settings over ours.
+// customizeContainer applies a class's container settings on top of ours.
 func customizeContainer(container *corev1.Container, class *proxyv1alpha1.Container) {
 	if class == nil {
 		return

@@ -45,7 +45,7 @@ func (f DesiredFleet) containerClass() *proxyv1alpha1.Container {
 	return &proxyv1alpha1.Container{}
 }
 
-// ServesHealth reports whether the proxy's local endpoints are where we put them. A class can move them.
+// ServesHealth reports whether the proxy serves /healthz on HealthPort. A class can move that, or turn it off.
 func (f DesiredFleet) ServesHealth() bool {
 	return f.listensOnHealthPort() && !slices.ContainsFunc(f.containerClass().Env, func(env proxyv1alpha1.EnvVar) bool {
 		enabled, _ := strconv.ParseBool(env.Value)
@@ -117,7 +117,8 @@ func (f DesiredFleet) env() []corev1.EnvVar {
 		{Name: envUserspace, Value: strconv.FormatBool(f.InUserspace())},
 		{Name: "TS_KUBE_SECRET", Value: "$(POD_NAME)"},
 		{Name: "TS_EXPERIMENTAL_VERSIONED_CONFIG_DIR", Value: configDir},
-		// Left on, this overrides the config file and stalls every change.
+		// If this is on, the proxy advertises Tailscale Services by itself, which overrides the config file and delays
+		// every change.
 		{Name: "TS_EXPERIMENTAL_SERVICE_AUTO_ADVERTISEMENT", Value: "false"},
 		{Name: envHealthCheck, Value: "true"},
 		{Name: envLocalAddr, Value: localAddr},

@@ -45,11 +45,11 @@ type DesiredFleet struct {
 	Settings
 	Owner    Owner
 	OwnerUID types.UID
-	// Tailnet is empty for the operator's own.
+	// Tailnet is empty for the default tailnet.
 	Tailnet  string
 	Role     Role
 	Replicas int32
-	// Slots is the Slots of the running StatefulSet, which is never reduced.
+	// Slots is how many config volumes the running StatefulSet has. The number is never reduced.
 	Slots int32
 	Fixed Fixed
 	Class proxyv1alpha1.ProxyClassSpec
@@ -155,8 +155,8 @@ func (f DesiredFleet) headlessService() *corev1.Service {
 	return &corev1.Service{ObjectMeta: f.objectMeta(f.Name()), Spec: spec}
 }
 
-// slots is how many replicas the Pod template has config volumes for. A fleet that can be scaled has spares, so
-// that doing so leaves the template alone.
+// slots is how many replicas the Pod template has config volumes for. A fleet that can be scaled has spare volumes, so
+// that scaling does not change the template and restart the Pods.
 func (f DesiredFleet) slots() int32 {
 	const step = 8
 	if !f.Role.replicated {

@@ -29,7 +29,7 @@ const CertificateSecret SecretType = kubetypes.LabelSecretTypeCerts
 // LabelDomain is on a certificate, and holds its FQDN.
 const LabelDomain = "tailscale.com/domain"
 
-// handOverSeconds is how long a rollout pauses after a replica turns ready, for news of it to reach its peers.
+// handOverSeconds is how long a rollout pauses after a replica becomes ready, so that its peers learn of it.
 const handOverSeconds = 3
 
 // sharedDir is where the ConfigMap that all replicas share is mounted.
@@ -105,7 +105,7 @@ func (f DesiredFleet) disruptionBudget() *policyv1.PodDisruptionBudget {
 	return &policyv1.PodDisruptionBudget{ObjectMeta: f.objectMeta(f.Name()), Spec: spec}
 }
 
-// TrafficMeta returns the metadata of an object that exists for the traffic of the group o.
+// TrafficMeta returns the metadata of an object that exists for the traffic on the ProxyGroup o, such as a certificate.
 func (o Owner) TrafficMeta(namespace, name string) metav1.ObjectMeta {
 	metadata := o.ObjectMeta(namespace, name)
 	// The proxies find their certificates by this label, and take its value from their Pod's name.

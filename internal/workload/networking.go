@@ -35,7 +35,7 @@ func (f DesiredFleet) Mode() proxyv1alpha1.NetworkingMode {
 	return cmp.Or(proxyclass.NetworkingOf(&f.Class).Mode, f.Networking, byRole)
 }
 
-// InUserspace reports whether the fleet's proxies do without the kernel.
+// InUserspace reports whether the fleet's proxies use userspace networking, with no TUN device or firewall rules.
 func (f DesiredFleet) InUserspace() bool { return f.Mode() == proxyv1alpha1.NetworkingUserspace }
 
 // CheckMode returns a verdict if the fleet's mode cannot do its job.
@@ -123,8 +123,8 @@ func (f DesiredFleet) capabilities() []corev1.Capability {
 	return needed
 }
 
-// confined returns a container's context with no capabilities. pod may be nil. A container's settings beat the Pod's,
-// so here and in restricted, ours step aside for a class that has its own.
+// confined returns a container's security context with no capabilities. pod may be nil. A container's settings override
+// the Pod's, so here and in restricted we leave out those that the class sets on the Pod.
 func confined(pod *corev1.PodSecurityContext) *corev1.SecurityContext {
 	context := &corev1.SecurityContext{
 		AllowPrivilegeEscalation: new(false),

@@ -62,7 +62,8 @@ func ExternalAddresses(nodes []corev1.Node) []netip.Addr {
 	return slices.Compact(addresses)
 }
 
-// StaticEndpoints chooses a replica's endpoints. It keeps those that it has, so that nodes come and go with no write.
+// StaticEndpoints chooses a replica's endpoints. It prefers the current ones, so that adding or removing other nodes
+// changes nothing.
 func StaticEndpoints(current []netip.AddrPort, addresses []netip.Addr, nodePort int32) []netip.AddrPort {
 	var kept, others []netip.AddrPort
 	for _, address := range addresses {

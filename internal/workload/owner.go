@@ -25,18 +25,18 @@ const (
 	LabelParentName      = "tailscale.com/parent-resource"
 	LabelParentNamespace = "tailscale.com/parent-resource-ns"
 	LabelSecretType      = "tailscale.com/secret-type"
-	// LabelProxyGroup marks what exists for the traffic that a group carries, and is no part of a fleet.
+	// LabelProxyGroup marks an object that exists for the traffic on a ProxyGroup, and is not part of a fleet.
 	LabelProxyGroup = "tailscale.com/proxy-group"
 
-	// LabelNoBackup keeps out of Velero's backups what would start a second proxy with the same identity when it is
-	// restored. The operator makes it again, once that is safe.
+	// LabelNoBackup keeps an object out of Velero's backups, if restoring it would start a second proxy with the same
+	// identity. The operator creates the object again once that is safe.
 	LabelNoBackup = "velero.io/exclude-from-backup"
 
 	// AnnotationParentName is the owner's name in full, which a label may be too short for.
 	AnnotationParentName = "proxy.tailscale.com/parent-name"
 	// AnnotationParentUID tells an owner from an earlier one of the same name.
 	AnnotationParentUID = "proxy.tailscale.com/parent-uid"
-	// AnnotationTailnet is on the Secrets of a replica that joins a Tailnet other than the operator's own.
+	// AnnotationTailnet is on the Secrets of a replica that is not on the default tailnet. It holds the Tailnet's name.
 	AnnotationTailnet = "proxy.tailscale.com/tailnet"
 )
 
@@ -97,7 +97,7 @@ func (o Owner) Describe() string {
 	return fmt.Sprintf("%s %q", o.Kind(), path.Join(o.Namespace, o.Name))
 }
 
-// Kubectl returns the start of a command with a verb on the owner of a fleet.
+// Kubectl returns the start of a kubectl command that applies a verb to the owner.
 func (o Owner) Kubectl(verb string) string {
 	if o.Namespace == "" {
 		return fmt.Sprintf("kubectl %s %s.proxy.tailscale.com %s", verb, o.Type, o.Name)

@@ -25,15 +25,15 @@ type Role struct {
 	kernelOnly string
 	// prefersUserspace is set if the kernel would gain the proxy nothing.
 	prefersUserspace bool
-	// replicated is set if the fleet can be scaled, and its replicas stand in for each other.
+	// replicated is set if the fleet can be scaled, and any replica can take over another's traffic.
 	replicated bool
-	// oldest is the oldest proxy that can do the job, if that is not just any that we support.
+	// oldest is the oldest proxy release that can do the job. It is zero if every supported release can.
 	oldest proxyclass.Release
 	// capturesPodIP is set if every connection to the Pod's address is forwarded, kubelet's probes included.
 	capturesPodIP bool
 	// getsCertificates is set if the proxy speaks ACME.
 	getsCertificates bool
-	// headless is the start of a headless Service's spec, if the cluster finds the Pods by name.
+	// headless is the basis of a headless Service's spec, if the cluster finds the Pods by name.
 	headless *corev1.ServiceSpec
 	// sharesCertificates is set if the replicas keep certificates in Secrets that they all read.
 	sharesCertificates bool
@@ -68,7 +68,8 @@ func ExposeName(name string) Role {
 }
 
 func expose(destination corev1.EnvVar) Role {
-	// With the kernel there is no such file, but the variable has the proxy drop what it once served in userspace.
+	// With kernel networking the serve config file does not exist. The variable is still set, because it makes the proxy
+	// clear a serve config that it had in userspace.
 	return Role{app: kubetypes.AppIngressProxy, env: []corev1.EnvVar{ownServeConfig}, kernelEnv: []corev1.EnvVar{destination}}
 }
 

@@ -23,7 +23,7 @@ const (
 	configDir = configRoot + "/$(POD_NAME)"
 )
 
-// Fixed is what cannot change about a fleet once it exists. One that was adopted differs in this from one that we make.
+// Fixed is the immutable part of a fleet's StatefulSet. An adopted StatefulSet has other values than we would choose.
 type Fixed struct {
 	Name string
 	// The rest is unset while there is no StatefulSet.

@@ -23,13 +23,13 @@ func TailscaleServiceName(kind, name string) string {
 	return name
 }
 
-// TailscaleService returns the one that serves door, which is an Ingress or a Service, and owns it.
-func TailscaleService(door metav1.Object, kind schema.GroupVersionKind, spec haingressv1alpha1.TailscaleServiceSpec) *haingressv1alpha1.TailscaleService {
-	owner := metav1.NewControllerRef(door, kind)
+// TailscaleService returns the TailscaleService that serves parent, which is an Ingress or a Service, and is owned by it.
+func TailscaleService(parent metav1.Object, kind schema.GroupVersionKind, spec haingressv1alpha1.TailscaleServiceSpec) *haingressv1alpha1.TailscaleService {
+	owner := metav1.NewControllerRef(parent, kind)
 	owner.BlockOwnerDeletion = new(false)
 	return &haingressv1alpha1.TailscaleService{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace:       door.GetNamespace(),
-		Name:            TailscaleServiceName(kind.Kind, door.GetName()),
+		Namespace:       parent.GetNamespace(),
+		Name:            TailscaleServiceName(kind.Kind, parent.GetName()),
 		Labels:          map[string]string{LabelManagedBy: ManagedBy},
 		Finalizers:      []string{haingressv1alpha1.Finalizer},
 		OwnerReferences: []metav1.OwnerReference{*owner},

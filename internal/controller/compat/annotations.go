@@ -14,14 +14,15 @@ import (
 const (
 	// annotationAgreed holds a digest of the spec that both sides last had, which shows who has changed since.
 	annotationAgreed = "tailscale.com/mirrored-spec"
-	// annotationPaired holds the twin's own UID once it has met its original. A restored twin has a new UID, and so
-	// waits for its original with no time limit.
+	// annotationPaired holds the twin's own UID once it has been synced with its original. A restored twin has a new UID,
+	// and so waits for its original with no time limit.
 	annotationPaired = "tailscale.com/mirrored-uid"
 	// annotationDeleting is set when a deletion begins at the twin. It holds the UID of the original to delete with it.
 	annotationDeleting = "tailscale.com/deleting-original"
 )
 
-// carryAnnotations copies what other controllers record on a twin, and need again after a restore of either side.
+// carryAnnotations copies the annotations that other controllers set on a twin, and need again if only one of the two
+// objects is restored.
 func carryAnnotations(from, to metav1.Object) {
 	for _, key := range []string{meta.AnnotationProvisionedUID, dnsv1alpha1.AnnotationNameserverIP} {
 		annotate(to, key, from.GetAnnotations()[key])

@@ -16,8 +16,8 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// deleteBoth carries the deletion of one side to the other, which may be nil. The side where it began goes last, so
-// that whoever waits for that side and then creates it again never meets what is left of the other.
+// deleteBoth deletes the counterpart of a deleted object. Either may be nil. The object that the user deleted goes last,
+// so that a user who waits for it and creates it again never collides with its old counterpart.
 func (m mirror) deleteBoth(ctx context.Context, original, twin *side) error {
 	switch {
 	case twin == nil:
@@ -28,15 +28,15 @@ func (m mirror) deleteBoth(ctx context.Context, original, twin *side) error {
 		return m.releaseTwin(ctx, twin)
 	}
 
-	doomed := twin.GetAnnotations()[annotationDeleting]
+	toDelete := twin.GetAnnotations()[annotationDeleting]
 	_, orphaned := twin.GetAnnotations()[meta.AnnotationOrphanedSince]
 	switch {
-	case doomed == string(original.GetUID()):
+	case toDelete == string(original.GetUID()):
 		return m.deleteOriginal(ctx, original, twin)
 	case deleting(original):
 		err := m.copyStatus(ctx, original, twin)
 		return cmp.Or(m.client.SetFinalizer(ctx, twin.Object, finalizer, false), err)
-	case doomed != "" || orphaned || !controllerutil.ContainsFinalizer(twin.Object, finalizer):
+	case toDelete != "" || orphaned || !controllerutil.ContainsFinalizer(twin.Object, finalizer):
 		// The original is newer than this deletion. It gets a twin of its own once this one is gone.
 		return m.client.SetFinalizer(ctx, twin.Object, finalizer, false)
 	}
@@ -46,7 +46,7 @@ func (m mirror) deleteBoth(ctx context.Context, original, twin *side) error {
 	return m.deleteOriginal(ctx, original, twin)
 }
 
-// deleteOriginal deletes the original of a deleted twin, and lets it go once the twin has been cleaned up.
+// deleteOriginal deletes the original of a deleted twin, and removes its finalizer once the twin has been cleaned up.
 func (m mirror) deleteOriginal(ctx context.Context, original, twin *side) error {
 	m.deleted.remember(original, twin)
 	switch {
@@ -58,7 +58,7 @@ func (m mirror) deleteOriginal(ctx context.Context, original, twin *side) error 
 	return m.client.SetFinalizer(ctx, original.Object, finalizer, false)
 }
 
-// releaseTwin lets a deleted twin go, now that its original has.
+// releaseTwin removes the finalizer of a deleted twin whose original is gone.
 func (m mirror) releaseTwin(ctx context.Context, twin *side) error {
 	m.deleted.openWindow(twin)
 	return m.client.SetFinalizer(ctx, twin.Object, finalizer, false)

@@ -1,8 +1,8 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package compat makes an object of the tailscale.com group and its native twin one object under two names.
-// Every other controller knows only the twin.
+// Package compat keeps each object of the tailscale.com group (the original) in sync with an object of the same kind and
+// name in a native API group (its twin). All other controllers act only on the twin.
 package compat
 
 import (
@@ -107,7 +107,7 @@ func (m mirror) blocksDeletion(ctx context.Context, req ctrl.Request) bool {
 }
 
 func (m mirror) reconcile(ctx context.Context, req ctrl.Request) error {
-	// A cached copy of one side could pass for an edit that undoes the other's.
+	// Both are read from the API server. An outdated copy of one would look like an edit that reverts the other's.
 	original, err := m.read(ctx, req, m.newOriginal())
 	if err != nil {
 		return err
@@ -161,7 +161,7 @@ func (m mirror) read(ctx context.Context, req ctrl.Request, into *side) (*side, 
 	return into, nil
 }
 
-// syncSpec carries a change of either spec to the other. If both have changed, the original wins.
+// syncSpec copies a change of either spec to the other. If both have changed, the original wins.
 func (m mirror) syncSpec(ctx context.Context, original, twin *side) (*side, error) {
 	if err := m.client.SetFinalizer(ctx, original.Object, finalizer, true); err != nil {
 		return nil, err
@@ -179,7 +179,7 @@ func (m mirror) syncSpec(ctx context.Context, original, twin *side) (*side, erro
 		}
 	}
 
-	// This has a write of its own, so that the proxies run again even if the original's spec is refused.
+	// This is a separate write, so that the proxies start again even if the original's spec is refused.
 	if err := m.client.Change(ctx, twin.Object, func() { annotate(twin, meta.AnnotationOrphanedSince, "") }); err != nil {
 		return nil, err
 	}
@@ -218,7 +218,7 @@ func (m mirror) copyStatus(ctx context.Context, original, twin *side) error {
 	})
 }
 
-// refuse says why the original has no twin with its spec.
+// refuse reports on the original why its spec could not be copied to a twin.
 func (m mirror) refuse(ctx context.Context, original *side, v verdict.Verdict) error {
 	return m.client.UpdateStatus(ctx, original.Object, func() {
 		v.Record(original.Common, original.GetGeneration())

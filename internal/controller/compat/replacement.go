@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// replaceWindow is how soon after a twin's end a native object of its name counts as its replacement.
-	// `kubectl replace --force` deletes an object, polls every second until it is gone, and creates the new one.
+	// replaceWindow is how soon after a twin is gone a new native object with its name counts as its replacement. `kubectl
+	// replace --force` deletes an object, polls every second until it is gone, and creates the new one.
 	replaceWindow = 10 * time.Second
-	// deletionLimit bounds how long we remember an original whose twin we never see go.
+	// deletionLimit is how long to remember an original if we never see the deletion of its twin finish.
 	deletionLimit = time.Hour
 )
 
@@ -64,7 +64,7 @@ func (d deletedOriginals) recent(key types.NamespacedName) (deletedOriginal, boo
 
 func (d deletedOriginals) forget(key types.NamespacedName) { d.byName.Delete(key) }
 
-// recreateOriginal makes a twin of a native object that has replaced one, and gives it its original back.
+// recreateOriginal turns a native object that has replaced a twin into a twin, and creates its original again.
 func (m mirror) recreateOriginal(ctx context.Context, last deletedOriginal, twin *side) error {
 	key := client.ObjectKeyFromObject(twin)
 	m.deleted.byName.Set(key, last, replaceWindow) // A retry must find it too.

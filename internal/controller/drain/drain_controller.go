@@ -1,12 +1,11 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package drain takes everything off the tailnet before the operator is removed. It deletes the objects of our own
-// kinds, and waits while the other controllers clean up after those and let go of users' Services and Ingresses.
+// Package drain takes everything off the tailnet before the operator is uninstalled. It deletes the operator's custom
+// resources, and waits while the other controllers clean up and remove their finalizers from Services and Ingresses.
 package drain
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
-// The keys of the request in which the operator answers it.
+// The keys of the request's ConfigMap in which the operator reports its progress.
 const (
 	// KeyState is StateDraining, and then StateDone.
 	KeyState = "state"
@@ -63,11 +62,11 @@ type Reconciler struct {
 	Client    owned.Client
 	Uninstall uninstallrequest.Watcher
 	Ledger    ledger.Ledger
-	// ProxyNamespace holds what we generate.
+	// ProxyNamespace is the proxies' namespace.
 	ProxyNamespace string
 }
 
-// step deletes what it can of one thing, and returns what is left of it.
+// step removes one group of objects or waits for their removal, and returns those that are left.
 type step func(context.Context) ([]client.Object, error)
 
 // SetupWithManager registers the controller.
@@ -126,9 +125,11 @@ func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) (verdict.Ver
 			}
 		}
 		if len(left) == 0 && i > 0 {
-			// During a drain, the sweep and the registrar end the grace of these, for which they need the Tailnets.
+			// The sweep and the registrar still have to delete these devices and Tailscale Services, and need the Tailnets
+			// for that.
 			var err error
-			if left, err = r.Ledger.Pending(ctx); err != nil {
+			left, err = r.Ledger.Pending(ctx)
+			if err != nil {
 				return verdict.Verdict{}, err
 			}
 		}
@@ -138,7 +139,8 @@ func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) (verdict.Ver
 	}
 
 	answer := map[string]string{KeyState: StateDone}
-	if slices.Sort(left); len(left) > 0 {
+	slices.Sort(left)
+	if len(left) > 0 {
 		answer = map[string]string{KeyState: StateDraining, KeyWaitingFor: strings.Join(left[:min(len(left), maxNamed)], ", ")}
 		if len(left) > maxNamed {
 			answer[KeyWaitingFor] += " and more"
@@ -155,7 +157,8 @@ func (r *Reconciler) reconcile(ctx context.Context, _ ctrl.Request) (verdict.Ver
 
 // +kubebuilder:rbac:groups="",namespace=tailnet-operator-system,resources=configmaps,resourceNames=tailnet-operator-drain,verbs=delete
 
-// deleteStale deletes a request that was made for another install. Its answer would pass for that of a new request.
+// deleteStale deletes a request that was made for another install. The plugin would take its answer for that of a new
+// request.
 func (r *Reconciler) deleteStale(ctx context.Context) error {
 	request, err := kube.Find[corev1.ConfigMap](ctx, r.Client, r.Uninstall.Namespace, uninstallrequest.Name)
 	if request == nil || !r.Uninstall.Installation.IsLeftover(request) {
@@ -180,14 +183,17 @@ func (r *Reconciler) released(kind client.ObjectList) step {
 	}
 }
 
-// deleted deletes the objects of a kind, which need not be installed. It reads live, so as to miss none.
+// deleted deletes the objects of a kind, whose CRD may be missing. It bypasses the cache, so that it misses no object.
 func (r *Reconciler) deleted(kind client.ObjectList, opts ...client.ListOption) step {
 	return func(ctx context.Context) ([]client.Object, error) {
 		all, err := kube.Items(ctx, r.Client.Live, kind, opts...)
 		if apimeta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
 			return nil, nil
 		}
-		return all, cmp.Or(err, kube.All(all, func(obj client.Object) error { return r.Client.Remove(ctx, obj) }))
+		if err != nil {
+			return nil, err
+		}
+		return all, kube.All(all, func(obj client.Object) error { return r.Client.Remove(ctx, obj) })
 	}
 }
 
@@ -195,15 +201,18 @@ func (r *Reconciler) deletedCertificates(ctx context.Context) ([]client.Object, 
 	all, err := kube.Items(ctx, r.Client.Live, &corev1.SecretList{}, client.InNamespace(r.ProxyNamespace), client.MatchingLabels{
 		workload.LabelManagedBy: workload.ManagedBy, workload.LabelSecretType: string(workload.CertificateSecret),
 	})
+	if err != nil {
+		return nil, err
+	}
 	all = slices.DeleteFunc(all, workload.IsCopiedCertificate)
-	return all, cmp.Or(err, kube.All(all, func(secret client.Object) error {
+	return all, kube.All(all, func(secret client.Object) error {
 		uninstall := removal.Case{Kind: removal.Certificate, Name: secret.GetName(), Cause: removal.Uninstall}
 		_, err := removal.Remover{Client: r.Client}.Remove(ctx, secret, uninstall, func() error { return r.Client.Remove(ctx, secret) })
 		return err
-	}))
+	})
 }
 
-// generated waits for the other controllers to remove what they made of a kind.
+// generated waits for the other controllers to delete the objects of a kind that they generated.
 func (r *Reconciler) generated(kind client.ObjectList) step {
 	return func(ctx context.Context) ([]client.Object, error) {
 		all, err := kube.Items(ctx, r.Client, kind, client.UnsafeDisableDeepCopy)
