@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	shop     proxyconfig.ServiceName = "svc:shop"
-	shopFQDN                         = "shop.example.ts.net"
+	shop     = proxyconfig.ServiceName("svc:shop")
+	shopFQDN = "shop.example.ts.net"
 )
 
 var (

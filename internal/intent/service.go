@@ -19,7 +19,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 )
 
-// LoadBalancerClass is the class of the LoadBalancer Services that we serve.
+// LoadBalancerClass is the class of the LoadBalancer Services that the operator serves.
 const LoadBalancerClass = "tailscale"
 
 // Direction is which way a Service's traffic crosses between the cluster and the tailnet.
