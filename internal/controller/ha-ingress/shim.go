@@ -155,7 +155,7 @@ func (s *shim[T, P]) apply(
 		return nil, verdict.Stall(meta.ReasonNameTaken, "%s exists and was not made for this %s; delete it, or rename one of them",
 			s.client.Describe(ts), s.kind).Retry(owned.ObstacleRetry)
 	case ts != nil && deleting(ts):
-		return nil, verdict.Wait(meta.ReasonWithdrawing, "waiting for the previous %s to be deleted", s.client.Describe(ts))
+		return nil, verdict.Wait(meta.ReasonWithdrawing, "waiting for the earlier %s to be deleted", s.client.Describe(ts))
 	}
 	if err := s.client.SetFinalizer(ctx, obj, haingressv1alpha1.Finalizer, true); err != nil {
 		return ts, err
