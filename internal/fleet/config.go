@@ -21,9 +21,10 @@ const (
 	// TopicConfig is the files in a replica's config Secret.
 	TopicConfig pods.Topic = "proxy.tailscale.com/config-stamp"
 	// topicUnechoed is the part of those files that a proxy does not echo. It is pushed unechoedPushes times.
-	topicUnechoed  pods.Topic = "proxy.tailscale.com/unechoed-stamp"
-	unechoedPushes            = 3
+	topicUnechoed pods.Topic = "proxy.tailscale.com/unechoed-stamp"
 )
+
+const unechoedPushes = 3
 
 // configure brings a replica's identity and Secrets up to date. It returns when to call again.
 func (e *Engine) configure(ctx context.Context, p plan, fleet *Observed, r *Replica, ports nodePorts) (time.Duration, error) {

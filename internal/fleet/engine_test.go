@@ -43,7 +43,7 @@ func TestASettledFleetRewritesNoSecret(t *testing.T) {
 	withEachProgram(t, func(r *rig) {
 		r.run()
 		state, config := r.secret("web-0"), r.secret("web-0-config")
-		r.sync()
+		r.step()
 		r.Expect(r.secret("web-0")).To(Equal(state))
 		r.Expect(r.secret("web-0-config")).To(Equal(config))
 	})
@@ -53,7 +53,7 @@ func TestNewTagsKeepTheDevice(t *testing.T) {
 	withEachProgram(t, func(r *rig) {
 		device := r.run()[0]
 		r.spec.Tags = []string{"tag:web"}
-		r.sync()
+		r.step()
 		r.Expect(r.tailnet.Devices()).To(ConsistOf(And(HaveField("ID", device.ID), HaveField("Tags", r.spec.Tags))))
 	})
 }
@@ -68,7 +68,7 @@ func TestScalingDownRemovesADeviceOnlyAfterItsPod(t *testing.T) {
 		r.Expect(r.tailnet.Devices()).To(HaveLen(2))
 
 		r.Expect(r.cluster.Delete(r.ctx, r.replica(1).Pod)).To(Succeed())
-		r.sync()
+		r.step()
 		r.Expect(r.tailnet.Devices()).To(ConsistOf(HaveField("ID", devices[0].ID)))
 		r.Expect(r.names(&corev1.SecretList{})).To(ConsistOf("web-0", "web-0-config"))
 	})
@@ -89,7 +89,7 @@ func TestReleaseRemovesTheDeviceAfterThePodAndLeavesNothing(t *testing.T) {
 func TestReleaseFindsADeviceThatWasNeverRecorded(t *testing.T) {
 	withEachProgram(t, func(r *rig) {
 		r.spec.Replicas = 2
-		r.sync()
+		r.step()
 		r.start(0)
 		r.Eventually(r.engine.Release).WithArguments(r.ctx, r.spec.Owner).Should(Succeed())
 		r.Expect(r.tailnet.Devices()).To(BeEmpty())

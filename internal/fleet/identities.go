@@ -114,7 +114,7 @@ func (r *Replica) currentIdentity() Identity {
 func (e *Engine) Minted(description string) bool { return strings.HasSuffix(description, e.keyMark()) }
 
 // WatchRecords makes a controller queue a request for a tailnet whenever the record of one of its replicas changes.
-func (e *Engine) WatchRecords(b *builder.Builder, request func(tailnet string) reconcile.Request) *builder.Builder {
+func (e *Engine) WatchRecords(b *builder.Builder, request func(tailnetName string) reconcile.Request) *builder.Builder {
 	changed := predicate.Funcs{UpdateFunc: func(update event.UpdateEvent) bool {
 		return update.ObjectOld.GetAnnotations()[annotationRecord] != update.ObjectNew.GetAnnotations()[annotationRecord]
 	}}

@@ -94,7 +94,7 @@ func TestOnlyAMountedConfigIsPushed(t *testing.T) {
 func TestSecretsNameAnyProgramButTheDefault(t *testing.T) {
 	for runs, want := range map[*image]string{&stockImage: "", &minimalImage: "minimal"} {
 		r := newRig(t, *runs)
-		r.sync()
+		r.step()
 		for _, name := range []string{"web-0", "web-0-config"} {
 			r.Expect(r.secret(name).Annotations["proxy.tailscale.com/program"]).To(Equal(want))
 		}

@@ -107,6 +107,12 @@ func (r *rig) sync() (*fleet.Observed, verdict.Verdict) {
 	return seen, v
 }
 
+// step is sync for a test that does not need the result.
+func (r *rig) step() {
+	r.THelper()
+	_, _ = r.sync()
+}
+
 // replica reads a replica as the engine does when it has no Spec.
 func (r *rig) replica(ordinal int32) *fleet.Replica {
 	seen, err := r.engine.Observe(r.ctx, r.spec.Owner)
@@ -151,7 +157,7 @@ func (r *rig) start(ordinal int32) faketailnet.Device {
 // run brings the whole fleet up, and returns its devices.
 func (r *rig) run() (devices []faketailnet.Device) {
 	r.THelper()
-	r.sync()
+	r.step()
 	for ordinal := range r.spec.Replicas {
 		devices = append(devices, r.start(ordinal))
 	}
