@@ -34,7 +34,7 @@ func beWaiting(reason string) types.GomegaMatcher {
 
 func beGone() types.GomegaMatcher { return HaveField("Name", "") }
 
-// newProbedFleet is ready only once it has logged in.
+// newProbedFleet returns a fleet whose Pods are ready only once they have logged in.
 func newProbedFleet(t *testing.T, name string) *fleet {
 	f := newFleet(t, name, "TS_ENABLE_HEALTH_CHECK=true")
 	f.container().ReadinessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{

@@ -13,24 +13,24 @@ import (
 // All selects every Pod. Wherever a method takes a target, it is All, a StatefulSet's name or a Pod's.
 const All = ""
 
-// Stage is a step in a proxy's life that a test can hold.
+// Stage is a step in a proxy's life that a test can pause with Hold.
 type Stage = hold.Stage
 
 const (
 	// Login stops a booting proxy after it has written pod_uid, before it uses its key or its saved identity.
-	// Like the real one, it misses a change to its config file that reaches it meanwhile.
+	// Like the stock proxy, it misses a change to its config file that arrives while it waits.
 	Login = hold.Login
-	// Registration stops a proxy that has spent its key and become a device, before it hears so. Of its identity,
-	// the state Secret then holds only the machine key.
+	// Registration stops a proxy after the control plane has accepted its key and created its device, before the proxy
+	// gets the reply. The state Secret then has the machine key, but no device ID.
 	Registration = hold.Registration
 	// Config keeps a proxy from reloading its config, and from loading serve, egress and layer 3 config.
-	// One that boots meanwhile logs in, advertises and becomes ready, with nothing to serve.
+	// A proxy that boots during the hold logs in, advertises and becomes ready, with nothing to serve.
 	Config = hold.Config
-	// Certificates keeps a proxy from issuing.
+	// Certificates keeps a proxy from issuing certificates.
 	Certificates = hold.Certificates
-	// Logout keeps a running proxy from noticing that its device was deleted or has expired.
+	// Logout keeps a running proxy from noticing that its device has expired. It never notices a deletion.
 	Logout = hold.Logout
-	// Termination keeps a deleted Pod terminating. Its proxy withdraws its Services and exits,
+	// Termination keeps a deleted Pod terminating. Its proxy withdraws its Tailscale Services and exits,
 	// unless it has a pre-stop hook, in which case it keeps running.
 	Termination = hold.Termination
 )
@@ -38,7 +38,7 @@ const (
 // Loaded is what a running proxy has in effect.
 type Loaded = proxy.Loaded
 
-// Issuance is the history of one domain's certificate.
+// Issuance counts the attempts to issue one domain's certificate.
 type Issuance = proxy.Issuance
 
 // Exit is how a proxy's process ended.
@@ -68,7 +68,7 @@ func (p *Proxies) Crash(target string) error {
 	return nil
 }
 
-// RefreshVolumes stands for kubelet's periodic sync of the target's Pods.
+// RefreshVolumes simulates kubelet's periodic sync of the target's Pods.
 func (p *Proxies) RefreshVolumes(target string) error {
 	if p.kubelet.Refresh(target) == 0 {
 		return fmt.Errorf("%q has no Pod", target)
@@ -77,7 +77,7 @@ func (p *Proxies) RefreshVolumes(target string) error {
 }
 
 // SetStaleRefresh decides whether, after each change to a Pod's volumes, the first change to its
-// annotations still delivers the old content, as when the sync outruns kubelet's own cache.
+// annotations still delivers the old content, as happens when kubelet's cache is stale.
 func (p *Proxies) SetStaleRefresh(stale bool) { p.kubelet.StaleRefresh.Store(stale) }
 
 // SetImageMissing decides whether Pods that have yet to start fail to pull an image, named as in their spec.
@@ -96,5 +96,5 @@ func (p *Proxies) LastExit(pod string) Exit {
 	return Exit{}
 }
 
-// Issuance returns the history of a domain's certificate.
+// Issuance returns the attempts to issue a domain's certificate.
 func (p *Proxies) Issuance(domain string) Issuance { return p.image.Issuance(domain) }

@@ -1,15 +1,16 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package fakeproxy plays what envtest lacks between a StatefulSet and a working proxy: the
+// Package fakeproxy simulates what envtest lacks to turn a StatefulSet into a working proxy: the
 // StatefulSet controller, the garbage collector, a kubelet and the stock Tailscale image.
 //
-// It knows the image's contract and nothing of the operator. The first container of every Pod of a
-// StatefulSet in its namespace is run as a proxy, with the rights of the Pod's ServiceAccount.
+// It knows nothing of the operator. In its namespace, it runs the first container of every Pod of a
+// StatefulSet as a proxy, with the permissions of the Pod's ServiceAccount. The cases of
+// test/proxycontract check that this proxy behaves like the stock one.
 //
-// It departs from the real programs on purpose in these ways:
+// It differs from the real programs on purpose in these ways:
 //
-//   - No traffic flows and nothing listens on a Pod's address. Readiness probes are worked out, not sent.
+//   - No traffic flows and nothing listens on a Pod's address. Readiness probes are evaluated, not sent.
 //   - Volumes refresh only when the Pod's annotations change or a test asks, never on a timer.
 //   - Waits are short: restarts back off to 2 s, a failed certificate is retried after 1 s, and
 //     shutdown is immediate. Time-outs on boot and on waiting for a key never expire.
@@ -46,11 +47,11 @@ const NodeName = kubelet.NodeName
 type Options struct {
 	// Namespace is where StatefulSets are run. Garbage is collected in every namespace.
 	Namespace string
-	// Tailnet is what the proxies join, but for those of AddTailnet.
+	// Tailnet is the tailnet that proxies join by default. See AddTailnet.
 	Tailnet *faketailnet.Tailnet
 	// IPFamilies are the families of each Pod's addresses, primary first. The default is IPv4 alone.
 	IPFamilies []corev1.IPFamily
-	// Logger hears of exits and, at level 1, of retries. The default discards them.
+	// Logger logs container exits and, at level 1, retries. The default discards them.
 	Logger logr.Logger
 }
 
@@ -62,8 +63,8 @@ type Proxies struct {
 	stop    func()
 }
 
-// Start runs the simulation with a cluster admin's config until Stop. Custom kinds are collected
-// as garbage only if they are installed by now.
+// Start runs the simulation with a cluster admin's config until Stop. Custom resources are
+// garbage-collected only if their CRDs are already installed.
 func Start(admin *rest.Config, options Options) (*Proxies, error) {
 	if options.Namespace == "" || options.Tailnet == nil {
 		return nil, errors.New("fakeproxy needs a Namespace and a Tailnet")
@@ -126,10 +127,10 @@ func Start(admin *rest.Config, options Options) (*Proxies, error) {
 	return p, nil
 }
 
-// AddTailnet has proxies whose control plane is at serverURL join tailnet.
+// AddTailnet makes a proxy join tailnet if its config names serverURL as the control plane.
 func (p *Proxies) AddTailnet(serverURL string, tailnet *faketailnet.Tailnet) {
 	p.image.AddTailnet(serverURL, tailnet)
 }
 
-// Stop kills every proxy, and returns once nothing of the simulation runs.
+// Stop kills every proxy, and returns once the whole simulation has stopped.
 func (p *Proxies) Stop() { p.stop() }

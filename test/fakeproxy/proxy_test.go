@@ -4,57 +4,24 @@
 package fakeproxy_test
 
 import (
-	"crypto/tls"
-	"encoding/json"
 	"fmt"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"tailscale.com/kube/egressservices"
 
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 )
 
+// These tests cover what only the fake has: its holds, its exit reasons and its older releases. A behaviour that the
+// stock proxy can show belongs in test/proxycontract.
+
 const (
 	kernelMode = "TS_USERSPACE=false"
 	serveFile  = "TS_SERVE_CONFIG=/etc/shared/serve"
 )
-
-func TestLoginFillsTheStateSecret(t *testing.T) {
-	f := newFleet(t, "login")
-	f.run(1)
-	state := f.state(0)
-	device, _ := tailnet.Device(state["device_id"])
-	f.Expect(device.Online).To(BeTrue())
-	f.Expect(state).To(And(
-		HaveKeyWithValue("pod_uid", string(f.pod(0).UID)),
-		HaveKeyWithValue("tailscale_capver", "142"),
-		HaveKeyWithValue("device_fqdn", "login-0.sandbox.ts.net."),
-		HaveKeyWithValue("device_ips", fmt.Sprintf(`["%s","%s"]`, device.Addresses[0], device.Addresses[1])),
-		HaveKeyWithValue(state["_current-profile"], ContainSubstring(device.ID))))
-}
-
-func TestDeletedDeviceAsksForAnotherKey(t *testing.T) {
-	f := newFleet(t, "reissue")
-	f.run(1)
-	f.configure(0, `Hostname: "renamed"`)
-	f.stamp()
-	f.Eventually(f.state).WithArguments(0).Should(HaveKeyWithValue("device_fqdn", "renamed.sandbox.ts.net."))
-
-	old := f.state(0)["device_id"]
-	f.Expect(tailnet.DeleteDevice(old)).To(Succeed())
-	f.Eventually(f.state).WithArguments(0).Should(HaveKeyWithValue("reissue_authkey", ""))
-	f.Expect(f.state(0)).To(HaveKeyWithValue("device_id", old))
-
-	f.configure(0, f.newKey())
-	f.stamp()
-	f.Eventually(f.state).WithArguments(0).Should(HaveKeyWithValue("device_id", Not(Equal(old))))
-	f.Expect(f.state(0)).NotTo(HaveKey("reissue_authkey"))
-	f.Expect(proxies.LastExit(f.podName(0))).To(HaveField("Code", BeZero()))
-}
 
 func TestRefusalsAtStart(t *testing.T) {
 	for name, tc := range map[string]struct {
@@ -90,15 +57,6 @@ func TestRefusalsAtStart(t *testing.T) {
 	}
 }
 
-func TestUnknownConfigFieldCrashes(t *testing.T) {
-	f := newFleet(t, "unknown")
-	f.run(1)
-	f.configure(0, `Tags: []`)
-	f.stamp()
-	f.Eventually(f.exitReason).Should(ContainSubstring(`unknown field "Tags"`))
-	f.Expect(api.Delete(t.Context(), f.set)).To(Succeed())
-}
-
 func TestOldImageNeitherReportsNorReloads(t *testing.T) {
 	f := newFleet(t, "old")
 	f.container().Image = "example.com:5000/tailscale:v1.76.6"
@@ -125,7 +83,7 @@ func TestChangeDuringBootIsMissed(t *testing.T) {
 	f.Consistently(f.advertised).Should(BeEmpty())
 }
 
-func TestServeConfig(t *testing.T) {
+func TestServeConfigCanBeHeld(t *testing.T) {
 	f := newFleet(t, "serve", serveFile)
 	f.share("serve", `{"TCP": {"443": {"HTTPS": true}},
 		"Web": {"${TS_CERT_DOMAIN}:443": {"Handlers": {"/": {"Proxy": "http://10.96.0.9"}}}}}`)
@@ -133,17 +91,14 @@ func TestServeConfig(t *testing.T) {
 	f.run(1)
 	f.Consistently(f.serveEcho).Should(Equal("{}"))
 	resume()
-	f.Eventually(f.state).WithArguments(0).Should(And(
-		HaveKeyWithValue("https_endpoint", "serve-0.sandbox.ts.net"), HaveKey("serve-0.sandbox.ts.net.crt")))
-	f.Expect(f.serveEcho()).To(ContainSubstring("serve-0.sandbox.ts.net:443"))
+	f.Eventually(f.state).WithArguments(0).Should(HaveKey("serve-0.sandbox.ts.net.crt"))
 
 	f.share("serve", `{"TCP": {"443": {"TCPForward": "10.96.0.9:443"}}}`)
 	f.stamp()
 	f.Eventually(f.exitReason).Should(ContainSubstring("cannot change from HTTPS to TCP"))
-	f.Eventually(f.serveEcho).Should(ContainSubstring("TCPForward"), "the restart accepts it")
 }
 
-func TestSharedCertificate(t *testing.T) {
+func TestSharedCertificateIsRetriedAndCanBeHeld(t *testing.T) {
 	f := newFleet(t, "cert", serveFile, "TS_EXPERIMENTAL_CERT_SHARE=true")
 	service, err := tailnet.PutService(faketailnet.Service{Name: "svc:cert", Ports: []string{"tcp:443"}})
 	f.Expect(err).NotTo(HaveOccurred())
@@ -160,45 +115,30 @@ func TestSharedCertificate(t *testing.T) {
 	f.Consistently(f.secret, "1500ms").WithArguments(service.FQDN).Should(HaveKeyWithValue(corev1.TLSCertKey, ""))
 	proxies.Resume(fakeproxy.Certificates, f.podName(0))
 	f.Eventually(f.secret).WithArguments(service.FQDN).ShouldNot(HaveKeyWithValue(corev1.TLSCertKey, ""))
-
-	data := f.secret(service.FQDN)
-	pair, err := tls.X509KeyPair([]byte(data[corev1.TLSCertKey]), []byte(data[corev1.TLSPrivateKeyKey]))
-	f.Expect(err).NotTo(HaveOccurred())
-	f.Expect(pair.Leaf.VerifyHostname(service.FQDN)).To(Succeed())
 }
 
-func TestEgressLooksAgainOnlyWhenTouched(t *testing.T) {
+func TestBadEgressEntryIsNamed(t *testing.T) {
 	f := newFleet(t, "egress", kernelMode, "TS_EGRESS_PROXIES_CONFIG_PATH=/etc/shared")
-	f.share("egress-services", `{"db": {"tailnetTarget": {"fqdn": "db.sandbox.ts.net"},
-		"ports": [{"protocol": "TCP", "matchPort": 10000, "targetPort": 5432}]}}`)
-	f.run(1)
-	f.Eventually(f.state).WithArguments(0).Should(HaveKey("egress-services"))
-	status := func() (status egressservices.Status) {
-		f.Expect(json.Unmarshal([]byte(f.state(0)["egress-services"]), &status)).To(Succeed())
-		return status
-	}
-	f.Eventually(f.pod).WithArguments(0).Should(HaveField("Status.PodIPs",
-		Equal([]corev1.PodIP{{IP: status().PodIPv4}, {IP: status().PodIPv6}})))
-
-	target := tailnet.PutDevice("db")
-	f.stamp()
-	f.Consistently(status).Should(HaveField("Services", HaveEach(HaveField("TailnetTargetIPs", BeEmpty()))))
-	f.share("hep-pings", "3")
-	f.stamp()
-	f.Eventually(status).Should(HaveField("Services", HaveEach(HaveField("TailnetTargetIPs", target.Addresses))))
-
 	f.share("egress-services", `{"bad": {}}`)
-	f.stamp()
+	f.start(1)
 	f.Eventually(f.exitReason).Should(Equal("egress entry bad: no target"))
 	f.Expect(api.Delete(t.Context(), f.set)).To(Succeed())
 }
 
-func TestLayer3Status(t *testing.T) {
+func TestLoadedHasTheLayer3Table(t *testing.T) {
 	f := newFleet(t, "layer3", kernelMode, "TS_INGRESS_PROXIES_CONFIG_PATH=/etc/shared/l3")
 	f.run(1)
 	f.share("l3", `{"svc:dns": {"IPv4Mapping": {"TailscaleServiceIP": "100.64.9.9", "ClusterIP": "10.96.0.9"}}}`)
 	f.stamp()
 	f.Eventually(f.loaded).Should(HaveField("Layer3", HaveKey("svc:dns")))
-	f.Expect(f.state(0)).To(HaveKeyWithValue("ingress-config.json",
-		And(ContainSubstring("10.96.0.9"), ContainSubstring(`"podIPv4":"198.18.`))))
+	f.Expect(f.pod(0).Status.PodIP).To(HavePrefix("198.18."))
+}
+
+// The sandbox's control plane cannot expire a device, so the contract has no such case.
+func TestExpiredDeviceExitsAndAsksForAnotherKey(t *testing.T) {
+	f := newFleet(t, "expired")
+	f.run(1)
+	f.Expect(tailnet.ExpireDevice(f.state(0)["device_id"])).To(Succeed())
+	f.Eventually(f.state).WithArguments(0).Should(HaveKey("reissue_authkey"))
+	f.Expect(f.exitReason()).To(ContainSubstring("has expired"))
 }

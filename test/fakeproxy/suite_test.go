@@ -32,11 +32,12 @@ const (
 	namespace  = "default"
 	slots      = 3
 	configFile = "cap-106.hujson"
+	adminToken = "admin"
 )
 
 var (
-	api     client.Client
-	tailnet = faketailnet.New(faketailnet.Options{})
+	api     client.WithWatch
+	tailnet = faketailnet.New(faketailnet.Options{StaticToken: adminToken})
 	proxies *fakeproxy.Proxies
 )
 
@@ -47,7 +48,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	var clientErr error
-	api, clientErr = client.New(cluster.Config, client.Options{})
+	api, clientErr = client.NewWithWatch(cluster.Config, client.Options{})
 	proxies, err = fakeproxy.Start(cluster.Config, fakeproxy.Options{
 		Namespace: namespace, Tailnet: tailnet, IPFamilies: []corev1.IPFamily{corev1.IPv4Protocol, corev1.IPv6Protocol},
 	})
@@ -62,7 +63,7 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-// fleet is a hand-made StatefulSet with the Secrets and rights that its proxies need. Change set,
+// fleet is a hand-made StatefulSet with the Secrets and permissions that its proxies need. Change set,
 // then call start. The ConfigMap of the same name is mounted at /etc/shared.
 type fleet struct {
 	*WithT

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
-	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 )
@@ -73,11 +72,13 @@ var _ = Describe("Many devices that vanish at once", func() {
 	It("are not replaced until an admin asks for it", func() {
 		group := env.IngressGroup(env.Namespace, 3).Start()
 		devices := group.Devices()
-		group.Replica(0).Hold(fakeproxy.Logout) // The others notice by themselves.
 		env.WhileManagerIsDown(func() {
 			for _, device := range devices {
 				Expect(env.Tailnet.DeleteDevice(device.ID)).To(Succeed())
 			}
+			// A proxy notices only when it restarts. Replica 0 does not.
+			Expect(env.Proxies.Crash(group.Replica(1).Name)).To(Succeed())
+			Expect(env.Proxies.Crash(group.Replica(2).Name)).To(Succeed())
 		})
 		awaitSweeps(env.Tailnet)
 		Expect(group.Keys()).To(HaveLen(3))

@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package garbage plays Kubernetes' garbage collector: background, foreground and orphaning deletion.
+// Package garbage simulates Kubernetes' garbage collector: background, foreground and orphaning deletion.
 package garbage
 
 import (
@@ -41,7 +41,7 @@ type Collector struct {
 	queue workqueue.TypedRateLimitingInterface[key]
 }
 
-// New registers a Collector with informers that have yet to start.
+// New registers a Collector with informers that have not started yet.
 func New(
 	api metadata.Interface, server discovery.DiscoveryInterface, factory metadatainformer.SharedInformerFactory,
 ) (*Collector, error) {
@@ -134,7 +134,7 @@ func (c *Collector) sync(ctx context.Context, k key) error {
 	return nil
 }
 
-// collect deletes an object that has lost all its owners, and otherwise drops the lost ones.
+// collect deletes an object that has lost all its owners, and otherwise removes its references to the lost owners.
 func (c *Collector) collect(ctx context.Context, k key, obj *object) error {
 	var lost []types.UID
 	policy := metav1.DeletePropagationBackground
@@ -166,7 +166,7 @@ func (c *Collector) collect(ctx context.Context, k key, obj *object) error {
 	})
 }
 
-// lookUp returns nil only once the API server confirms it: the cache may not have seen a new owner yet.
+// lookUp returns nil only once the API server confirms that the owner is gone: the cache may not have seen a new owner yet.
 func (c *Collector) lookUp(ctx context.Context, k key, uid types.UID) (*object, error) {
 	if obj := c.cached(k); obj != nil && obj.UID == uid {
 		return obj, nil
@@ -178,7 +178,7 @@ func (c *Collector) lookUp(ctx context.Context, k key, uid types.UID) (*object, 
 	return obj, err
 }
 
-// ownerKey reports false for a reference that cannot be followed, which keeps its holder alive.
+// ownerKey reports false for a reference that cannot be followed, so the object that has it is not deleted.
 func (c *Collector) ownerKey(obj *object, ref metav1.OwnerReference) (key, bool) {
 	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
 	watched, ok := c.kinds[kind]

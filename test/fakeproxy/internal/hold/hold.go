@@ -22,7 +22,7 @@ const (
 	Termination  Stage = "termination"
 )
 
-// Selects reports whether name, which is a Pod's, a StatefulSet's or empty for all, covers the Pod.
+// Selects reports whether name selects the Pod. It is a Pod's name, a StatefulSet's name, or empty for all Pods.
 func Selects(name, pod string) bool {
 	return name == "" || name == pod || name == pod[:max(strings.LastIndexByte(pod, '-'), 0)]
 }

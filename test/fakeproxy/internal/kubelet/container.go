@@ -52,7 +52,7 @@ type Container struct {
 
 type mount struct {
 	path, volume string
-	// frozen is set for a subPath mount, which never follows its volume.
+	// frozen is set for a subPath mount, which kubelet never refreshes.
 	frozen *snapshot
 }
 

@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package kubelet plays the scheduler and the kubelet of a one-node cluster, for Pods of StatefulSets.
+// Package kubelet simulates the scheduler and the kubelet of a one-node cluster, for Pods of StatefulSets.
 package kubelet
 
 import (
@@ -25,11 +25,11 @@ import (
 // NodeName is the one node's name.
 const NodeName = "fake-node"
 
-// Program is what a Pod's first container runs. It should return soon after ctx ends, which stands
-// for SIGTERM. Nil or a CleanExit is exit code 0, and any other error is exit code 1.
+// Program is what a Pod's first container runs. It should return soon after ctx ends, which simulates
+// SIGTERM. Nil or a CleanExit is exit code 0, and any other error is exit code 1.
 type Program func(ctx context.Context, container *Container) error
 
-// Config is a Kubelet's set-up.
+// Config configures a Kubelet.
 type Config struct {
 	API        kubernetes.Interface
 	IPFamilies []corev1.IPFamily
@@ -95,7 +95,7 @@ func (k *Kubelet) observe(ctx context.Context, pod *corev1.Pod) {
 	k.workers[pod.Name] = w
 	k.running.Go(func() {
 		defer close(w.done)
-		// A force-deleted Pod must be off the tailnet before its successor takes over its identity.
+		// A force-deleted Pod must be off the tailnet before its replacement logs in as the same device.
 		if previous != nil {
 			<-previous.done
 		}
@@ -140,7 +140,7 @@ func (k *Kubelet) each(name string, visit func(*worker)) int {
 	return count
 }
 
-// Wake makes the selected Pods and their programs look at the holds again.
+// Wake makes the selected Pods and their programs check the holds again.
 func (k *Kubelet) Wake(name string) {
 	k.each(name, func(w *worker) {
 		if c := w.container.Load(); c != nil {
@@ -186,7 +186,7 @@ func (k *Kubelet) SetImageMissing(image string, missing bool) {
 	k.Wake("")
 }
 
-// allocateAddresses draws on the ranges reserved for benchmarks, which no real host has.
+// allocateAddresses uses the ranges reserved for benchmarks, which no real host has.
 func (k *Kubelet) allocateAddresses() []corev1.PodIP {
 	n := k.lastAddress.Add(1)
 	addresses := make([]corev1.PodIP, len(k.IPFamilies))

@@ -102,7 +102,7 @@ func (w *worker) mainStatus(spec corev1.Container, initialized bool) corev1.Cont
 	return s
 }
 
-// waitingState blames a failed pull only on the containers whose image it was.
+// waitingState reports a failed pull only for the containers whose image is missing.
 func (w *worker) waitingState(spec corev1.Container) *corev1.ContainerStateWaiting {
 	if w.waiting.Reason == "" || w.waiting.Reason == reasonPull && !w.imageMissing(spec) {
 		return &corev1.ContainerStateWaiting{Reason: reasonCreating}

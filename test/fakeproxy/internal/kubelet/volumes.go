@@ -103,7 +103,7 @@ func (w *worker) fetchAll(ctx context.Context, src source) (map[string][]byte, e
 	return data, nil
 }
 
-// readVolumes returns the Pod's volumes as they should be now. One that cannot be read keeps its
+// readVolumes returns the Pod's volumes as they should be now. A volume that cannot be read keeps its
 // mounted content, and is reported in the error.
 func (w *worker) readVolumes(ctx context.Context, pod *corev1.Pod) (volumes map[string]*snapshot, failure error) {
 	volumes = map[string]*snapshot{}

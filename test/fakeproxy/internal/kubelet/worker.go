@@ -19,7 +19,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy/internal/hold"
 )
 
-// Kubernetes backs off from 10 s to 5 min. The shape is kept, at a scale that suits tests.
+// Kubernetes backs off from 10 s to 5 min. This back-off also doubles, but is short enough for tests.
 const (
 	minBackOff = 100 * time.Millisecond
 	maxBackOff = 2 * time.Second
@@ -27,7 +27,7 @@ const (
 
 func backOff(failures int32) time.Duration { return min(minBackOff<<min(failures, 8), maxBackOff) }
 
-// worker runs one Pod. Its goroutine alone uses the fields that are not atomic.
+// worker runs one Pod. Only its goroutine uses the fields that are not atomic.
 type worker struct {
 	kubelet *Kubelet
 	cancel  context.CancelFunc

@@ -22,22 +22,22 @@ import (
 )
 
 const (
-	// certRetry stands for the stock proxy's back-off, which starts at a minute.
+	// certRetry replaces the stock proxy's back-off, which starts at a minute.
 	certRetry = time.Second
 	// certBatch keeps a long queue of certificates from delaying config changes.
 	certBatch    = 20
 	certLifetime = 90 * 24 * time.Hour
 )
 
-// Issuance is the history of one domain's certificate.
+// Issuance counts the attempts to issue one domain's certificate.
 type Issuance struct {
-	// Orders counts the certificates obtained, stored or not. Each would spend Let's Encrypt's allowance.
+	// Orders counts the certificates obtained, stored or not. Each would count against Let's Encrypt's rate limit.
 	Orders int
 	// LastError is the latest failure to store one, even if a retry then succeeded.
 	LastError error
 }
 
-// Issuance returns the history of a domain's certificate, over all proxies.
+// Issuance returns the attempts of all proxies to issue a domain's certificate.
 func (i *Image) Issuance(domain string) Issuance {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -68,7 +68,7 @@ func (p *process) sharesCertificates() bool {
 	return p.loaded.CapVer >= capCertShare && p.env.has("TS_EXPERIMENTAL_CERT_SHARE")
 }
 
-// planCertificates works out which domains this replica issues for, keeping the progress on known ones.
+// planCertificates lists the domains that this replica issues certificates for. A domain that was already listed keeps its progress.
 func (p *process) planCertificates(config *ipn.ServeConfig) {
 	plan := map[string]certificate{}
 	switch {
@@ -93,7 +93,7 @@ func (p *process) planCertificates(config *ipn.ServeConfig) {
 	p.certs = plan
 }
 
-// issueCertificates works through the plan, and returns a channel that fires when a retry is due.
+// issueCertificates issues the missing certificates, and returns a channel that fires when a retry is due.
 func (p *process) issueCertificates(ctx context.Context) (retry <-chan time.Time) {
 	var due []string
 	for domain, cert := range p.certs {
@@ -123,7 +123,8 @@ func (p *process) issueCertificates(ctx context.Context) (retry <-chan time.Time
 	return retry
 }
 
-// ensureCertificate reports whether the domain's certificate is in its Secret. One that cannot be read is ordered anew.
+// ensureCertificate issues the domain's certificate unless its Secret has one, and reports whether the Secret now has it.
+// If the Secret cannot be read, that counts as a failed order.
 func (p *process) ensureCertificate(ctx context.Context, domain string) bool {
 	name, certKey, keyKey := p.store.name, domain+".crt", domain+".key"
 	if p.sharesCertificates() {

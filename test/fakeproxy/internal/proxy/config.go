@@ -16,7 +16,7 @@ import (
 	"tailscale.com/ipn/conffile"
 )
 
-// watch follows a directory the way inotify would. Its first look always counts as a change.
+// watch follows a directory the way inotify would. The first poll always counts as a change.
 type watch struct {
 	version int
 	primed  bool
@@ -33,7 +33,7 @@ func (p *process) poll(w *watch, name string) (files map[string][]byte, changed 
 	return dir.Files, changed, nil
 }
 
-// chooseConfig settles on the newest config file that this release understands, for the life of the process.
+// chooseConfig picks the newest config file that this release understands. The process never picks again.
 func (p *process) chooseConfig() error {
 	files, _, err := p.poll(&p.configWatch, p.env[envConfigDir])
 	if err != nil {
@@ -50,8 +50,8 @@ func (p *process) chooseConfig() error {
 	return fmt.Errorf("%s has no config file for capability version %d", p.env[envConfigDir], p.loaded.CapVer)
 }
 
-// watchConfig starts to follow the config file. The stock proxy takes its baseline only now, after
-// logging in, so a change that arrived during boot is missed until the bytes change again.
+// watchConfig starts to follow the config file. The stock proxy starts its watch only after it has logged
+// in, so it misses a change that arrived during boot until the file changes again.
 func (p *process) watchConfig() error {
 	files, _, err := p.poll(&p.configWatch, p.env[envConfigDir])
 	p.rawConfig = files[p.loaded.ConfigFile]
@@ -82,7 +82,7 @@ func (p *process) reloadConfig(ctx context.Context) error {
 	return p.savePrefs(ctx)
 }
 
-// overlayConfig lays the config over the stored prefs, so that most omitted fields keep their value.
+// overlayConfig applies the config to the stored prefs. Most fields that the config omits keep their value.
 func (p *process) overlayConfig() error {
 	edits, err := p.loaded.Config.ToPrefs()
 	if err != nil {

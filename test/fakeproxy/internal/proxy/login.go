@@ -34,7 +34,7 @@ const (
 	profilePrefix     = "profile-"
 )
 
-// announce records that this Pod has begun to boot, and clears the last run's statuses.
+// announce writes the Pod's UID and the capability version to the state Secret, and removes the last run's echoes.
 func (p *process) announce(ctx context.Context, saved entries) error {
 	if p.loaded.CapVer < capReportsItself {
 		return nil
@@ -100,7 +100,7 @@ func (p *process) logIn(ctx context.Context, saved entries) error {
 	return p.saveIdentity(ctx)
 }
 
-// device returns the device with an ID, and whether the proxy can be logged in as that.
+// device returns the device with an ID, and whether this proxy can log in as that device.
 func (p *process) device(id string) (faketailnet.Device, bool) {
 	device, exists := p.Tailnet.Device(id)
 	return device, exists && !device.Expired && device.MachineKey == p.machine
@@ -176,7 +176,7 @@ func (p *process) hostname() string {
 	return cmp.Or(p.loaded.Prefs.Hostname, p.container.Pod.Spec.Hostname, p.container.Pod.Name)
 }
 
-// savePrefs tells the tailnet before the state Secret, so that a test that sees the echo sees its effect.
+// savePrefs updates the tailnet before the state Secret, so that a test that has seen the echo can check the tailnet at once.
 func (p *process) savePrefs(ctx context.Context) error {
 	if err := p.advertise(); err != nil {
 		return err
@@ -184,12 +184,20 @@ func (p *process) savePrefs(ctx context.Context) error {
 	return p.store.persist(ctx, entries{p.profile: p.loaded.Prefs.ToBytes()})
 }
 
+// advertise sends the hostname, routes and Tailscale Services to the control plane. If the device is gone, it does nothing.
 func (p *process) advertise() error {
 	id, prefs := p.loaded.DeviceID, p.loaded.Prefs
-	return errors.Join(
+	if _, ok := p.device(id); !ok {
+		return nil
+	}
+	err := errors.Join(
 		p.Tailnet.SetHostname(id, p.hostname()),
 		p.Tailnet.SetRoutes(id, prefs.AdvertiseRoutes),
 		p.Tailnet.SetServices(id, prefs.AdvertiseServices, p.configuredServices()))
+	if errors.Is(err, faketailnet.ErrNotFound) {
+		return nil // deleted since the check
+	}
+	return err
 }
 
 func (p *process) configuredServices() []string {

@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package proxy plays the stock Tailscale image: containerboot and tailscaled, without any traffic.
+// Package proxy simulates the stock Tailscale image: containerboot and tailscaled, without any traffic.
 package proxy
 
 import (
@@ -35,7 +35,7 @@ type Loaded struct {
 	// ConfigFile names the file that was chosen at start, and Config is its content as last loaded.
 	ConfigFile string
 	Config     *ipn.ConfigVAlpha
-	// Prefs is Config laid over what earlier runs saved.
+	// Prefs is the preferences that earlier runs saved, with Config applied to them.
 	Prefs *ipn.Prefs
 	// DeviceID is empty until the proxy has logged in.
 	DeviceID string
@@ -46,9 +46,9 @@ type Loaded struct {
 	Layer3 ingressservices.Configs
 }
 
-// Image starts proxies, and knows the running ones.
+// Image starts proxies, and keeps track of the running ones.
 type Image struct {
-	// Admin is the API access from which each proxy impersonates its ServiceAccount.
+	// Admin is a cluster admin's config, with which each proxy impersonates its ServiceAccount.
 	Admin *rest.Config
 	// DefaultTailnet is what a proxy joins unless its config has a URL that was given to AddTailnet.
 	DefaultTailnet *faketailnet.Tailnet
@@ -67,7 +67,7 @@ func (i *Image) Loaded(pod string) Loaded {
 	return i.running[pod]
 }
 
-// AddTailnet has proxies whose control plane is at serverURL join tailnet.
+// AddTailnet makes a proxy join tailnet if its config names serverURL as the control plane.
 func (i *Image) AddTailnet(serverURL string, tailnet *faketailnet.Tailnet) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -86,7 +86,7 @@ func (i *Image) tailnetAt(serverURL *string) *faketailnet.Tailnet {
 	return i.DefaultTailnet
 }
 
-// process is one run of the image. A single goroutine brings it up to date whenever it is woken.
+// process is one run of the image. One goroutine updates it after each change to the tailnet, a volume or a hold.
 type process struct {
 	*Image
 	Tailnet   *faketailnet.Tailnet
@@ -109,12 +109,12 @@ type process struct {
 }
 
 // Run is the image's entry point, a kubelet.Program.
-func (i *Image) Run(ctx context.Context, c *kubelet.Container) error {
+func (i *Image) Run(ctx context.Context, c *kubelet.Container) (err error) {
 	p := &process{
 		Image: i, container: c, env: c.Env,
 		loaded: Loaded{Env: c.Env, CapVer: capVerOf(c.Spec.Image)},
 	}
-	defer p.exit(ctx)
+	defer func() { p.exit(ctx, err) }()
 	if err := p.boot(ctx); err != nil {
 		return err
 	}
@@ -194,13 +194,14 @@ func (p *process) step(ctx context.Context) error {
 	return nil
 }
 
-// followDevice reports the device's name and addresses, and ends the process once the device is deleted or has expired.
+// followDevice reports the device's name and addresses, and ends the process once the device has expired.
+// The stock proxy keeps running, and stays ready, when its device is deleted. It finds out only at its next start.
 func (p *process) followDevice(ctx context.Context) error {
 	device, ok := p.device(p.loaded.DeviceID)
-	switch gone := !ok; {
-	case gone && !p.held(hold.Logout):
-		return fmt.Errorf("logged out: device %s was deleted or has expired", p.loaded.DeviceID)
-	case gone || device.FQDN == p.fqdn:
+	switch {
+	case device.Expired && !p.held(hold.Logout):
+		return fmt.Errorf("logged out: device %s has expired", p.loaded.DeviceID)
+	case !ok || device.FQDN == p.fqdn:
 		return nil
 	}
 	addresses, err := json.Marshal(device.Addresses)
@@ -214,10 +215,11 @@ func (p *process) followDevice(ctx context.Context) error {
 	})
 }
 
-// exit takes the device offline. Only on SIGTERM are its Services withdrawn from the saved prefs.
-func (p *process) exit(ctx context.Context) {
+// exit takes the device offline. Like the stock proxy, it first withdraws its Tailscale Services from the saved prefs,
+// unless it was killed or its serve config was refused.
+func (p *process) exit(ctx context.Context, cause error) {
 	if id := p.loaded.DeviceID; id != "" {
-		graceful := ctx.Err() != nil && !errors.Is(context.Cause(ctx), kubelet.ErrKilled)
+		graceful := !errors.Is(context.Cause(ctx), kubelet.ErrKilled) && !errors.Is(cause, errServeConfig)
 		if graceful && p.loaded.CapVer >= capWithdraw && len(p.loaded.Prefs.AdvertiseServices) > 0 {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 			defer cancel()

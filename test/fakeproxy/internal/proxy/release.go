@@ -27,7 +27,7 @@ const (
 	capEgressIPv6    = 142
 )
 
-// releases maps v1.<minor> to its capability version, newest first. Those between count as the older one.
+// releases maps v1.<minor> to its capability version, newest first. An unlisted release counts as the next older one.
 var releases = []struct{ minor, capVer int }{
 	{102, int(tailcfg.CurrentCapabilityVersion)},
 	{98, 138}, {96, 133}, {92, 131}, {86, 122}, {84, 116}, {82, 115}, {80, 113}, {78, 109}, {76, 106}, {0, 95},
@@ -35,7 +35,7 @@ var releases = []struct{ minor, capVer int }{
 
 var releaseTag = regexp.MustCompile(`:(?:unstable-)?v?1\.(\d+)[^/:]*(?:@.*)?$`)
 
-// capVerOf takes an image whose tag names no release for the current one.
+// capVerOf returns an image's capability version. A tag that names no release counts as the current release.
 func capVerOf(image string) int {
 	if match := releaseTag.FindStringSubmatch(image); match != nil {
 		minor, _ := strconv.Atoi(match[1]) // digits, by the pattern

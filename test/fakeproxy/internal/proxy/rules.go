@@ -20,7 +20,8 @@ import (
 
 var errUserspaceRules = errors.New("firewall rules cannot be installed in userspace mode")
 
-// resolve looks a name up as a proxy does: fully qualified, and a Service only while a host serves it.
+// resolve looks up a name as the stock proxy does. The name must be fully qualified, and a Tailscale Service resolves
+// only while a device serves it.
 func (p *process) resolve(name string) []netip.Addr {
 	label, qualified := strings.CutSuffix(strings.ToLower(strings.TrimSuffix(name, ".")), "."+p.Tailnet.Domain())
 	if service, ok := p.Tailnet.Service("svc:" + label); !qualified || ok && service.RoutedTo == "" {

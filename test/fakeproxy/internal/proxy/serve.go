@@ -18,6 +18,9 @@ import (
 	"tailscale.com/kube/kubetypes"
 )
 
+// errServeConfig marks the failures at which the stock proxy exits at once, without its shutdown steps.
+var errServeConfig = errors.New("cannot apply the serve config")
+
 // syncServe applies the serve config when its directory or the node's certificate domain has changed.
 func (p *process) syncServe(ctx context.Context) error {
 	file := p.env[envServeConfig]
@@ -40,15 +43,15 @@ func (p *process) syncServe(ctx context.Context) error {
 
 	config := &ipn.ServeConfig{}
 	if err := json.Unmarshal(bytes.ReplaceAll(raw, []byte("${TS_CERT_DOMAIN}"), []byte(domain)), config); err != nil {
-		return fmt.Errorf("reading the serve config: %w", err)
+		return fmt.Errorf("%w: %w", errServeConfig, err)
 	}
-	// An empty config equals the one set at boot, so it is not acknowledged with https_endpoint.
+	// The first config that is read is always acknowledged with https_endpoint, even if it is empty.
 	if reflect.DeepEqual(config, p.offeredServe) {
 		return nil
 	}
 	if domain != kubetypes.ValueNoHTTPS || !servesHTTPS(config) {
 		if err := p.applyServe(ctx, config); err != nil {
-			return err
+			return fmt.Errorf("%w: %w", errServeConfig, err)
 		}
 	}
 	p.offeredServe = config
@@ -69,7 +72,7 @@ func (p *process) applyServe(ctx context.Context, config *ipn.ServeConfig) error
 	if err != nil {
 		return err
 	}
-	p.loaded.Serve, p.offeredServe = config, config
+	p.loaded.Serve = config
 	if err := p.advertise(); err != nil {
 		return err
 	}
@@ -96,7 +99,8 @@ func servesHTTPS(config *ipn.ServeConfig) bool {
 	return false
 }
 
-// checkServeChange refuses what tailscaled refuses: a port or a Service that changes its nature while live.
+// checkServeChange refuses what tailscaled refuses: a change of protocol on a port that is being served, and a
+// Tailscale Service that mixes Tun with handlers.
 func checkServeChange(live, next *ipn.ServeConfig) error {
 	if live == nil {
 		live = &ipn.ServeConfig{}

@@ -26,7 +26,7 @@ const fieldManager = "tailscale-container"
 // entries are keys of a Secret. A nil value removes its key.
 type entries map[string][]byte
 
-// store is the Kubernetes API as a proxy sees it, with the rights of its Pod's ServiceAccount.
+// store is the Kubernetes API as a proxy sees it, with the permissions of its Pod's ServiceAccount.
 type store struct {
 	namespace, name string
 	secrets         coreclient.SecretInterface
@@ -57,7 +57,7 @@ func newStore(admin *rest.Config, pod *corev1.Pod, name string) (*store, error) 
 	}, nil
 }
 
-// open checks the proxy's rights, and returns what the state Secret holds.
+// open checks the proxy's permissions, and returns what the state Secret holds.
 func (s *store) open(ctx context.Context) (entries, error) {
 	for _, verb := range []string{"get", "update"} {
 		if !s.may(ctx, verb) {
@@ -76,7 +76,8 @@ func (s *store) open(ctx context.Context) (entries, error) {
 	return secret.Data, nil
 }
 
-// may allows a new Role the second to take effect that starting a real container would give it.
+// may reports whether the proxy may use a verb on its state Secret. It retries for a second, because a new Role takes
+// a moment to apply, and a real container would take that long to start.
 func (s *store) may(ctx context.Context, verb string) bool {
 	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
@@ -91,7 +92,7 @@ func (s *store) may(ctx context.Context, verb string) bool {
 	return err == nil
 }
 
-// report writes as containerboot does, which is not at all without the right to patch.
+// report writes to the state Secret as containerboot does: without permission to patch, it writes nothing.
 func (s *store) report(ctx context.Context, data entries) error {
 	if !s.canPatch {
 		return nil
@@ -99,7 +100,7 @@ func (s *store) report(ctx context.Context, data entries) error {
 	return s.patch(ctx, s.name, data)
 }
 
-// persist writes as tailscaled does, which falls back on an update.
+// persist writes to the state Secret as tailscaled does: without permission to patch, it uses an update.
 func (s *store) persist(ctx context.Context, data entries) error {
 	if s.canPatch {
 		return s.patch(ctx, s.name, data)

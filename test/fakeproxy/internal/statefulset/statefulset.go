@@ -1,7 +1,7 @@
 // Copyright The tailnet-operator Authors.
 // SPDX-License-Identifier: Apache-2.0
 
-// Package statefulset plays Kubernetes' StatefulSet controller, without volume claims or revision history.
+// Package statefulset simulates Kubernetes' StatefulSet controller, without volume claims or revision history.
 package statefulset
 
 import (
@@ -43,7 +43,7 @@ type Controller struct {
 	queue    workqueue.TypedRateLimitingInterface[cache.ObjectName]
 }
 
-// New registers a Controller with informers that have yet to start.
+// New registers a Controller with informers that have not started yet.
 func New(api kubernetes.Interface, factory informers.SharedInformerFactory) (*Controller, error) {
 	sets, pods := factory.Apps().V1().StatefulSets(), factory.Core().V1().Pods().Informer()
 	c := &Controller{
@@ -123,7 +123,7 @@ func (c *Controller) claimPods(ctx context.Context, set *appsv1.StatefulSet) (ma
 }
 
 func (c *Controller) adopt(ctx context.Context, set *appsv1.StatefulSet, pod *corev1.Pod) (*corev1.Pod, error) {
-	// The cache may still show the very set that has just orphaned the Pod.
+	// The cache may still show the StatefulSet that has just orphaned the Pod.
 	live, err := c.api.AppsV1().StatefulSets(set.Namespace).Get(ctx, set.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
@@ -160,7 +160,7 @@ func (c *Controller) scale(
 	return nil
 }
 
-// roll replaces outdated Pods from the highest ordinal down, each once those above it are Ready.
+// roll replaces outdated Pods from the highest ordinal down, and waits for each new Pod to be Ready before the next.
 func (c *Controller) roll(
 	ctx context.Context, set *appsv1.StatefulSet, revision string, pods map[int32]*corev1.Pod,
 ) error {
