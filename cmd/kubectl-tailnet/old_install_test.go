@@ -148,10 +148,10 @@ func childOf(parent client.Object, parentType, name string, more ...string) meta
 // oldConfig returns a tailscaled config with a new key. more is further members, each with a comma before it.
 func oldConfig(hostname, more string) string {
 	GinkgoHelper()
-	key, err := env.Tailnet.MintKey(faketailnet.KeySpec{Tags: []string{oldTag}, Preauthorized: true})
+	authKey, err := env.Tailnet.MintKey(faketailnet.KeySpec{Tags: []string{oldTag}, Preauthorized: true})
 	Expect(err).NotTo(HaveOccurred())
 	return fmt.Sprintf(`{"Version": "alpha0", "Locked": false, "acceptRoutes": false, "ServerURL": %q, "AuthKey": %q, "Hostname": %q%s}`,
-		env.TailnetURL, key.Secret, hostname, more)
+		env.TailnetURL, authKey.Secret, hostname, more)
 }
 
 // oldStatefulSet mounts each of configs for the replica with its index. variables are NAME=value.

@@ -4,7 +4,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/pods"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -45,11 +45,11 @@ func (e *Engine) configure(ctx context.Context, p plan, fleet *Observed, r *Repl
 		return 0, err
 	}
 	if r.state != nil {
-		err = cmp.Or(err, e.annotate(ctx, r.state, func() { e.claim(r, r.state) }))
+		err = kube.FirstError(err, e.annotate(ctx, r.state, func() { e.claim(r, r.state) }))
 	}
-	err = cmp.Or(err, e.followLoginServer(ctx, p, r))
+	err = kube.FirstError(err, e.followLoginServer(ctx, p, r))
 	r.Settings.StaticEndpoints = ports.endpointsOf(r)
-	return retry, cmp.Or(e.writeConfig(ctx, p, r), err)
+	return retry, kube.FirstError(e.writeConfig(ctx, p, r), err)
 }
 
 // followLoginServer sets the URL of the control plane. A replica that has a device gets a new URL only if the control

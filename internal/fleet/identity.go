@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/names"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/removal"
@@ -68,7 +69,7 @@ func (e *Engine) identify(ctx context.Context, p plan, r *Replica) (time.Duratio
 			r.record.Tags, r.record.Adopted, r.record.OwnerDeleted = p.tags, false, false
 		}
 		retry, err := e.reloadState(ctx, r)
-		return retry, cmp.Or(err, e.retag(ctx, p, r))
+		return retry, kube.FirstError(err, e.retag(ctx, p, r))
 	case r.containersReady() && r.Pod.DeletionTimestamp.IsZero() && (key == nil || r.podPredatesState()):
 		// The state Secret was lost or cleared, so the device's keys exist only in this Pod's memory.
 		return 0, e.client.Remove(ctx, r.Pod)

@@ -4,7 +4,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -100,7 +99,7 @@ func (e *Engine) openNodePorts(ctx context.Context, p plan) (nodePorts, error) {
 	taken := map[int32]bool{}
 	for ordinal := range p.Replicas {
 		svc, openErr := e.openNodePort(ctx, p, ordinal, taken)
-		err = cmp.Or(err, openErr)
+		err = kube.FirstError(err, openErr)
 		if svc != nil {
 			ports.byOrdinal[ordinal] = svc
 		}

@@ -4,7 +4,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/owned"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
@@ -75,7 +75,7 @@ func (e *Engine) takeOver(ctx context.Context, seen *Observed) (*Observed, error
 	}
 	if hold := e.takeoverHold(fleet); hold != nil {
 		// A backup tool may have restored the StatefulSet too.
-		return fleet, cmp.Or(e.stop(ctx, fleet), hold)
+		return fleet, kube.FirstError(e.stop(ctx, fleet), hold)
 	}
 	for _, r := range fleet.Replicas {
 		if !r.foreign {

@@ -6,6 +6,7 @@ package migrate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"net/netip"
 	"slices"
@@ -98,7 +99,7 @@ func (s *survey) claim(ctx context.Context, obj client.Object, as metav1.ObjectM
 		}
 		more()
 	})
-	return cmp.Or(err, transferErr)
+	return errors.Join(err, transferErr)
 }
 
 // transferFields makes the fields that the old operator set count as applied by us, so that our first apply removes

@@ -102,7 +102,7 @@ var _ = Describe("A migration from Tailscale's own operator", Ordered, Serial, f
 				Eventually(ctx, request).WithTimeout(2*rig.Timeout).Should(Succeed(), name)
 			}
 		}
-		// Its status counts the replicas that have caught up, and one that has not would be no stand-in.
+		// Its status counts the replicas that have caught up, and one that has not could not take over.
 		for name, message := range map[string]string{"shared": "2/2", "laptop": "2 out of 2"} {
 			Eventually(ctx, old.Kubectl).WithArguments("get", "service", name, "-o=jsonpath={.status.conditions[*].message}").
 				Should(HaveField("Stdout", ContainSubstring(message)))

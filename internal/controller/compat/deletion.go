@@ -4,7 +4,6 @@
 package compat
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
@@ -35,7 +35,7 @@ func (m mirror) deleteBoth(ctx context.Context, original, twin *side) error {
 		return m.deleteOriginal(ctx, original, twin)
 	case deleting(original):
 		err := m.copyStatus(ctx, original, twin)
-		return cmp.Or(m.client.SetFinalizer(ctx, twin.Object, finalizer, false), err)
+		return kube.FirstError(m.client.SetFinalizer(ctx, twin.Object, finalizer, false), err)
 	case toDelete != "" || orphaned || !controllerutil.ContainsFinalizer(twin.Object, finalizer):
 		// The original is newer than this deletion. It gets a twin of its own once this one is gone.
 		return m.client.SetFinalizer(ctx, twin.Object, finalizer, false)

@@ -87,7 +87,7 @@ var _ = Describe("A shim", func() {
 	})
 
 	It("tells the second Ingress with a hostname who has it, and both that their group has gone", func() {
-		first, second := newIngress("shop", onGroup), newIngress("rival", onGroup)
+		first, second := newIngress("shop", onGroup), newIngress("contender", onGroup)
 		second.Spec.TLS = first.Spec.TLS
 		env.Create(first)
 		Eventually(env.Object(first)).Should(showShopAddress(443))

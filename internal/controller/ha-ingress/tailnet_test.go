@@ -50,8 +50,8 @@ var _ = Describe("A Tailnet", func() {
 
 	It("has hostnames of its own, for Tailscale Services and for devices, and then costs no write", func() {
 		other.Start()
-		here, there, rival := newService("shop", http80()), serviceThere("twin"), serviceThere("rival")
-		there.Spec.Hostname, rival.Spec.Hostname = hostname("shop"), hostname("shop")
+		here, there, contender := newService("shop", http80()), serviceThere("twin"), serviceThere("contender")
+		there.Spec.Hostname, contender.Spec.Hostname = hostname("shop"), hostname("shop")
 		near, far := connector("near", ""), connector("far", other.Object.Name)
 		env.Create(env.IngressGroup(env.Namespace, 1).Object, groupThere().Object, near, far, here, there)
 		for _, obj := range []client.Object{here, there, near, far} {
@@ -71,8 +71,8 @@ var _ = Describe("A Tailnet", func() {
 		})).To(BeEmpty())
 		Expect(other.Calls(faketailnet.RouteCreateKey, faketailnet.RoutePutService, faketailnet.RouteDeleteService)).To(BeZero())
 
-		env.Create(rival)
-		env.AwaitNotReady(rival, meta.ReasonHostnameTaken, env.Namespace+"/twin")
+		env.Create(contender)
+		env.AwaitNotReady(contender, meta.ReasonHostnameTaken, env.Namespace+"/twin")
 	})
 
 	It("leaves the operator's own Services alone if it leads to the same tailnet", func() {

@@ -57,7 +57,7 @@ var _ = Describe("What the operator did not make", func() {
 var _ = Describe("While Tailscale's own operator runs", func() {
 	It("nothing changes but an Event on what is ours, until it is scaled to zero", func() {
 		labels := map[string]string{"app": "operator"}
-		rival := &appsv1.Deployment{
+		upstream := &appsv1.Deployment{
 			ObjectMeta: metav1.ObjectMeta{Namespace: testenv.ProxyNamespace, Name: "operator"},
 			Spec: appsv1.DeploymentSpec{
 				Selector: &metav1.LabelSelector{MatchLabels: labels},
@@ -67,7 +67,7 @@ var _ = Describe("While Tailscale's own operator runs", func() {
 				},
 			},
 		}
-		env.Create(rival)
+		env.Create(upstream)
 		svc, cloud := env.LoadBalancer("web", nil), env.LoadBalancer("cloud", nil)
 		cloud.Spec.LoadBalancerClass = nil
 		writes := env.WritesDuring(func() {
@@ -76,7 +76,7 @@ var _ = Describe("While Tailscale's own operator runs", func() {
 		})
 		Expect(writes).To(ConsistOf(HaveField("Resource", "events")))
 
-		env.Edit(rival, func() { rival.Spec.Replicas = new(int32(0)) })
+		env.Edit(upstream, func() { upstream.Spec.Replicas = new(int32(0)) })
 		env.AwaitReady(svc)
 	})
 })
