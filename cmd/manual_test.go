@@ -68,7 +68,8 @@ var _ = Describe("The manual", func() {
 
 	It("has only links that lead somewhere, and lists every page", func() {
 		for page, text := range pages {
-			for _, link := range captures(`\]\(([^):]+)\)`, text) {
+			prose := regexp.MustCompile("`[^`\n]*`").ReplaceAllString(text, "")
+			for _, link := range captures(`\]\(([^):]+)\)`, prose) {
 				file, anchor, _ := strings.Cut(link, "#")
 				target := filepath.Join(filepath.Dir(page), cmp.Or(file, filepath.Base(page)))
 				Expect(target).To(BeAnExistingFile(), page)

@@ -69,6 +69,8 @@ func TestTheNameOfAnExposedServiceComesFromItsStateSecret(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(read(t, false, svc, state, pod, endpoints).Status()).To(ConsistOf(And(HaveField("URL", "web.example.ts.net"), HaveField("Message", ""))))
 	g.Expect(read(t, true, svc, state, pod, endpoints).Status()).To(ConsistOf(And(HaveField("URL", ""), HaveField("Message", misleading))))
+	svc.Annotations[meta.AnnotationFQDN] = "web.example.ts.net"
+	g.Expect(read(t, true, svc, state, pod, endpoints).Status()).To(ConsistOf(And(HaveField("URL", "web.example.ts.net"), HaveField("Message", ""))))
 }
 
 func TestTheReplicasOfAnEgressServiceComeFromItsEndpointSlices(t *testing.T) {

@@ -190,6 +190,8 @@ func (c *Cluster) service(svc *corev1.Service) *subject {
 	case want.LoadBalancer && len(shown) > 0:
 		s.url = shown[0].Hostname
 	case s.service != nil || !s.verdict.IsReady():
+	case s.group == "" && svc.Annotations[meta.AnnotationFQDN] != "":
+		s.url = svc.Annotations[meta.AnnotationFQDN]
 	case s.group == "" && len(own) > 0 && c.secrets != nil:
 		s.url = c.report(own[0]).FQDN
 	default:

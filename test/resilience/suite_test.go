@@ -25,6 +25,9 @@ var (
 )
 
 func TestResilience(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it restarts the manager hundreds of times")
+	}
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "Resilience")
 }

@@ -21,7 +21,7 @@ import (
 )
 
 var _ = Describe("A restore into another cluster", func() {
-	It("does no harm to an original that runs, and takes over from one that has stopped", func() {
+	It("does no harm to an original that runs, and takes over from one that has stopped", fixture.Long, func() {
 		production := env.SecondCluster("--cluster-id=production")
 		in := install(production)
 		env.Create(env.Service("web", nil))

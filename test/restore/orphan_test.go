@@ -40,9 +40,12 @@ var _ = Describe("Owners that vanish", func() {
 
 		By("counting the grace from the time on the Secrets, whoever is the leader")
 		env.WhileManagerIsDown(vanish)
-		state := in.fleets[1].Replica(0).State()
+		state, config := in.fleets[1].Replica(0).State(), in.fleets[1].Replica(0).Config()
 		Eventually(env.Object(state)).Should(HaveField("Annotations", HaveKey(meta.AnnotationOrphanedSince)))
-		since, device := state.Annotations[meta.AnnotationOrphanedSince], in.fleets[1].Devices()[0]
+		Eventually(env.Object(config)).Should(HaveField("Annotations", HaveKey(meta.AnnotationOrphanedSince)))
+		// The two may be annotated in different seconds, and the later one counts.
+		since := max(state.Annotations[meta.AnnotationOrphanedSince], config.Annotations[meta.AnnotationOrphanedSince])
+		device := in.fleets[1].Devices()[0]
 		env.RestartManagerWith("--orphan-grace=3s")
 		for _, fleet := range in.fleets {
 			fleet.AwaitReleased()

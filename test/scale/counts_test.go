@@ -20,6 +20,9 @@ const (
 
 // run plays a scenario. The limits below are the targets of docs/performance.md, for each object.
 func run(t *testing.T, scenario scale.Scenario) (*WithT, scale.Results) {
+	if testing.Short() {
+		t.Skip("each scenario boots an API server of its own")
+	}
 	g := NewWithT(t)
 	results, err := scenario.Run(t.Context(), scale.Options{Quiet: time.Second, Flags: []string{"--sweep-interval=1h"}}, n)
 	g.Expect(err).NotTo(HaveOccurred())

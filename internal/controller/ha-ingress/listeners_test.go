@@ -139,7 +139,7 @@ var _ = Describe("A TailscaleService's listeners", func() {
 		}
 	})
 
-	It("are refused when the group's config would pass 1 MiB, until there is room", func() {
+	It("are refused when the group's config would pass 1 MiB, until there is room", fixture.Long, func() {
 		replica := startGroup(1).Replica(0)
 		// A path is in the config at least twice: as the mount, and in the backend's URL.
 		large := func(name string) *tailscaleService {

@@ -87,6 +87,7 @@ var _ = Describe("Deleting a Service", func() {
 			env.AwaitReady(owner)
 			env.Annotate(owner, key, "")
 			Eventually(env.Object(owner)).Should(And(HaveField("Finalizers", BeEmpty()), HaveField("Status.Conditions", BeEmpty())))
+			Expect(owner.Annotations).To(BeEmpty())
 			Expect(env.FleetOf(owner).Remains()).To(BeEmpty())
 		}
 	})

@@ -33,6 +33,13 @@ var _ = Describe("An exposed Service", func() {
 		env.AwaitEvent(svc, meta.ReasonServing, fqdn("web"))
 	})
 
+	It("shows its name in an annotation if it is not a load balancer", func() {
+		svc := env.Service("web", fixture.Annotations{keyExpose: "true"})
+		env.Create(svc)
+		env.AwaitReady(svc)
+		Expect(svc.Annotations).To(HaveKeyWithValue(meta.AnnotationFQDN, fqdn("web")))
+	})
+
 	It("runs the pinned image privileged, after an init container that enables forwarding", func() {
 		_, fleet := exposed(nil)
 		stock := And(HaveField("Image", "tailscale/tailscale:v1.102.5"), HaveField("ImagePullPolicy", corev1.PullAlways),

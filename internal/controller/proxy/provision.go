@@ -87,11 +87,12 @@ func provisioned(obj client.Object) bool {
 // hadFleet reports whether an object has had a fleet, here or before it was restored.
 func hadFleet(obj client.Object) bool { return provisioned(obj) || fleet.IsRestored(obj) }
 
-// unprovision removes the finalizer and the annotation that provision added.
+// unprovision removes the finalizer and the annotations of an object that has had a fleet.
 func unprovision(ctx context.Context, c owned.Client, obj client.Object) error {
 	return client.IgnoreNotFound(c.Change(ctx, obj, func() {
 		controllerutil.RemoveFinalizer(obj, proxyv1alpha1.Finalizer)
 		delete(obj.GetAnnotations(), meta.AnnotationProvisionedUID)
+		delete(obj.GetAnnotations(), meta.AnnotationFQDN)
 	}))
 }
 

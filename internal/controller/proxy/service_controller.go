@@ -122,6 +122,8 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) (ve
 	if out.ready() && out.fleet.Plan.InUserspace() {
 		out.err = want.BeyondUserspace()
 	}
+	err = r.Client.Change(ctx, svc, func() { setFQDN(svc, want, out.serving()) })
+	out.err = kube.FirstError(out.err, err)
 	return r.report(ctx, svc, out.verdict, out.err, append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
 		setSingleStatus(svc, want, v, out.serving())
 	})
