@@ -15,8 +15,8 @@ TESTFLAGS ?=
 PACKAGES ?= ./internal/controller/proxy ./internal/controller/ha-ingress ./test/resilience ./test/restore ./cmd/... ./...
 # How many suites run at once. They mostly wait, so this is more than a small machine has cores.
 JOBS ?= 4
-# The packages of test-race-quick. The drain suite has the manager run every kind of proxy.
-CONCURRENT_PACKAGES = ./internal/controller/drain ./internal/fleet ./internal/kube ./internal/nameserver ./internal/pause ./internal/reconciler ./internal/tailnet
+# The packages of test-race-quick. The drain suite has the manager run every kind of proxy, and compat adds and removes CRDs.
+CONCURRENT_PACKAGES = ./internal/controller/drain ./internal/controller/compat ./internal/fleet ./internal/kube ./internal/nameserver ./internal/pause ./internal/reconciler ./internal/tailnet
 # Extra arguments for a benchmark, such as -applies=5.
 BENCHFLAGS ?=
 # The first seed of test-random, how many histories it plays, and the length of each.

@@ -60,7 +60,11 @@ func printEntries(out io.Writer, entries []inspect.Entry, wide bool) {
 	}
 	row("NAMESPACE", "NAME", "URL", "PROXY", "SERVING", "STATE", "MESSAGE")
 	for _, e := range entries {
+		serving := fmt.Sprintf("%d/%d", e.Serving, e.Replicas)
+		if e.Uncounted {
+			serving = "?"
+		}
 		row(cmp.Or(e.Namespace, "-"), strings.ToLower(e.Kind)+"/"+e.Name, cmp.Or(printable(e.URL), "-"), printable(e.Proxy),
-			fmt.Sprintf("%d/%d", e.Serving, e.Replicas), printable(e.State), printable(e.Message))
+			serving, printable(e.State), printable(e.Message))
 	}
 }

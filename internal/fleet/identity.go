@@ -112,8 +112,9 @@ func (e *Engine) reloadState(ctx context.Context, r *Replica) (time.Duration, er
 		return 0, nil
 	}
 	// A Pod with no readiness probe is ready before it has written anything.
+	const firstWrite = 10 * time.Second
 	i := slices.IndexFunc(r.Pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.ContainersReady })
-	if left := loginRetry - time.Since(r.Pod.Status.Conditions[i].LastTransitionTime.Time); left > 0 {
+	if left := firstWrite - time.Since(r.Pod.Status.Conditions[i].LastTransitionTime.Time); left > 0 {
 		return left, nil
 	}
 	return 0, e.client.Remove(ctx, r.Pod)

@@ -54,7 +54,7 @@ func (c *Cluster) checkTailnet(ctx context.Context, name string, spec proxyv1alp
 	for _, tags := range c.tagSets(name) {
 		f := answer(api.ProbeTags(ctx, tags), fine("it may create auth keys for %s", strings.Join(tags, ", ")))
 		if f.Health == Broken {
-			f.Fix = "list the tags under tagOwners in the tailnet policy. `kubectl tailnet policy` prints the entries"
+			f.Fix += ". `kubectl tailnet policy` prints the tagOwners entries"
 		}
 		checks = append(checks, check("Tags", f))
 	}

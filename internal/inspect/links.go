@@ -32,8 +32,13 @@ func (c *Cluster) operator() Finding {
 		return hidden("Deployments")
 	}
 	f := judged(c.Operator.Running(), fine("running in %s", c.Operator.Namespace()))
-	f.Fix = "" // The reason is too general for one, and the message has it.
-	return f
+	switch {
+	case f.Health != Broken:
+		return f
+	case c.Operator.Deployment == nil:
+		return f.withFix("install the operator, or check the kubeconfig's context")
+	}
+	return f.withFix("run `kubectl -n %s describe pods` to see why", c.Operator.Namespace())
 }
 
 func (c *Cluster) operatorLink() *Link {

@@ -22,6 +22,8 @@ type Entry struct {
 	Proxy    string `json:"proxy"`
 	Serving  int32  `json:"serving"`
 	Replicas int32  `json:"replicas"`
+	// Uncounted is set if the user may not list what Serving and Replicas are read from, so that they mean nothing.
+	Uncounted bool `json:"uncounted,omitempty"`
 	// State is StateReady, or else a reason from docs/status.md.
 	State   string `json:"state"`
 	Message string `json:"message,omitempty"`
@@ -33,7 +35,7 @@ func (c *Cluster) Status() []Entry {
 	for _, s := range c.subjects() {
 		entry := Entry{
 			Kind: s.kind, Namespace: s.object.GetNamespace(), Name: s.object.GetName(), URL: s.url,
-			Proxy: "single", Serving: s.serving, Replicas: s.wanted, State: StateReady, Message: s.note,
+			Proxy: "single", Serving: s.serving, Replicas: s.wanted, Uncounted: s.uncounted, State: StateReady, Message: s.note,
 		}
 		if s.group != "" {
 			entry.Proxy = "proxygroup/" + s.group

@@ -92,6 +92,7 @@ func TestTheReplicasOfAnEgressServiceComeFromItsEndpointSlices(t *testing.T) {
 	}
 	seen := read(t, false, svc, group, slice("ipv4", "out", "a", "b"), slice("ipv6", "out", "a", "b"), slice("former", "old", "c"))
 	NewWithT(t).Expect(seen.Status()).To(ContainElement(And(HaveField("Name", "web"), HaveField("Serving", int32(2)), HaveField("Replicas", int32(3)))))
+	NewWithT(t).Expect(read(t, true, svc, group, slice("ipv4", "out", "a", "b")).Status()).To(ContainElement(And(HaveField("Name", "web"), HaveField("Uncounted", true))))
 }
 
 func TestAMessageIsShownWholeAndItsFixComesFromTheReason(t *testing.T) {

@@ -49,6 +49,8 @@ type subject struct {
 	// tags are those of its devices, or of its Tailscale Service, with the default filled in.
 	tags            []string
 	serving, wanted int32
+	// uncounted is set if the user may not list the objects that serving and wanted are read from.
+	uncounted bool
 
 	// backends are in its namespace.
 	backends []routing.Backend
@@ -212,6 +214,7 @@ func (c *Cluster) countEgressReplicas(s *subject, svc *corev1.Service) {
 		s.wanted = max(s.wanted, s.serving)
 		s.serving = s.wanted
 	}
+	s.uncounted = s.serving == 0 || s.wanted == 0
 }
 
 func (c *Cluster) tailscaleService(ts *haingressv1alpha1.TailscaleService) *subject {

@@ -157,6 +157,20 @@ func (c *CRD) Name() string { return c.name }
 // State returns the present state. A controller that watches OnChange or Objects does not run before that is known.
 func (c *CRD) State() State { return State(c.state.Load()) }
 
+// Installed reports whether the CRD exists and is not being deleted. Unlike Served, that does not depend on whether the
+// operator can watch the kind.
+func (c *CRD) Installed() bool {
+	crd := c.stored()
+	return crd != nil && crd.DeletionTimestamp.IsZero()
+}
+
+// stored returns nil if the CRD does not exist.
+func (c *CRD) stored() *metav1.PartialObjectMetadata {
+	obj, _, _ := c.definition.GetStore().GetByKey(c.name) // A store in memory does not fail.
+	crd, _ := obj.(*metav1.PartialObjectMetadata)
+	return crd
+}
+
 func (c *CRD) run(ctx context.Context) error {
 	go c.definition.RunWithContext(ctx)
 	if !toolscache.WaitForCacheSync(ctx.Done(), c.definition.HasSynced) {
@@ -186,9 +200,8 @@ func (c *CRD) run(ctx context.Context) error {
 
 // sync starts or stops the kind's informer to match the CRD.
 func (c *CRD) sync(ctx context.Context) error {
-	stored, _, _ := c.definition.GetStore().GetByKey(c.name) // A store in memory does not fail.
-	crd, exists := stored.(*metav1.PartialObjectMetadata)
-	if c.uid != "" && (!exists || crd.UID != c.uid) {
+	crd := c.stored()
+	if c.uid != "" && (crd == nil || crd.UID != c.uid) {
 		c.publish(Absent, nil)
 		// A kind that was never served has no informer, and the REST mapper does not know it.
 		if err := c.cache.RemoveInformer(ctx, c.object); err != nil && !apimeta.IsNoMatchError(err) {
@@ -196,7 +209,7 @@ func (c *CRD) sync(ctx context.Context) error {
 		}
 		c.uid = ""
 	}
-	if !exists {
+	if crd == nil {
 		return nil
 	}
 

@@ -16,7 +16,8 @@ const TestBuildFlag = "-X=github.com/tailnet-operator/tailnet-operator/internal/
 var build string
 
 // Scaled returns d, or InTests(d) in a manager that was linked with TestBuildFlag. Use it for retry periods and delays. Do
-// not use it for a time-out, or for a wait that guards a deletion: a slow machine would then change the outcome.
+// not use it for a time-out, or for a wait that protects a device or a healthy Pod, because a slow machine would then
+// change the outcome.
 func Scaled(d time.Duration) time.Duration {
 	if build == "test" {
 		return InTests(d)

@@ -91,19 +91,20 @@ func (m mirror) setup(mgr ctrl.Manager) error {
 		WatchesRawSource(crd.Objects(&handler.EnqueueRequestForObject{})).
 		WatchesRawSource(crd.OnChange(optionalcrd.EnqueueAll(m.client, m.kind.NewList()))).
 		Complete(reconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-			// A missing CRD is no evidence that an original was deleted, so its twin is left alone unless a user deletes it.
-			if crd.State() == optionalcrd.Absent && !m.blocksDeletion(ctx, req) {
+			// A missing CRD is no evidence that an original was deleted, so its twin is left alone unless it is already on its way out.
+			if crd.State() == optionalcrd.Absent && !m.isLeaving(ctx, req) {
 				return ctrl.Result{}, nil
 			}
 			return pass.Reconcile(ctx, req)
 		}))
 }
 
-// blocksDeletion reports whether the cache shows a deleted twin that still has our finalizer.
-func (m mirror) blocksDeletion(ctx context.Context, req ctrl.Request) bool {
+// isLeaving reports whether the cache shows a twin with our finalizer that is being deleted, or is in its orphan grace period.
+func (m mirror) isLeaving(ctx context.Context, req ctrl.Request) bool {
 	twin := m.newTwin()
 	err := m.client.Get(ctx, req.NamespacedName, twin.Object, client.UnsafeDisableDeepCopy)
-	return err == nil && deleting(twin) && controllerutil.ContainsFinalizer(twin.Object, finalizer)
+	return err == nil && controllerutil.ContainsFinalizer(twin.Object, finalizer) &&
+		(deleting(twin) || twin.GetAnnotations()[meta.AnnotationOrphanedSince] != "")
 }
 
 func (m mirror) reconcile(ctx context.Context, req ctrl.Request) error {

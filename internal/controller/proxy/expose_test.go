@@ -33,11 +33,18 @@ var _ = Describe("An exposed Service", func() {
 		env.AwaitEvent(svc, meta.ReasonServing, fqdn("web"))
 	})
 
-	It("shows its name in an annotation if it is not a load balancer", func() {
+	It("shows its name in an annotation if it is not a load balancer, for as long as it is exposed", func() {
 		svc := env.Service("web", fixture.Annotations{keyExpose: "true"})
 		env.Create(svc)
 		env.AwaitReady(svc)
 		Expect(svc.Annotations).To(HaveKeyWithValue(meta.AnnotationFQDN, fqdn("web")))
+
+		env.Edit(svc, func() {
+			delete(svc.Annotations, keyExpose)
+			svc.Annotations[keyTailnetIP] = "100.64.9.9"
+			svc.Spec = corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "placeholder"}
+		})
+		Eventually(env.Object(svc)).ShouldNot(HaveField("Annotations", HaveKey(meta.AnnotationFQDN)))
 	})
 
 	It("runs the pinned image privileged, after an init container that enables forwarding", func() {

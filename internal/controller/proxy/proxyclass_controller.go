@@ -61,10 +61,9 @@ func (r *ProxyClassReconciler) reconcile(ctx context.Context, req ctrl.Request) 
 	if errs := proxyclass.Validate(&class.Spec, r.AllowedRegistries); len(errs) > 0 {
 		v = verdict.Stall(meta.ReasonInvalid, "%v", errs.ToAggregate())
 	}
-	installed := r.ServiceMonitors.State() == optionalcrd.Served
 	warnings := proxyclass.Warn(&class.Spec, r.DefaultImage)
 	monitors := verdict.OK(meta.ReasonValid, "the proxies' metrics Services get ServiceMonitors")
-	if !installed && wantsServiceMonitors(class) {
+	if !r.ServiceMonitors.Installed() && wantsServiceMonitors(class) {
 		monitors = verdict.Stall(meta.ReasonCRDMissing,
 			"CRD %s is not installed, so there are no ServiceMonitors; they follow once the Prometheus operator is. The proxies are not affected",
 			r.ServiceMonitors.Name())

@@ -8,11 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/fleet/containerboot"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
@@ -92,6 +94,11 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) (ve
 	}
 
 	want, findings := intent.ParseService(svc, r.Intent)
+	if want.Direction != intent.Expose {
+		if err := r.showFQDN(ctx, svc, ""); err != nil {
+			return verdict.Verdict{}, err
+		}
+	}
 	hold := findings.Err()
 	switch {
 	case onIngressGroup(svc):
@@ -122,10 +129,29 @@ func (r *ServiceReconciler) reconcile(ctx context.Context, req ctrl.Request) (ve
 	if out.ready() && out.fleet.Plan.InUserspace() {
 		out.err = want.BeyondUserspace()
 	}
-	err = r.Client.Change(ctx, svc, func() { setFQDN(svc, want, out.serving()) })
-	out.err = kube.FirstError(out.err, err)
-	return r.report(ctx, svc, out.verdict, out.err, append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
+	var fqdn string
+	if serving := out.serving(); serving != nil && !want.LoadBalancer {
+		fqdn = serving.FQDN
+	}
+	// The proxy works without the annotation, so only a conflict keeps the status from being written.
+	annotateErr := r.showFQDN(ctx, svc, fqdn)
+	if kube.IsStale(annotateErr) {
+		return verdict.Verdict{}, kube.FirstError(annotateErr, out.err)
+	}
+	v, err := r.report(ctx, svc, out.verdict, out.err, append(findings.Warnings, out.warnings...), func(v verdict.Verdict) {
 		setSingleStatus(svc, want, v, out.serving())
+	})
+	return v, kube.FirstError(err, annotateErr)
+}
+
+// showFQDN sets the annotation with an exposed Service's name, or removes it if fqdn is empty.
+func (r *ServiceReconciler) showFQDN(ctx context.Context, svc *corev1.Service, fqdn string) error {
+	return r.Client.Change(ctx, svc, func() {
+		if fqdn == "" {
+			delete(svc.Annotations, meta.AnnotationFQDN)
+		} else {
+			metav1.SetMetaDataAnnotation(&svc.ObjectMeta, meta.AnnotationFQDN, fqdn)
+		}
 	})
 }
 

@@ -72,14 +72,6 @@ func setSingleStatus(svc *corev1.Service, want intent.Service, v verdict.Verdict
 	svc.Status.LoadBalancer.Ingress = addresses
 }
 
-// setFQDN shows the name of an exposed Service that has no status field for it.
-func setFQDN(svc *corev1.Service, want intent.Service, serving *proxyconfig.Report) {
-	delete(svc.Annotations, meta.AnnotationFQDN)
-	if serving != nil && !want.LoadBalancer {
-		metav1.SetMetaDataAnnotation(&svc.ObjectMeta, meta.AnnotationFQDN, serving.FQDN)
-	}
-}
-
 // configuredFor is the reason of ConditionEgressSvcConfigured. A reason cannot have a dash or a dot.
 func configuredFor(group string) meta.Reason {
 	return meta.Reason("ConfiguredFor:ProxyGroup:" + strings.NewReplacer("-", "_", ".", "_").Replace(group))
