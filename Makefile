@@ -11,6 +11,8 @@ DIST ?= dist
 OVERLAY ?= config/default
 # Extra arguments for `go test`, such as -ginkgo.focus=Ingress.
 TESTFLAGS ?=
+# Set to true for test and test-e2e to include their slowest specs.
+LONG ?= false
 # The slowest suites come first, so that the others run beside them.
 PACKAGES ?= ./internal/controller/proxy ./internal/controller/ha-ingress ./test/resilience ./test/restore ./cmd/... ./...
 # How many suites run at once. They mostly wait, so this is more than a small machine has cores.
@@ -29,6 +31,7 @@ export KUBECTL ?= kubectl
 # The images need static binaries, and one setting for everything means one build cache.
 export CGO_ENABLED = 0
 
+SHORT = $(filter-out true,$(LONG))
 LDFLAGS = -X github.com/tailnet-operator/tailnet-operator/internal/version.stamp=$(VERSION)
 # An overlay may set the image itself, so IMG applies only when it is given.
 GIVEN_IMG = $(if $(filter file,$(origin IMG)),,$(IMG))
@@ -117,8 +120,8 @@ GO_TEST = GOGC=400 TEST_REPORTS="$(CURDIR)/bin/reports" go test -count=1 -vet=of
 
 .PHONY: test
 test test-random: MANAGER = bin/manager-test
-test: bin/manager-test ## Run the unit and envtest suites. TESTFLAGS=-short=false adds their slow specs.
-	$(call with-envtest,$(GO_TEST) -short -timeout=35m -p=$(JOBS) $(PACKAGES) $(TESTFLAGS))
+test: bin/manager-test ## Run the unit and envtest suites. LONG=true adds their slowest specs.
+	$(call with-envtest,$(GO_TEST) $(if $(SHORT),-short) -timeout=35m -p=$(JOBS) $(PACKAGES) $(TESTFLAGS))
 
 # A manager that finds a race exits, which fails its suite.
 .PHONY: test-race
@@ -127,7 +130,7 @@ test-race: export GORACE = halt_on_error=1
 test-race: MANAGER = bin/manager-race
 test-race: ## Run the same suites, manager included, under the race detector. Needs a C compiler.
 	go build -race -ldflags="$(TEST_LDFLAGS)" -o $(MANAGER) ./cmd
-	$(call with-envtest,$(GO_TEST) -race -timeout=90m $(PACKAGES) $(TESTFLAGS))
+	$(call with-envtest,$(GO_TEST) -race $(if $(SHORT),-short) -timeout=90m $(PACKAGES) $(TESTFLAGS))
 
 .PHONY: test-race-quick
 test-race-quick: ## Run test-race on the packages with the most concurrency.
@@ -139,9 +142,10 @@ test-random: bin/manager-test ## Play HISTORIES (50) random histories of STEPS (
 		-seed=$(SEED) -histories=$(HISTORIES) -steps=$(STEPS) $(TESTFLAGS))
 
 .PHONY: test-e2e
-test-e2e: bin/sandbox bin/kubectl-tailnet $(GINKGO) ## Test with real traffic in a fresh sandbox; with PEER, also a migration from it (Linux, root).
+test-e2e: bin/sandbox bin/kubectl-tailnet $(GINKGO) ## Test with real traffic in a fresh sandbox; LONG=true adds the slowest specs, and PEER a migration from it (Linux, root).
 	$(call in-fresh-sandbox,go test -tags=e2e -count=1 ./test/sandbox; \
-		$(GINKGO) --tags=e2e --procs=3 --timeout=45m -v --json-report=e2e-report.json --output-dir=bin ./test/e2e -- $(TESTFLAGS))
+		$(GINKGO) --tags=e2e --procs=3 --timeout=45m -v $(if $(SHORT),--label-filter='!long') \
+			--json-report=e2e.json --output-dir=bin/reports ./test/e2e -- $(TESTFLAGS))
 
 # bin/manager fills Go's build cache, so that the compiler does not compete with the request loops.
 .PHONY: test-upgrade
@@ -150,10 +154,11 @@ test-upgrade: bin/sandbox bin/manager ## Upgrade from the last release under rea
 	$(call in-fresh-sandbox,go test -tags=e2e -count=1 -timeout=30m ./test/upgrade -v -ginkgo.v $(TESTFLAGS),--no-operator)
 
 .PHONY: test-long
-test-long: ## Run the suites that .ci/run leaves out: test-upgrade, test-random and test-race (Linux, root).
+test-long: ## Run all that .ci/run leaves out: the slowest specs, test-upgrade, test-random and test-race (Linux, root).
+	$(MAKE) --no-print-directory test test-e2e LONG=true
 	$(MAKE) --no-print-directory test-upgrade
 	$(MAKE) --no-print-directory test-random
-	$(MAKE) --no-print-directory test-race
+	$(MAKE) --no-print-directory test-race LONG=true
 
 .PHONY: bench
 bench: bin/manager ## Count what many objects cost, beside upstream's operator if PEER names its binary (Linux).

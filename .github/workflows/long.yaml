@@ -22,15 +22,3 @@ jobs:
     - uses: ./.github/actions/setup
     # The sandbox needs root, and sudo resets PATH.
     - run: sudo --preserve-env --set-home env "PATH=$PATH" make test-long
-
-  race:
-    name: make test-race
-    runs-on: ubuntu-24.04
-    timeout-minutes: 180
-    steps:
-    - uses: actions/checkout@v5
-      with:
-        fetch-depth: 0
-        persist-credentials: false
-    - uses: ./.github/actions/setup
-    - run: make test-race

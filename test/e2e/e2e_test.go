@@ -33,6 +33,9 @@ var (
 	baseline rig.Footprint
 )
 
+// long marks specs that `make test-e2e` runs only with LONG=true.
+var long = Label("long")
+
 func TestE2E(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(rig.Timeout)

@@ -189,7 +189,7 @@ spec: {type: egress, replicas: 1, proxyClass: $NS}`))
 			Eventually(ctx, cluster.ProxyPods).WithArguments(second).Should(BeEmpty())
 		})
 
-		It("as a Service moves to it from a single proxy and back, which leaves nothing behind", func(ctx context.Context) {
+		It("as a Service moves to it from a single proxy and back, which leaves nothing behind", long, func(ctx context.Context) {
 			// expectOnly waits until all that is made for the Service is of one path, whose Service it is an alias of.
 			expectOnly := func(device OmegaMatcher) string {
 				GinkgoHelper()
@@ -209,7 +209,7 @@ spec: {type: egress, replicas: 1, proxyClass: $NS}`))
 			mover.expectNoLoss(ctx)
 		})
 
-		It("as it scales to four and back, which restarts nothing", func(ctx context.Context) {
+		It("as it scales to four and back, which restarts nothing", long, func(ctx context.Context) {
 			restarts, loop := must(cluster.Restarts(ctx, ns.Group())), startEgressLoop(ctx, "by-name")
 			for _, replicas := range []int32{4, 2} {
 				must(ns.Kubectl(ctx, "scale", "proxygroup", ns.Name, fmt.Sprint("--replicas=", replicas)))

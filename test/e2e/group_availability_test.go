@@ -73,7 +73,7 @@ func groupAvailabilitySpecs() {
 		return found
 	}
 
-	It("while it scales to five and back, which restarts nothing and leaves two devices", func(ctx context.Context) {
+	It("while it scales to five and back, which restarts nothing and leaves two devices", long, func(ctx context.Context) {
 		restarts, footprint := must(cluster.Restarts(ctx, ns.Group())), must(added(ctx))
 		Expect(underLoad(ctx, func() {
 			must(ns.Kubectl(ctx, "scale", "proxygroup", ns.Name, "--replicas=5"))

@@ -86,7 +86,7 @@ var _ = Describe("An install", Ordered, Serial, func() {
 		remove(ctx, "file")
 	})
 
-	It("works from a git URL", func(ctx context.Context) {
+	It("works from a git URL", long, func(ctx context.Context) {
 		must(sh(ctx, fmt.Sprintf(`
 git init -q -b main repository; cp -R %q repository; git -C repository add .
 git -C repository -c user.name=test -c user.email=test@example.com commit -qm config

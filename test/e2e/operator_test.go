@@ -75,7 +75,7 @@ spec: {type: egress, replicas: 1}`, egressOnGroup("laptop", sandbox.LaptopFQDN))
 			ConsistOf(And(HaveField("RestartCount", killed.Status.ContainerStatuses[0].RestartCount+1), HaveField("Ready", true)))))))
 	}
 
-	It("drops no traffic and rolls no Pod when its leader is killed", func(ctx context.Context) {
+	It("drops no traffic and rolls no Pod when its leader is killed", long, func(ctx context.Context) {
 		Eventually(ctx, cluster.OperatorSettled).Should(Succeed())
 		Expect(cluster.OperatorPods(ctx)).To(HaveLen(2))
 		leader := must(cluster.Leader(ctx))
@@ -114,7 +114,7 @@ spec: {type: egress, replicas: 1}`, egressOnGroup("laptop", sandbox.LaptopFQDN))
 		Expect(cluster.Device(ctx, ns.FQDN("single"))).To(HaveField("NodeID", device.NodeID))
 	})
 
-	It("replaces a device that is deleted in the admin console, and reports an egress target that vanishes", func(ctx context.Context) {
+	It("replaces a device that is deleted in the admin console, and reports an egress target that vanishes", long, func(ctx context.Context) {
 		target := `
 apiVersion: v1
 kind: Service

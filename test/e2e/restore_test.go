@@ -92,7 +92,7 @@ func serviceOwners(service tailscale.Service) []string {
 	return owners
 }
 
-var _ = Describe("A backup that is restored into another cluster", Ordered, Serial, func() {
+var _ = Describe("A backup that is restored into another cluster", Ordered, Serial, long, func() {
 	var b *rig.Rig
 	var name, file string
 	var pages []string
