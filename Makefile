@@ -134,7 +134,7 @@ test-race: ## Run the same suites, manager included, under the race detector. Ne
 
 .PHONY: test-race-quick
 test-race-quick: ## Run test-race on the packages with the most concurrency.
-	$(MAKE) --no-print-directory test-race PACKAGES="$(CONCURRENT_PACKAGES)"
+	$(MAKE) --no-print-directory test-race LONG=true PACKAGES="$(CONCURRENT_PACKAGES)"
 
 .PHONY: test-random
 test-random: bin/manager-test ## Play HISTORIES (50) random histories of STEPS (60) steps each, from SEED (the time) upwards.

@@ -81,7 +81,7 @@ func startStandby() *gbytes.Buffer {
 }
 
 var _ = Describe("Two managers that elect a leader", func() {
-	It("make one of every child, and the standby takes over with nothing to redo", func(ctx SpecContext) {
+	It("make one of every child, and the standby takes over with nothing to redo", fixture.Long, func(ctx SpecContext) {
 		lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.OperatorNamespace, Name: "tailnet-operator.tailscale.com"}}
 		haveHolder := func(holder OmegaMatcher) OmegaMatcher { return HaveField("Spec.HolderIdentity", HaveValue(holder)) }
 		env.RestartManagerWith("--leader-elect")

@@ -10,10 +10,12 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 )
 
 var _ = Describe("The samples", func() {
-	It("are admitted as the same objects when saved with CRLF, a byte order mark or empty documents", func() {
+	It("are admitted as the same objects when saved with CRLF, a byte order mark or empty documents", fixture.Long, func() {
 		files, err := filepath.Glob("../config/samples/*.yaml")
 		Expect(err).NotTo(HaveOccurred())
 		// apply dry-runs each file after passing it through change, and returns the objects that the API server

@@ -102,7 +102,7 @@ var _ = Describe("The metrics", func() {
 		env.AwaitServing(ing)
 	}
 
-	It("have every name and label that the alerts and the dashboard use", func() {
+	It("have every name and label that the alerts and the dashboard use", fixture.Long, func() {
 		serveIngress()
 		samples, err := scrape(address)
 		Expect(err).NotTo(HaveOccurred())

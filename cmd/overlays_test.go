@@ -58,7 +58,7 @@ var _ = Describe("The overlays", func() {
 		"workload-identity": fixture.Mention("system:service-account-issuer-discovery"),
 	}
 
-	It("are each accepted by the API server", func() {
+	It("are each accepted by the API server", fixture.Long, func() {
 		installForeignCRDs()
 		overlays, err := os.ReadDir("../config/overlays")
 		Expect(overlays, err).To(HaveLen(len(differences)))

@@ -188,6 +188,10 @@ var _ = Describe("restore", func() {
 		It("puts the Secrets in the namespace that this install uses", func() {
 			moved := env.Namespace + "-proxies"
 			useProxyNamespace(moved)
+			// An uninstall would find them, and refuse to go on.
+			DeferCleanup(func(ctx SpecContext) error {
+				return env.Client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(moved))
+			})
 			Expect(restoreFrom(text)).To(And(printLine(moved+"/restored-0", "created", ""), HaveField("Stderr", fixture.Mention(namespace, moved))))
 			Expect(listAll(&corev1.SecretList{}, client.InNamespace(moved))).To(ContainElement(HaveField("Data", state.Data)))
 		})

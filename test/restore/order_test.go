@@ -39,7 +39,7 @@ var _ = Describe("A restore into the same cluster keeps every identity", func() 
 		}
 	})
 
-	It("if the owners come first, then the config Secrets, then the state, and the certificates last", func() {
+	It("if the owners come first, then the config Secrets, then the state, and the certificates last", fixture.Long, func() {
 		env.WhileManagerIsDown(in.lose)
 		owners := env.Restore(in.owners...)
 		env.AwaitNotReady(owners[0], meta.ReasonAwaitingRestore, meta.AnnotationProvisionedUID)
@@ -51,7 +51,7 @@ var _ = Describe("A restore into the same cluster keeps every identity", func() 
 		in.expectBack(owners, 1)
 	})
 
-	It("if the operator comes last, and takes back a TailscaleService that has lost its owner reference", func() {
+	It("if the operator comes last, and takes back a TailscaleService that has lost its owner reference", fixture.Long, func() {
 		env.WhileManagerIsDown(in.lose)
 		// Our kinds need the webhook, which a manager that is not the leader serves.
 		lease := fixture.HeldLease()
@@ -72,7 +72,7 @@ var _ = Describe("A restore into the same cluster keeps every identity", func() 
 })
 
 var _ = Describe("A restored object", func() {
-	It("keeps its Tailscale Service if its TailscaleService came first, and is still being deleted for having no owner", func() {
+	It("keeps its Tailscale Service if its TailscaleService came first, and is still being deleted for having no owner", fixture.Long, func() {
 		in := install(env)
 		ingress := in.owners[len(in.owners)-1]
 		env.WhileManagerIsDown(func() { env.ForceDelete(ingress, in.generated) })

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
+	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
 )
 
@@ -77,7 +78,7 @@ var _ = Describe("Owners that vanish", func() {
 })
 
 var _ = Describe("A device whose Secrets are lost", func() {
-	It("hands its name to a successor, and gets it back when they are restored over the successor's", func() {
+	It("hands its name to a successor, and gets it back when they are restored over the successor's", fixture.Long, func() {
 		svc, fleet, device := exposed("web")
 		saved := env.Saved(fleet.Secrets()...)
 		env.WhileManagerIsDown(fleet.Wipe)

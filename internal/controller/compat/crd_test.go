@@ -19,7 +19,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 )
 
-var _ = Describe("A CRD of tailscale.com", Serial, func() {
+var _ = Describe("A CRD of tailscale.com", Serial, fixture.Long, func() {
 	const crd = "crd/proxyclasses.tailscale.com"
 	var original *compatv1alpha1.ProxyClass
 	var twin *proxyv1alpha1.ProxyClass

@@ -27,6 +27,9 @@ var env = fixture.NewSuite(testenv.Options{
 })
 
 func TestDrain(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it boots an API server for three specs, which `make test-race-quick` runs too")
+	}
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "Drain")
 }

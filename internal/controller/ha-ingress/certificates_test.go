@@ -77,7 +77,7 @@ var _ = Describe("A certificate", func() {
 		Expect(issuance("shop").Orders).To(Equal(1))
 	})
 
-	It("is deleted a week after its last use, or at once if it was never issued", func() {
+	It("is deleted a week after its last use, or at once if it was never issued", fixture.Long, func() {
 		group := startGroup(1)
 		env.Delete(serve(newService("shop", https443())))
 		secret := certificate("shop")

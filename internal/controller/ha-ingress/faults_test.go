@@ -13,6 +13,7 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
+	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 )
 
 var _ = Describe("A TailscaleService", Label("faults"), func() {
@@ -35,7 +36,7 @@ var _ = Describe("A TailscaleService", Label("faults"), func() {
 		Expect(onTailnet("shop")()).To(BeZero())
 	})
 
-	It("is refused at once past its limits of listeners and routes", func() {
+	It("is refused at once past its limits of listeners and routes", fixture.Long, func() {
 		ports, routes := newService("ports"), newService("routes", listener{Port: 80, Protocol: haingressv1alpha1.ProtocolHTTP})
 		for port := range int32(256) {
 			ports.Spec.Listeners = append(ports.Spec.Listeners, listen(haingressv1alpha1.ProtocolTCP, 1000+port))

@@ -24,7 +24,7 @@ var _ = Describe("A settled group", func() {
 	// Lists are left out, because a periodic one may fall at any time.
 	perService := []faketailnet.Route{faketailnet.RouteGetService, faketailnet.RoutePutService, faketailnet.RouteDeleteService}
 
-	It("takes a burst of Services with one write each, and one more between two lists", func() {
+	It("takes a burst of Services with one write each, and one more between two lists", fixture.Long, func() {
 		const burst = 20
 		env.Tailnet.ResetCalls()
 		var services []*tailscaleService
@@ -61,7 +61,7 @@ var _ = Describe("A settled group", func() {
 		Expect(env.Tailnet.Calls()).To(BeNumerically("<=", 1), "none, but perhaps the periodic list")
 	})
 
-	It("costs no write when the manager restarts, even with the admin API down", func() {
+	It("costs no write when the manager restarts, even with the admin API down", fixture.Long, func() {
 		env.Create(readyEndpoints("web"))
 		putService("shared", `{"operatorID":"there"}`)
 		serve(newService("shared", http80()))

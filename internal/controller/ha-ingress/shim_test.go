@@ -43,7 +43,7 @@ var _ = Describe("A shim", func() {
 	var onGroup fixture.Annotations
 	BeforeEach(func() { group, onGroup = startGroup(1), fixture.Annotations{keyGroup: env.Namespace} })
 
-	It("serves an Ingress, with port 80 as its annotations say", func() {
+	It("serves an Ingress, with port 80 as its annotations say", fixture.Long, func() {
 		issue := group.Hold(fakeproxy.Certificates)
 		ing, replica := newIngress("shop", onGroup), group.Replica(0)
 		env.Create(ing)

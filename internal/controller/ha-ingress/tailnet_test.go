@@ -48,7 +48,7 @@ var _ = Describe("A Tailnet", func() {
 		Expect(other.Keys(faketailnet.KeyLive)).To(BeEmpty())
 	}
 
-	It("has hostnames of its own, for Tailscale Services and for devices, and then costs no write", func() {
+	It("has hostnames of its own, for Tailscale Services and for devices, and then costs no write", fixture.Long, func() {
 		other.Start()
 		here, there, contender := newService("shop", http80()), serviceThere("twin"), serviceThere("contender")
 		there.Spec.Hostname, contender.Spec.Hostname = hostname("shop"), hostname("shop")

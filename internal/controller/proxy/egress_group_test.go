@@ -228,7 +228,7 @@ var _ = Describe("A Service on an egress group", Label("egress-group"), func() {
 		Expect(portsOf(route)).To(Equal(ports))
 	})
 
-	It("has a replica as an endpoint only on that replica's own report", func() {
+	It("has a replica as an endpoint only on that replica's own report", fixture.Long, func() {
 		group.Start()
 		first, second := group.Replica(0).Hold(fakeproxy.Config), group.Replica(1).Hold(fakeproxy.Config)
 		svc := egressVia(group, "out")
@@ -247,7 +247,7 @@ var _ = Describe("A Service on an egress group", Label("egress-group"), func() {
 		Eventually(route.Endpoints).Should(beEndpointsOf(group, 0, 1))
 	})
 
-	It("fails alone while its target is missing, holds up no replica, and works once the target joins", func() {
+	It("fails alone while its target is missing, holds up no replica, and works once the target joins", fixture.Long, func() {
 		group.Start()
 		pod := group.Replica(0).Pod()
 		good, goodRoute := carry(egressVia(group, "good"))
@@ -278,7 +278,7 @@ var _ = Describe("A Service on an egress group", Label("egress-group"), func() {
 		Expect(group.Replica(0).Pod()).To(fixture.BeSameRunAs(pod))
 	})
 
-	It("converges with many others that are created while the group starts", func() {
+	It("converges with many others that are created while the group starts", fixture.Long, func() {
 		const count = 20
 		services := make([]*corev1.Service, count)
 		for i := range services {
@@ -322,7 +322,7 @@ var _ = Describe("A Service on an egress group", Label("egress-group"), func() {
 		Expect(ownedSpec(committed)).To(BeEmpty())
 	})
 
-	It("causes no write when the operator restarts", func() {
+	It("causes no write when the operator restarts", fixture.Long, func() {
 		group.Start()
 		carry(egressVia(group, "out"))
 		_, route := carry(egressTo(group, "address", keyTailnetIP, "100.64.9.9"))

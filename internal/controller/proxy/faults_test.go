@@ -55,7 +55,7 @@ var _ = Describe("Every kind of proxy", Label("faults"), func() {
 		}
 	})
 
-	It("ends with one device under its own name when its owner is deleted and created again in haste", func() {
+	It("ends with one device under its own name when its owner is deleted and created again in haste", fixture.Long, func() {
 		var svc *corev1.Service
 		var connector *proxyv1alpha1.Connector
 		// Each round lets the proxies get a little further.
@@ -122,7 +122,7 @@ var _ = Describe("Every kind of proxy", Label("faults"), func() {
 		Expect(fleet.Devices()).To(ConsistOf(HaveField("ID", device.ID)))
 	})
 
-	It("runs, with metrics and static endpoints, under the longest names there are", func() {
+	It("runs, with metrics and static endpoints, under the longest names there are", fixture.Long, func() {
 		long := func(end string) string {
 			return env.Namespace + "." + strings.Repeat("n", 253-len(env.Namespace)-1-len(end)) + end
 		}

@@ -126,7 +126,7 @@ var _ = Describe("An Ingress", func() {
 		Eventually(env.Object(ing)).Should(haveNoAddress())
 	})
 
-	It("has no address until its proxy has applied the routes", func() {
+	It("has no address until its proxy has applied the routes", fixture.Long, func() {
 		ing := env.Ingress("shop", nil, fixture.Prefix("/", "web"))
 		resume := env.FleetOf(ing).Hold(fakeproxy.Config)
 		env.Create(ing)

@@ -73,7 +73,7 @@ var _ = Describe("The sweep", Ordered, ContinueOnFailure, Label("sweep"), func()
 		restartSweeping(func() {})
 	})
 
-	It("restores, under the same name, a device that was deleted or expired without its proxy noticing", func() {
+	It("restores, under the same name, a device that was deleted or expired without its proxy noticing", fixture.Long, func() {
 		group, connector := env.IngressGroup(env.Namespace, 2), fixture.Connector(hostname("c"), "10.0.0.0/8")
 		connector.Spec.Replicas, connector.Spec.HostnamePrefix = new(int32(2)), hostname("c")
 		deleted, expired, ts := env.LoadBalancer("deleted", nil), env.LoadBalancer("expired", nil), env.TailscaleService("shop", env.Namespace)
@@ -157,7 +157,7 @@ var _ = Describe("The sweep", Ordered, ContinueOnFailure, Label("sweep"), func()
 		Expect(env.Tailnet.Devices()).To(containID(notBackYet.ID))
 	})
 
-	It("only lists, whatever the number of objects, and changes nothing when a list fails or is empty", func() {
+	It("only lists, whatever the number of objects, and changes nothing when a list fails or is empty", fixture.Long, func() {
 		group, connector, ts := env.IngressGroup(env.Namespace, 2), fixture.Connector(hostname("c"), "10.0.0.0/8"), env.TailscaleService("shop", env.Namespace)
 		target := env.Tailnet.PutDevice(hostname("db"))
 		env.Create(env.Service("web", nil), group.Object, connector, ts, env.TailscaleService("blog", env.Namespace))
@@ -232,7 +232,7 @@ var _ = Describe("The sweep", Ordered, ContinueOnFailure, Label("sweep"), func()
 		Expect(env.FleetOf(doomed[0]).Replica(0).Pod().UID).NotTo(Equal(stuck.UID), "the stock single proxy never finds a target again")
 	})
 
-	It("reclaims a name only if asked to, and only from a device with the same tags that is long offline and not ours", func() {
+	It("reclaims a name only if asked to, and only from a device with the same tags that is long offline and not ours", fixture.Long, func() {
 		longAgo := time.Now().Add(-2 * time.Hour)
 		holder := func(name, tag string, lastSeen time.Time) faketailnet.Device {
 			device := env.Tailnet.PutDevice(hostname(name), tag)

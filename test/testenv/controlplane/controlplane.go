@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"testing"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -61,17 +62,22 @@ func Start(auditPolicy string) (_ *ControlPlane, err error) {
 func (c *ControlPlane) boot(auditPolicy string) error {
 	server := &envtest.APIServer{CertDir: c.Workspace.Path("certs")}
 	etcd := &envtest.Etcd{DataDir: c.Workspace.Path("etcd")}
+	// Suites run side by side and are short of CPU, so they go without what only a loaded server needs: several threads,
+	// and queues for requests. The benchmarks keep both.
+	var env []string
+	if testing.Testing() {
+		env = []string{"GOMAXPROCS=1"}
+		server.Configure().Set("enable-priority-and-fairness", "false")
+	}
 	var serverErr, etcdErr error
-	server.Path, serverErr = c.Workspace.Guard(filepath.Join(c.assets, "kube-apiserver"))
-	etcd.Path, etcdErr = c.Workspace.Guard(filepath.Join(c.assets, "etcd"))
+	server.Path, serverErr = c.Workspace.Guard(filepath.Join(c.assets, "kube-apiserver"), env...)
+	etcd.Path, etcdErr = c.Workspace.Guard(filepath.Join(c.assets, "etcd"), env...)
 	if err := errors.Join(serverErr, etcdErr, os.Mkdir(server.CertDir, 0o700), os.Mkdir(etcd.DataDir, 0o700)); err != nil {
 		return err
 	}
 	flags := server.Configure().
 		Set("service-cluster-ip-range", "10.96.0.0/16,fd00:10:96::/108").
 		Set("allow-privileged", "true").
-		// It costs CPU on every request, and no test fills the server's queues.
-		Set("enable-priority-and-fairness", "false").
 		// Never dialled. Without one, the server needs a default route to choose it from.
 		Set("advertise-address", "192.0.2.1").
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")

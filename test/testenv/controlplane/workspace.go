@@ -63,10 +63,14 @@ func newWorkspace() (*Workspace, error) {
 // Path returns the path of a file in the workspace.
 func (w *Workspace) Path(name string) string { return filepath.Join(w.dir, name) }
 
-// Guard returns a command that runs program after giving the janitor its process ID.
+// Guard returns a command that runs program, with env ("NAME=value") added, after giving the janitor its process ID.
 // Only the latest run of each program is guarded.
-func (w *Workspace) Guard(program string) (string, error) {
-	script := fmt.Sprintf("#!/bin/sh\necho $$ > %s && exec %s \"$@\"\n", quote(w.pidFile(program)), quote(program))
+func (w *Workspace) Guard(program string, env ...string) (string, error) {
+	lines := []string{"#!/bin/sh"}
+	for _, variable := range env {
+		lines = append(lines, "export "+quote(variable))
+	}
+	script := strings.Join(append(lines, fmt.Sprintf("echo $$ > %s && exec %s \"$@\"\n", quote(w.pidFile(program)), quote(program))), "\n")
 	wrapper := w.Path("run-" + filepath.Base(program))
 	return wrapper, os.WriteFile(wrapper, []byte(script), 0o700)
 }
