@@ -33,6 +33,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestEnv(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it boots an API server to test the rig, which every other suite uses too")
+	}
 	g := NewWithT(t)
 	self, err := os.Executable()
 	g.Expect(err).NotTo(HaveOccurred())

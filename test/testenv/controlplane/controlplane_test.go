@@ -20,6 +20,9 @@ const childVariable = "CONTROLPLANE_TEST_CHILD"
 
 // The test runs itself as a child, which starts a control plane and is then killed.
 func TestNothingOutlivesAKilledCaller(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it boots an API server to test the rig")
+	}
 	g := NewWithT(t)
 	if os.Getenv(childVariable) != "" {
 		cluster, err := Start("")
