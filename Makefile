@@ -16,7 +16,7 @@ LONG ?= false
 # The slowest suites come first, so that the others run beside them.
 PACKAGES ?= ./internal/controller/proxy ./internal/controller/ha-ingress ./test/resilience ./test/restore ./cmd/... \
 	./internal/controller/... ./internal/webhook ./test/upgrade/stored ./test/fakeproxy ./test/scale ./internal/tailnet ./...
-# How many suites run at once. They mostly wait, so this is more than a small machine has cores.
+# How many suites run at once. Each spends part of its time waiting, so this is more than a small machine has cores.
 JOBS ?= 4
 # The packages of test-race-quick. The drain suite has the manager run every kind of proxy, and compat adds and removes CRDs.
 CONCURRENT_PACKAGES = ./internal/controller/drain ./internal/controller/compat ./internal/fleet ./internal/kube ./internal/nameserver ./internal/pause ./internal/reconciler ./internal/tailnet
