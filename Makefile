@@ -143,11 +143,18 @@ test-random: bin/manager-test ## Play HISTORIES (50) random histories of STEPS (
 	$(call with-envtest,$(GO_TEST) -timeout=0 ./test/resilience -v -ginkgo.timeout=240h -ginkgo.focus='random history' \
 		-seed=$(SEED) -histories=$(HISTORIES) -steps=$(STEPS) $(TESTFLAGS))
 
+CONFORMANCE = go test -tags=e2e -count=1 -timeout=45m -parallel=8 ./test/conformance
+
 .PHONY: test-e2e
 test-e2e: bin/sandbox bin/kubectl-tailnet $(GINKGO) ## Test with real traffic in a fresh sandbox; LONG=true adds the slowest specs, PEER a migration from it, and HEADSCALE the specs against it (Linux, root).
 	$(call in-fresh-sandbox,go test -tags=e2e -count=1 ./test/sandbox; \
 		$(GINKGO) --tags=e2e --procs=3 --timeout=45m -v $(if $(SHORT),--label-filter='!long') \
-			--json-report=e2e.json --output-dir=bin/reports ./test/e2e -- $(TESTFLAGS))
+			--json-report=e2e.json --output-dir=bin/reports ./test/e2e -- $(TESTFLAGS)$(if $(TESTFLAGS),,; $(CONFORMANCE) -short))
+
+# Only a whole run rewrites the report.
+.PHONY: test-conformance
+test-conformance: bin/sandbox ## Run Gateway API's conformance suite from the sandbox's laptop, and write its report (Linux, root).
+	$(call in-fresh-sandbox,$(CONFORMANCE) -v $(or $(TESTFLAGS),-version=$(VERSION) -report-output="$(CURDIR)/test/conformance/report.yaml"))
 
 # bin/manager fills Go's build cache, so that the compiler does not compete with the request loops.
 .PHONY: test-upgrade
@@ -156,9 +163,10 @@ test-upgrade: bin/sandbox bin/manager ## Upgrade from the last release under rea
 	$(call in-fresh-sandbox,go test -tags=e2e -count=1 -timeout=30m ./test/upgrade -v -ginkgo.v $(TESTFLAGS),--no-operator)
 
 .PHONY: test-long
-test-long: ## Run all that .ci/run leaves out: the slowest specs, the previous proxy release, test-upgrade, test-random and test-race (Linux, root).
+test-long: ## Run all that .ci/run leaves out: the slowest specs, the previous proxy release, test-conformance, test-upgrade, test-random and test-race (Linux, root).
 	$(MAKE) --no-print-directory test test-e2e LONG=true
 	PROXY_VERSION=$(PREVIOUS_PROXY_VERSION) $(MAKE) --no-print-directory test-e2e
+	$(MAKE) --no-print-directory test-conformance
 	$(MAKE) --no-print-directory test-upgrade
 	$(MAKE) --no-print-directory test-random
 	$(MAKE) --no-print-directory test-race LONG=true

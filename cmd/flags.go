@@ -63,6 +63,10 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 	if err != nil {
 		return nil, errors.New("OPERATOR_SHARED_ACME_ACCOUNT_KEY must be true or false")
 	}
+	gatewayAPI, err := strconv.ParseBool(install.GatewayAPI.Fallback())
+	if err != nil {
+		return nil, errors.New("OPERATOR_GATEWAY_API must be true or false")
+	}
 	s.log.Development = slices.Contains([]string{"debug", "dev"}, env("OPERATOR_LOGGING", ""))
 
 	flags.StringVar(&s.fleet.Namespace, install.ProxyNamespace.Flag, install.ProxyNamespace.Fallback(), "The namespace that proxies run in.")
@@ -93,6 +97,8 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 		"Also expose LoadBalancer Services that have no loadBalancerClass.")
 	flags.BoolVar(&s.intent.SharedACMEAccount, install.SharedACMEAccount.Flag, sharedAccount,
 		"Order the certificates of all ingress groups on a tailnet with one ACME account, unless a group's annotation says otherwise.")
+	flags.BoolVar(&s.intent.GatewayAPI, install.GatewayAPI.Flag, gatewayAPI,
+		"Serve Gateway API. It needs the rights of the kustomize component gateway-api, which also turns it on.")
 	flags.StringVar(&s.tailnet.LoginServer, install.LoginServer.Flag, install.LoginServer.Fallback(),
 		"The URL of the Tailscale control plane and its admin API. Empty means the one that Tailscale hosts.")
 	credentials := flags.String(install.CredentialsSecret.Flag, install.CredentialsSecret.Default,
@@ -116,7 +122,7 @@ func parseSettings(flags *flag.FlagSet, args []string) (*settings, error) {
 			s.clusterProxy, err = url.ParseRequestURI(value)
 			return err
 		})
-	flags.StringVar(&s.nameserverImage, "nameserver-image", "", "The image that contains /nameserver. Empty means the operator's image.")
+	flags.StringVar(&s.nameserverImage, "nameserver-image", "", "The image that contains /nameserver and /router. Empty means the operator's image.")
 	version.Bind(flags)
 	s.serving.bind(flags)
 	s.log.BindFlags(flags)

@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
@@ -26,6 +27,7 @@ import (
 	compatcontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/compat"
 	dnscontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/dns"
 	draincontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/drain"
+	gatewaycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/gateway"
 	haingresscontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/ha-ingress"
 	monitoringcontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/monitoring"
 	proxycontroller "github.com/tailnet-operator/tailnet-operator/internal/controller/proxy"
@@ -55,6 +57,7 @@ func init() {
 	utilruntime.Must(compatv1alpha1.AddToScheme(scheme))
 	utilruntime.Must(haingressv1alpha1.AddToScheme(scheme))
 	utilruntime.Must(dnsv1alpha1.AddToScheme(scheme))
+	utilruntime.Must(gatewayv1.Install(scheme))
 	// +kubebuilder:scaffold:scheme
 }
 
@@ -131,7 +134,7 @@ func setupControllers(mgr ctrl.Manager, s *settings) (*proxycontroller.ServiceRe
 		services.SetupWithManager(mgr),
 		(&proxycontroller.IngressReconciler{Singles: singles}).SetupWithManager(mgr),
 		(&proxycontroller.IngressClassReconciler{Client: c, Intent: s.intent}).SetupWithManager(mgr),
-		(&proxycontroller.ProxyGroupReconciler{Client: c, Fleets: fleets, Intent: s.intent, Endpoints: ingress}).SetupWithManager(mgr),
+		(&proxycontroller.ProxyGroupReconciler{Client: c, Fleets: fleets, Intent: s.intent, RouterImage: s.nameserverImage, Endpoints: ingress}).SetupWithManager(mgr),
 		(&proxycontroller.RecorderReconciler{Client: c, Fleets: fleets}).SetupWithManager(mgr),
 		(&proxycontroller.PeerRelayReconciler{Client: c, Fleets: fleets}).SetupWithManager(mgr),
 		(&proxycontroller.ConnectorReconciler{Client: c, Fleets: fleets}).SetupWithManager(mgr),
@@ -141,6 +144,7 @@ func setupControllers(mgr ctrl.Manager, s *settings) (*proxycontroller.ServiceRe
 			Client: c, Settings: tenancy.Settings{Options: s.intent, DefaultTags: s.fleet.DefaultTags, DefaultClass: s.fleet.DefaultClass},
 		}).SetupWithManager(mgr),
 		ingress.SetupWithManager(mgr),
+		(&gatewaycontroller.Controllers{Client: c, Fleets: fleets, Intent: s.intent, Uninstall: uninstall}).SetupWithManager(mgr),
 		(&dnscontroller.DNSConfigReconciler{
 			Client: c, Children: fleets.Index, Namespace: s.fleet.Namespace, OrphanGrace: s.fleet.OrphanGrace,
 			ClusterDomain: s.clusterDomain, OperatorImage: s.nameserverImage, Platform: s.fleet.Platform, Uninstall: uninstall, Records: records,
@@ -160,12 +164,13 @@ func setupControllers(mgr ctrl.Manager, s *settings) (*proxycontroller.ServiceRe
 func setupWebhooks(mgr ctrl.Manager, s *settings, egress webhookcorev1.EgressChecker) error {
 	return errors.Join(
 		webhookproxyv1alpha1.SetupProxyClassWebhookWithManager(mgr, s.fleet.Image, s.fleet.AllowedRegistries),
-		webhookproxyv1alpha1.SetupProxyGroupWebhookWithManager(mgr, s.fleet.DefaultClass),
+		webhookproxyv1alpha1.SetupProxyGroupWebhookWithManager(mgr, s.fleet.DefaultClass, s.intent),
 		webhookproxyv1alpha1.SetupRecorderWebhookWithManager(mgr, s.fleet.AllowedRegistries),
 		webhookproxyv1alpha1.SetupPeerRelayWebhookWithManager(mgr),
 		webhookproxyv1alpha1.SetupConnectorWebhookWithManager(mgr),
 		webhookproxyv1alpha1.SetupTailnetWebhookWithManager(mgr),
 		webhookhaingressv1alpha1.SetupTailscaleServiceWebhookWithManager(mgr),
+		webhookhaingressv1alpha1.SetupAccessPolicyWebhookWithManager(mgr, s.intent),
 		webhookdnsv1alpha1.SetupDNSConfigWebhookWithManager(mgr, s.clusterDomain),
 		webhookcorev1.SetupServiceWebhookWithManager(mgr, s.intent, webhook.ProxyDefaults{Class: s.fleet.DefaultClass, Networking: s.fleet.Networking}, egress),
 		webhooknetworkingv1.SetupIngressWebhookWithManager(mgr, s.intent),

@@ -16,7 +16,7 @@ func (p plugin) policy() *cobra.Command {
 		Use:   "policy",
 		Short: "Print what the tailnet policy file needs",
 		Long: "Print the tagOwners, autoApprovers and nodeAttrs that this cluster's objects need, to merge into the tailnet policy file.\n" +
-			"It prints grants only for API server proxies, Recorders and PeerRelays, and those are for empty groups: whom to let in is your decision.",
+			"It prints grants only for Gateways, API server proxies, Recorders and PeerRelays, and those are for empty groups: whom to let in is your decision.",
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	output := addOutputFlag(cmd)

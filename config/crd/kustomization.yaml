@@ -9,5 +9,6 @@ resources:
 - bases/proxy.tailscale.com_tailnets.yaml
 - bases/proxy.tailscale.com_proxygrouppolicies.yaml
 - bases/ha-ingress.tailscale.com_tailscaleservices.yaml
+- bases/ha-ingress.tailscale.com_accesspolicies.yaml
 - bases/dns.tailscale.com_dnsconfigs.yaml
 # +kubebuilder:scaffold:crdkustomizeresource

@@ -4,6 +4,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - ../default
+- ../components/gateway-api/rbac
 - ../components/openshift/rbac
 components:
 - ../components/apiserver-proxy

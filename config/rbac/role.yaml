@@ -137,6 +137,22 @@ rules:
 - apiGroups:
   - ha-ingress.tailscale.com
   resources:
+  - accesspolicies
+  verbs:
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ha-ingress.tailscale.com
+  resources:
+  - accesspolicies/status
+  - tailscaleservices/status
+  verbs:
+  - patch
+- apiGroups:
+  - ha-ingress.tailscale.com
+  resources:
   - tailscaleservices
   verbs:
   - create
@@ -145,12 +161,6 @@ rules:
   - list
   - patch
   - watch
-- apiGroups:
-  - ha-ingress.tailscale.com
-  resources:
-  - tailscaleservices/status
-  verbs:
-  - patch
 - apiGroups:
   - networking.k8s.io
   resources:

@@ -10,6 +10,26 @@ webhooks:
     service:
       name: tailnet-operator-webhook-service
       namespace: tailnet-operator-system
+      path: /validate-ha-ingress-tailscale-com-v1alpha1-accesspolicy
+  failurePolicy: Ignore
+  name: accesspolicy.ha-ingress.tailscale.com
+  rules:
+  - apiGroups:
+    - ha-ingress.tailscale.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - accesspolicies
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: tailnet-operator-webhook-service
+      namespace: tailnet-operator-system
       path: /validate-proxy-tailscale-com-v1alpha1-connector
   failurePolicy: Fail
   name: connector.proxy.tailscale.com

@@ -42,6 +42,8 @@ webhooks:
   matchConditions: *ownKind
 - name: tailscaleservice.ha-ingress.tailscale.com
   matchConditions: *ownKind
+- name: accesspolicy.ha-ingress.tailscale.com
+  matchConditions: *ownKind
 - name: dnsconfig.dns.tailscale.com
   matchConditions: *ownKind
 - name: dnsconfig.tailscale.com

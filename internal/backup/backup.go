@@ -71,6 +71,8 @@ func (k kind) marksInstall() bool {
 	return k.GroupVersionKind == kinds.Named("ProxyGroup").GroupVersionKind
 }
 
+func (k kind) isForGateways() bool { return kinds.Named(k.Kind).Optional || k.Kind == "AccessPolicy" }
+
 func (k kind) matches(obj *unstructured.Unstructured) bool {
 	return obj.GroupVersionKind() == k.GroupVersionKind
 }

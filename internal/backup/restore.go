@@ -18,6 +18,7 @@ import (
 
 	compatv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/compat/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/install"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
@@ -98,6 +99,8 @@ func checkCRDs(mapper apimeta.RESTMapper, b Backup) error {
 		switch _, err := mapper.RESTMapping(k.GroupKind(), k.Version); {
 		case apimeta.IsNoMatchError(err) && k.Group == compatv1alpha1.GroupVersion.Group:
 			return fmt.Errorf("the backup has a %s, and this cluster has no CRD for it; install tailnet-operator with the tailscale.com API group", k.GroupKind())
+		case apimeta.IsNoMatchError(err) && kinds.Named(k.Kind).Optional:
+			return fmt.Errorf("the backup has a %s, and this cluster has no CRD for it; install the CRDs of Gateway API", k.Kind)
 		case apimeta.IsNoMatchError(err):
 			return fmt.Errorf("this cluster has no CRD for %s; install or upgrade tailnet-operator first, or check the kubeconfig's context", k.GroupKind())
 		case err != nil:

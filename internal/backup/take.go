@@ -127,6 +127,9 @@ func (t *taker) addOwners(ctx context.Context) error {
 		switch {
 		case apimeta.IsNoMatchError(err) && !k.marksInstall():
 			continue
+		// A role that was written for an earlier release lacks the kinds of Gateways, and needs them only if those are served.
+		case apierrors.IsForbidden(err) && k.isForGateways() && !t.operator.Intent().GatewayAPI:
+			continue
 		case apimeta.IsNoMatchError(err):
 			return fmt.Errorf("this cluster has no CRD for %s, so tailnet-operator is not installed in it; check the kubeconfig's context", k.GroupKind())
 		case err != nil:
@@ -167,6 +170,14 @@ func (t *taker) wants(obj *unstructured.Unstructured) (bool, error) {
 		err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &ing)
 		want, _ := intent.ParseIngress(&ing, t.operator.Intent())
 		return served || want.Ours, err
+	case "GatewayClass":
+		controller, _, err := unstructured.NestedString(obj.Object, "spec", "controllerName")
+		return controller == haingressv1alpha1.GatewayController, err
+	case "Gateway":
+		class, _, err := unstructured.NestedString(obj.Object, "spec", "gatewayClassName")
+		return served || slices.ContainsFunc(t.Objects, func(earlier *unstructured.Unstructured) bool {
+			return earlier.GetKind() == "GatewayClass" && earlier.GetName() == class
+		}), err
 	case "TailscaleService":
 		return obj.GetLabels()[workload.LabelManagedBy] != workload.ManagedBy, nil
 	}

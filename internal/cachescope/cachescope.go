@@ -34,30 +34,36 @@ func Options(proxyNamespace, ownNamespace, credentialsNamespace string) cache.Op
 		}
 		return scope
 	}
+	options := trimmedBy(trim)
+	options.ByObject = map[client.Object]cache.ByObject{
+		&corev1.Secret{}:                andAllIn(ownNamespace, credentialsNamespace),
+		&corev1.Pod{}:                   generated(),
+		&corev1.ServiceAccount{}:        generated(),
+		&rbacv1.Role{}:                  generated(),
+		&rbacv1.RoleBinding{}:           generated(),
+		&corev1.ConfigMap{}:             andAllIn(ownNamespace),
+		&policyv1.PodDisruptionBudget{}: generated(),
+		&appsv1.StatefulSet{}:           generated(),
+		&networkingv1.NetworkPolicy{}:   {Namespaces: map[string]cache.Config{proxyNamespace: {}}},
+	}
+	return options
+}
+
+// Named limits the cache of a kind to the one object that the operator's RBAC names.
+func Named(name string) cache.ByObject {
+	return cache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", name)}
+}
+
+// trimmedBy returns the options of a cache that passes each object to trim before it keeps it.
+func trimmedBy(trim func(runtime.Object)) cache.Options {
 	return cache.Options{
 		ReaderFailOnMissingInformer: true,
-		NewInformer:                 newInformer,
+		NewInformer:                 trimmer(trim).newInformer,
 		DefaultTransform: func(obj any) (any, error) {
 			if typed, ok := obj.(runtime.Object); ok {
 				trim(typed)
 			}
 			return obj, nil
 		},
-		ByObject: map[client.Object]cache.ByObject{
-			&corev1.Secret{}:                andAllIn(ownNamespace, credentialsNamespace),
-			&corev1.Pod{}:                   generated(),
-			&corev1.ServiceAccount{}:        generated(),
-			&rbacv1.Role{}:                  generated(),
-			&rbacv1.RoleBinding{}:           generated(),
-			&corev1.ConfigMap{}:             andAllIn(ownNamespace),
-			&policyv1.PodDisruptionBudget{}: generated(),
-			&appsv1.StatefulSet{}:           generated(),
-			&networkingv1.NetworkPolicy{}:   {Namespaces: map[string]cache.Config{proxyNamespace: {}}},
-		},
 	}
-}
-
-// Named limits the cache of a kind to the one object that the operator's RBAC names.
-func Named(name string) cache.ByObject {
-	return cache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", name)}
 }

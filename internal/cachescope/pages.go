@@ -13,9 +13,13 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 )
 
+type trimmer func(runtime.Object)
+
 // newInformer is client-go's, but fills its cache a page at a time, trimming each before it asks for the next. On an API
 // server that cannot stream, the first list would otherwise be in memory whole, at several times the cache's size.
-func newInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+func (trim trimmer) newInformer(
+	source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers,
+) toolscache.SharedIndexInformer {
 	whole := toolscache.ToListerWatcherWithContext(source)
 	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
 		WatchFuncWithContext: whole.WatchWithContext,

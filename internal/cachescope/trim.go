@@ -57,16 +57,20 @@ func trimSlice(slice *discoveryv1.EndpointSlice) {
 	if slice.Labels[discoveryv1.LabelManagedBy] == workload.ManagedBy || kube.IsWellKnown(slice) {
 		return
 	}
-	lean := discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{
-		Namespace:       slice.Namespace,
-		Name:            slice.Name,
-		ResourceVersion: slice.ResourceVersion,
-		Labels:          map[string]string{discoveryv1.LabelServiceName: slice.Labels[discoveryv1.LabelServiceName]},
-	}}
+	lean := discoveryv1.EndpointSlice{ObjectMeta: sliceIdentity(slice)}
 	if kube.HasReadyEndpoint(slice) {
 		lean.Endpoints = oneReady
 	}
 	*slice = lean
+}
+
+func sliceIdentity(slice *discoveryv1.EndpointSlice) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace:       slice.Namespace,
+		Name:            slice.Name,
+		ResourceVersion: slice.ResourceVersion,
+		Labels:          map[string]string{discoveryv1.LabelServiceName: slice.Labels[discoveryv1.LabelServiceName]},
+	}
 }
 
 // trimNode reduces a Node to the fields that static endpoints are chosen by. None of them changes with a heartbeat.

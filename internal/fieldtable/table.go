@@ -103,7 +103,7 @@ var Table = []Row{
 	{
 		Fields: []string{"spec.parameters.name", "spec.parameters.apiGroup", "spec.parameters.kind", "spec.parameters.namespace", "spec.parameters.scope"},
 		Uses:   Class, Effect: Warned, find: parameters,
-		Text: "has no effect: choose a ProxyClass or a ProxyGroup on each Ingress, with tailscale.com/proxy-class or tailscale.com/proxy-group",
+		Text: "has no effect, unless it names a Gateway in a class of its own: choose a ProxyClass or a ProxyGroup on each Ingress, with tailscale.com/proxy-class or tailscale.com/proxy-group",
 	},
 
 	// Annotations that restrict access

@@ -4,6 +4,7 @@
 package ingressgroup
 
 import (
+	"net/netip"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -37,6 +38,8 @@ type Claimant struct {
 	Exclusive bool
 	// Tags and Ports are what the Tailscale Service should have.
 	Tags, Ports []string
+	// Address is the IPv4 address that it should have, if the object asks for one.
+	Address netip.Addr
 	// Served are the ports that it is safe to declare once the Tailscale Service may have hosts, or nil if that is not known.
 	Served []string
 	// Valid is set if the spec has no errors.

@@ -73,7 +73,7 @@ func NewDemand(scope Scope, claimants []*Claimant) *Demand {
 	}
 	for name, c := range d.holders {
 		if c.Group.Usable && c.actionable() {
-			d.claims[name] = tailnet.Claim{Cluster: d.owner, Name: name, Tags: c.Tags, Ports: c.Served, ExclusiveTo: c.exclusiveTo()}
+			d.claims[name] = tailnet.Claim{Cluster: d.owner, Name: name, Tags: c.Tags, Address: c.Address, Ports: c.Served, ExclusiveTo: c.exclusiveTo()}
 		}
 	}
 	return d

@@ -13,6 +13,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyclass"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
 	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 // View is the state of an ingress group during one pass of its writer. The writer fills in Members and Departing, and
@@ -130,6 +131,10 @@ func (v *View) Advertised(r Replica) []proxyconfig.ServiceName {
 	var names []proxyconfig.ServiceName
 	for name, entry := range v.Table {
 		if r.Fault() == fleet.Stuck && v.anyReplica(func(other Replica) bool { return other.Healthy() && other.serves(name) }) {
+			continue
+		}
+		// While the router is being added to a group, the old Pods have nothing behind a Gateway's ports.
+		if entry.UsesRouter() && !workload.HasRouter(&r.Pod.Spec) {
 			continue
 		}
 		applied, has := r.applied[name]

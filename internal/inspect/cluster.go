@@ -57,6 +57,7 @@ type Cluster struct {
 	tailnets   table[*proxyv1alpha1.Tailnet]
 	dnsConfigs table[*dnsv1alpha1.DNSConfig]
 	secrets    table[*corev1.Secret]
+	gatewayAPI
 	// fleets has the objects of each kind in kinds.WithFleet, by the name of the kind.
 	fleets map[string]table[client.Object]
 
@@ -190,6 +191,7 @@ func Read(ctx context.Context, c owned.Client, namespace string) (*Cluster, erro
 	l.tailnets = load[*proxyv1alpha1.Tailnet](ctx, l, &proxyv1alpha1.TailnetList{})
 	l.dnsConfigs = load[*dnsv1alpha1.DNSConfig](ctx, l, &dnsv1alpha1.DNSConfigList{})
 	l.countEndpoints(load[*discoveryv1.EndpointSlice](ctx, l, &discoveryv1.EndpointSliceList{}, users))
+	l.loadGatewayAPI(ctx)
 	l.ingressEvents = l.readEvents(ctx, namespace, "Ingress")
 
 	generated := []client.ListOption{client.InNamespace(l.proxyNamespace()), client.MatchingLabels{workload.LabelManagedBy: workload.ManagedBy}}

@@ -54,7 +54,7 @@ func (c *Cluster) Doctor(ctx context.Context) []Check {
 	if f := c.checkImpersonation(ctx); f != notApplicable {
 		checks = append(checks, Check{"Impersonation", f})
 	}
-	checks = slices.Concat(checks, c.checkRecorders(), c.checkRelays(), c.checkPlatform(ctx))
+	checks = slices.Concat(checks, c.checkRecorders(), c.checkRelays(), c.checkGateways(), c.checkPlatform(ctx))
 	return append(checks, Check{"Credential exposure", c.checkExposure(ctx)})
 }
 

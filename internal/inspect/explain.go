@@ -12,10 +12,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/gateway"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
@@ -39,7 +41,7 @@ type Link struct {
 
 // Kinds returns the kinds that Explain takes.
 func Kinds() []kinds.Kind {
-	return append([]kinds.Kind{kinds.Named("Ingress"), kinds.Named("Service"), kinds.Named("TailscaleService")}, kinds.WithFleet()...)
+	return slices.Concat([]kinds.Kind{kinds.Named("Ingress"), kinds.Named("Service"), kinds.Named("TailscaleService"), gatewayKind}, routeKinds, kinds.WithFleet())
 }
 
 // Explain returns the tree of an object of one of Kinds.
@@ -60,6 +62,12 @@ func (c *Cluster) Explain(kind string, key types.NamespacedName) (*Link, error) 
 	case kind == "Service" && svc != nil:
 		_, findings := intent.ParseService(svc, c.Operator.Intent())
 		ignored, fix = findings.Warnings, fmt.Sprintf("annotate it with %s=true, or for egress with %s", intent.KeyExpose, intent.KeyTailnetFQDN)
+	case kind == gatewayKind.Kind && c.gateways[key] != nil:
+		fix = "give it a GatewayClass with the controllerName " + haingressv1alpha1.GatewayController
+	case c.routes[gateway.Kind(kind)][key] != nil:
+		fix = "name one of this operator's Gateways in its parentRefs"
+	case c.routes == nil && slices.ContainsFunc(append([]kinds.Kind{gatewayKind}, routeKinds...), func(k kinds.Kind) bool { return k.Kind == kind }):
+		return nil, fmt.Errorf("%s is not served: the cluster lacks the CRDs of Gateway API, or %s", name, intent.NeedsGatewayAPI)
 	case kind != "Ingress" || c.ingresses[key] == nil:
 		return nil, fmt.Errorf("%s does not exist; `kubectl tailnet status` lists what does, in every namespace", name)
 	}
@@ -73,6 +81,9 @@ func (c *Cluster) Explain(kind string, key types.NamespacedName) (*Link, error) 
 func (c *Cluster) trace(s *subject) *Link {
 	root := c.link(s)
 	root.Links = slices.Insert(root.Links, 0, c.operatorLink())
+	if obj, isGateway := s.object.(*gatewayv1.Gateway); isGateway && c.detailed {
+		root.Links = append(root.Links, c.attachedLinks(obj)...)
+	}
 	if first := root.first(); first != nil {
 		first.First, first.Fix = true, cmp.Or(first.Fix, fixes[first.Reason])
 	}
@@ -108,9 +119,12 @@ func (c *Cluster) link(s *subject) *Link {
 	if s.invalid != nil {
 		l.Finding, l.own = findingOf(verdict.Of(s.invalid)), true
 	}
-	if s.group != "" {
+	switch {
+	case len(s.parents) > 0:
+		l.Links = append(c.parentLinks(s), c.accessLinks(s)...)
+	case s.group != "":
 		l.Links = append(l.Links, c.groupLink(s))
-	} else {
+	case s.kind != gatewayKind.Kind:
 		l.Links = slices.Concat(c.accountLinks(s), c.classLinks(s), c.storageLinks(s), c.tailnetLinks(s), c.podLinks(s), c.balancerLinks(s))
 	}
 	if ts := s.service; ts != nil {
@@ -119,6 +133,9 @@ func (c *Cluster) link(s *subject) *Link {
 		l.Links = append(l.Links, c.apiServiceLink(s))
 	} else if s.groupType == proxyv1alpha1.ProxyGroupIngress && c.tailscale == nil {
 		l.Links = append(l.Links, &Link{Kind: "Tailscale Service", Finding: hidden("TailscaleServices")})
+	}
+	if obj, isGateway := s.object.(*gatewayv1.Gateway); isGateway {
+		l.Links = append(l.Links, listenerLinks(obj)...)
 	}
 	if !s.verdict.IsReady() {
 		l.Links = append(l.Links, c.groupEvents.warningLinks(s.object.GetUID())...)

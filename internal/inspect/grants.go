@@ -4,6 +4,7 @@
 package inspect
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -36,6 +37,17 @@ type Capabilities struct {
 	Kubernetes []KubernetesRule `json:"tailscale.com/cap/kubernetes,omitempty"`
 	// Relay is granted by an empty list.
 	Relay []struct{} `json:"tailscale.com/cap/relay,omitzero"`
+	// Own has those that an AccessPolicy asks for, by name. A grant with one has none of the others.
+	Own map[string][]map[string]string `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (c Capabilities) MarshalJSON() ([]byte, error) {
+	if c.Own != nil {
+		return json.Marshal(c.Own)
+	}
+	type fields Capabilities
+	return json.Marshal(fields(c))
 }
 
 // KubernetesRule says as whom an API server proxy sends requests on, and where it records sessions.
@@ -69,6 +81,8 @@ func (c *Cluster) addGrants(p *Policy, subjects []*subject) {
 			if s.impersonates() || recorder != "" {
 				c.addKubernetesGrant(p, s, subjects, recorder)
 			}
+		case s.kind == gatewayKind.Kind:
+			c.addGatewayGrants(p, s)
 		case s.isRelay():
 			relays := c.ownTags(s, subjects, (*subject).isRelay)
 			if len(relays) == 0 {

@@ -90,7 +90,7 @@ func (p *Policy) FitHeadscale() (removed []string) {
 		removed = append(removed, "Funnel")
 	}
 	if p.keepOnlyRelayGrants() {
-		removed = append(removed, "the API server proxy and session recording, with their grants")
+		removed = append(removed, "the API server proxy and session recording, with their grants, and those of Gateways")
 	}
 	p.AutoApprovers.Services, p.NodeAttrs = nil, nil
 	return removed
@@ -152,8 +152,8 @@ func (c *Cluster) tagSets(tailnetName string) [][]string {
 		all = append(all, union(c.Operator.TagsOrDefault(nil), nil))
 	}
 	for _, s := range c.subjectsOn(tailnetName) {
-		// Egress on a group has no identity of its own.
-		if s.group == "" || s.groupType == proxyv1alpha1.ProxyGroupIngress {
+		// A route, and egress on a group, have no identity of their own.
+		if (s.group == "" && len(s.parents) == 0) || s.groupType == proxyv1alpha1.ProxyGroupIngress {
 			all = append(all, union(s.tags, nil))
 		}
 	}

@@ -31,7 +31,7 @@ type Entry struct {
 	URL string `json:"url,omitempty"`
 	// Endpoints are the UDP addresses of a PeerRelay, which has no URL.
 	Endpoints []string `json:"endpoints,omitempty"`
-	// Proxy is "single", or the ProxyGroup that carries it.
+	// Proxy is "single", or the ProxyGroup or the Gateway that carries it.
 	Proxy    string `json:"proxy"`
 	Serving  int32  `json:"serving"`
 	Replicas int32  `json:"replicas"`
@@ -55,7 +55,9 @@ func (c *Cluster) Status() []Entry {
 		if s.uncounted && s.verdict.IsReady() {
 			entry.Share = cmp.Or(s.share, ShareSome)
 		}
-		if s.group != "" {
+		if len(s.parents) > 0 {
+			entry.Proxy = strings.ToLower(s.parents[0].gateway.String())
+		} else if s.group != "" {
 			entry.Proxy = "proxygroup/" + s.group
 		} else if entry.Namespace == "" {
 			entry.Proxy = strings.ToLower(s.kind) + "/" + entry.Name

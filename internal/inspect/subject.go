@@ -50,6 +50,8 @@ type subject struct {
 	groupType      proxyv1alpha1.ProxyGroupType
 	// service is set for an object on an ingress group.
 	service *haingressv1alpha1.TailscaleService
+	// parents is set for a route, and for an Ingress on a Gateway.
+	parents []parent
 	// apiServer is set for a ProxyGroup of type kube-apiserver.
 	apiServer *apiServer
 	// tags are those of its devices, or of its Tailscale Service, with the default filled in.
@@ -82,6 +84,7 @@ func (c *Cluster) subjects() []*subject {
 			all = append(all, c.tailscaleService(ts))
 		}
 	}
+	all = append(all, c.gatewaySubjects()...)
 	for _, kind := range kinds.WithFleet() {
 		for _, obj := range c.fleets[kind.Kind].sorted() {
 			all = append(all, c.fleet(kind, obj))
@@ -119,7 +122,7 @@ func (c *Cluster) onGroup(s *subject, name string, ts *haingressv1alpha1.Tailsca
 	s.verdict, s.serving, s.url = current(ts.Status.Status, ts), ts.Status.ServingReplicas, serviceURL(ts)
 	s.backends = routing.BackendsOf(&ts.Spec)
 	if domain != "" && slices.ContainsFunc(ts.Spec.Listeners, func(l haingressv1alpha1.Listener) bool {
-		return l.Protocol == haingressv1alpha1.ProtocolHTTPS || l.Protocol == haingressv1alpha1.ProtocolTLS
+		return l.Protocol == haingressv1alpha1.ProtocolHTTPS || l.Protocol == haingressv1alpha1.ProtocolTLS || (l.Router != nil && l.Router.TailnetCertificate)
 	}) {
 		s.certificate = intent.Hostname(ts) + "." + domain
 	}

@@ -89,7 +89,8 @@ func (o Operator) Get(s Setting) string {
 // Intent returns the settings that decide which Services and Ingresses the operator serves.
 func (o Operator) Intent() intent.Options {
 	claims, _ := strconv.ParseBool(o.Get(DefaultLoadBalancer)) // With a bad value, the operator does not start.
-	return intent.Options{IngressClass: o.Get(IngressClass), DefaultLoadBalancer: claims}
+	gateways, _ := strconv.ParseBool(o.Get(GatewayAPI))
+	return intent.Options{IngressClass: o.Get(IngressClass), DefaultLoadBalancer: claims, GatewayAPI: gateways}
 }
 
 // TagsOrDefault returns the tags that a device or a Tailscale Service asks for, or the operator's default

@@ -42,6 +42,7 @@ var (
 	IngressClass        = Setting{Flag: "ingress-class", Env: "OPERATOR_INGRESS_CLASS_NAME", Default: "tailscale", Value: "ingressClass.name"}
 	DefaultLoadBalancer = Setting{Flag: "default-load-balancer", Env: "OPERATOR_DEFAULT_LOAD_BALANCER", Default: "false"}
 	SharedACMEAccount   = Setting{Flag: "shared-acme-account-key", Env: "OPERATOR_SHARED_ACME_ACCOUNT_KEY", Default: "false", Value: "operatorConfig.sharedACMEAccountKey"}
+	GatewayAPI          = Setting{Flag: "gateway-api", Env: "OPERATOR_GATEWAY_API", Default: "false", Value: "gatewayAPI.enabled"}
 	LoginServer         = Setting{Flag: "login-server", Env: "OPERATOR_LOGIN_SERVER", Value: "loginServer"}
 	CredentialsSecret   = Setting{Flag: "credentials-secret", Default: "operator-oauth"}
 	WebhookPort         = Setting{Flag: "webhook-port", Default: "9443", Value: "operatorConfig.webhookPort"}

@@ -32,3 +32,11 @@ func Tags(tags []proxyv1alpha1.Tag) []string {
 	}
 	return distinct(plain)
 }
+
+// RouterOf returns the settings of a group's router, or nil if it runs none. group may be nil.
+func RouterOf(group *proxyv1alpha1.ProxyGroup) *proxyv1alpha1.Router {
+	if group == nil || group.Spec.Type != proxyv1alpha1.ProxyGroupIngress {
+		return nil
+	}
+	return group.Spec.Router
+}

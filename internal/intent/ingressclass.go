@@ -17,6 +17,16 @@ const IngressController = "tailscale.com/ts-ingress"
 // CheckIngressClass returns the warnings about an IngressClass. It has none for one that is wholly another controller's.
 func CheckIngressClass(class *networkingv1.IngressClass, opts Options) verdict.Warnings {
 	var c Checker
+	if gateway, leads := GatewayOf(class, opts); leads {
+		if gateway.Namespace == "" {
+			c.Warn(specPath.Child("parameters"), "names no namespace, so its Ingresses are not served; set scope to Namespace, and namespace to the Gateway's")
+		}
+		if !opts.GatewayAPI {
+			c.Warn(specPath.Child("parameters"), "names a Gateway, but its Ingresses are not served: %s", NeedsGatewayAPI)
+		}
+		c.checkFields(fieldtable.Subject{Use: fieldtable.Class, Annotations: class.Annotations, Class: &networkingv1.IngressClassSpec{}})
+		return c.Warnings
+	}
 	switch served, ours := class.Name == opts.IngressClass, class.Spec.Controller == IngressController; {
 	case !served && !ours:
 		return nil

@@ -55,6 +55,8 @@ type Options struct {
 	DefaultLoadBalancer bool
 	// SharedACMEAccount is the default of KeyShareACMEAccount.
 	SharedACMEAccount bool
+	// GatewayAPI is set if the operator has the rights to serve Gateways.
+	GatewayAPI bool
 }
 
 // Mentions reports whether an object has an annotation or label that is, or was probably meant to be, one of the Keys.

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	"tailscale.com/net/tsaddr"
 )
 
 const magicDNSSuffix = ".ts.net"
@@ -69,6 +70,15 @@ func parseFQDN(value string) (string, error) {
 		return "", errors.New("must be a full MagicDNS name such as host.example.ts.net, with no scheme or port")
 	}
 	return name, nil
+}
+
+// ParseServiceAddress parses the address that a Tailscale Service is to have.
+func ParseServiceAddress(value string) (netip.Addr, error) {
+	ip, err := netip.ParseAddr(value)
+	if err != nil || !ip.Is4() || !tsaddr.IsTailscaleIP(ip) {
+		return netip.Addr{}, errors.New("must be a free IPv4 address of the tailnet, from 100.64.0.0/10")
+	}
+	return ip, nil
 }
 
 // parseIP parses one address, which may be in brackets or written as a /32 or /128 prefix.

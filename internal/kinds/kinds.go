@@ -41,6 +41,8 @@ type Kind struct {
 
 	// BuiltIn is set for a kind of Kubernetes itself. The operator acts on only some of its objects, and deletes none.
 	BuiltIn bool
+	// Optional is set for a BuiltIn kind of Gateway API, whose CRD may be missing, and which the operator may have no right to.
+	Optional bool
 	// Mirrored is set if the tailscale.com group has a kind with the same name, spec and status.
 	Mirrored bool
 	// ReadyAlias is the condition that Tailscale's own operator has in place of Ready, if any.

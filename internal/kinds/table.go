@@ -8,18 +8,22 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	dnsv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/dns/v1alpha1"
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 )
 
+var gatewayAPI = schema.GroupVersion(gatewayv1.GroupVersion)
+
 // table has a row for every kind that users create for the operator, and for every CRD that is installed with it.
 //
 // The rows are in the order in which a backup is restored: a kind comes after those that it refers to. DNSConfig comes
 // before Service, so that the nameserver's ClusterIP is still free. ProxyGroupPolicy is last, because a policy would
-// refuse objects that were created before it.
+// refuse objects that were created before it. Routes have no rows: like Deployments, they own nothing on the tailnet.
 var table = []Kind{
 	{
 		GroupVersionKind: proxyv1alpha1.GroupVersion.WithKind("Tailnet"), Plural: "tailnets", ShortName: "tn",
@@ -85,6 +89,18 @@ var table = []Kind{
 		GroupVersionKind: haingressv1alpha1.GroupVersion.WithKind("TailscaleService"), Plural: "tailscaleservices", ShortName: "tssvc", Namespaced: true,
 		Layer:   Traffic,
 		tailnet: typed(func(ts *haingressv1alpha1.TailscaleService) string { return ts.Status.Tailnet }),
+	},
+	{
+		GroupVersionKind: haingressv1alpha1.GroupVersion.WithKind("AccessPolicy"), Plural: "accesspolicies", Namespaced: true,
+		Layer: Settings,
+	},
+	{
+		GroupVersionKind: gatewayAPI.WithKind("GatewayClass"), Plural: "gatewayclasses", ShortName: "gc",
+		BuiltIn: true, Optional: true, Layer: Settings,
+	},
+	{
+		GroupVersionKind: gatewayAPI.WithKind("Gateway"), Plural: "gateways", ShortName: "gtw", Namespaced: true,
+		BuiltIn: true, Optional: true, Layer: Traffic,
 	},
 	{
 		GroupVersionKind: proxyv1alpha1.GroupVersion.WithKind("ProxyGroupPolicy"), Plural: "proxygrouppolicies", ShortName: "pgp", Namespaced: true,

@@ -126,3 +126,6 @@ func IsStale(err error) bool {
 func HasReadyEndpoint(slice *discoveryv1.EndpointSlice) bool {
 	return slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) })
 }
+
+// IsUnknownKind reports whether the error of a list means that the kind's CRD is not installed.
+func IsUnknownKind(err error) bool { return apimeta.IsNoMatchError(err) || apierrors.IsNotFound(err) }

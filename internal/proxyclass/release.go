@@ -28,6 +28,7 @@ const (
 	OldestForTLSOnlyServices  Release = 98 // and v1.96.4, whose capability version is that of v1.96.2
 	OldestWithMSSClamping     Release = 100
 	OldestForIPv6EgressGroups Release = 102
+	OldestForRouters          Release = 100
 	OldestForPeerRelays       Release = 102
 	OldestWithSharedAccount   Release = 104
 )

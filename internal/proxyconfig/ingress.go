@@ -60,6 +60,16 @@ func Passthrough(addresses, clusterIPs []netip.Addr) IngressEntry {
 // IsLayer3 reports whether the entry forwards packets.
 func (e IngressEntry) IsLayer3() bool { return e.Layer3 != ingressservices.Config{} }
 
+// UsesRouter reports whether the entry forwards a port to the router, which is all that a proxy reaches on loopback.
+func (e IngressEntry) UsesRouter() bool {
+	for _, listener := range e.Site.TCP {
+		if listener.ProxyProtocol != 0 && strings.HasPrefix(listener.TCPForward, "127.") && listener.TCPForward != (Target{}).Address() {
+			return true
+		}
+	}
+	return false
+}
+
 // IsEmpty reports whether the entry serves nothing.
 func (e IngressEntry) IsEmpty() bool { return len(e.Site.TCP) == 0 && !e.IsLayer3() }
 
@@ -122,7 +132,7 @@ func (e IngressEntry) AwaitingCertificate() IngressEntry {
 			waiting.Site.Listen(port, Listener{TCPForward: Target{}.Address()})
 		}
 	}
-	return waiting.ordering(e.Certificate())
+	return waiting.Ordering(e.Certificate())
 }
 
 // without returns a copy of e that lacks some ports.

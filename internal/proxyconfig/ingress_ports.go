@@ -39,11 +39,11 @@ func (e IngressEntry) Retaining(before IngressEntry, declared func(port uint16) 
 			kept.Site.Web[hostPort] = Web{}
 		}
 	}
-	return kept.ordering(e.Certificate())
+	return kept.Ordering(e.Certificate())
 }
 
-// ordering returns an entry that serves what e does, and makes a proxy order the certificate for fqdn, if that is not empty.
-func (e IngressEntry) ordering(fqdn string) IngressEntry {
+// Ordering returns an entry that serves what e does, and makes a proxy order the certificate for fqdn, if that is not empty.
+func (e IngressEntry) Ordering(fqdn string) IngressEntry {
 	if fqdn == "" || e.Certificate() != "" {
 		return e
 	}

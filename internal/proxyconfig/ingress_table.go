@@ -110,5 +110,5 @@ func (t IngressTable) safeStep(offer IngressOffer, applied []IngressTable) Ingre
 			before, ok := table[offer.Name].Site.TCP[port]
 			return ok && !before.SameProtocol(listener)
 		})
-	}).ordering(offer.Entry.Certificate())
+	}).Ordering(offer.Entry.Certificate())
 }

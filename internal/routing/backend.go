@@ -42,6 +42,9 @@ type Backends struct {
 	ClusterDomain string
 	// Services holds, by name, those of the backend Services that exist.
 	Services map[string]*corev1.Service
+	// BesideRouter refuses the backends that the proxy would dial by name. A name can resolve to one of the router's
+	// sockets, where the caller could claim any identity.
+	BesideRouter bool
 
 	// Usable counts the backends that were found, and Warnings has an entry for each that was not.
 	Usable   int
@@ -84,20 +87,23 @@ func (b *Backends) unavailable(service string, err error) {
 	}
 }
 
-var errNoService = errors.New("does not exist; create it, or correct the name")
+// ErrNoService follows the name of a backend Service that does not exist.
+var ErrNoService = errors.New("does not exist; create it, or correct the name")
 
 func (b *Backends) resolve(backend Backend) (proxyconfig.Target, error) {
 	svc := b.Services[backend.Service]
 	if svc == nil {
-		return proxyconfig.Target{}, errNoService
+		return proxyconfig.Target{}, ErrNoService
 	}
-	port, err := findPort(svc, backend.Port)
+	port, err := FindPort(svc, backend.Port)
 	if err != nil {
 		return proxyconfig.Target{}, err
 	}
 
 	target := proxyconfig.Target{Host: svc.Spec.ClusterIP, Port: uint16(port.Port), TLS: speaksTLS(port)}
 	switch {
+	case b.BesideRouter && (svc.Spec.Type == corev1.ServiceTypeExternalName || svc.Spec.ClusterIP == corev1.ClusterIPNone):
+		return target, errors.New("has no ClusterIP, which a ProxyGroup with a router needs; use another group, or a route of a Gateway")
 	case svc.Spec.Type == corev1.ServiceTypeExternalName:
 		host, err := ExternalHost(svc)
 		target.Host = host.String()
@@ -115,7 +121,8 @@ func (b *Backends) resolve(backend Backend) (proxyconfig.Target, error) {
 	return target, nil
 }
 
-func findPort(svc *corev1.Service, ref intstr.IntOrString) (corev1.ServicePort, error) {
+// FindPort returns the TCP port of a Service that has a name or a number.
+func FindPort(svc *corev1.Service, ref intstr.IntOrString) (corev1.ServicePort, error) {
 	for _, port := range svc.Spec.Ports {
 		named := ref == intstr.FromString(port.Name) || ref == intstr.FromInt32(port.Port)
 		if named && (port.Protocol == corev1.ProtocolTCP || port.Protocol == "") {

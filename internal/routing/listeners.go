@@ -9,10 +9,12 @@ import (
 	"net/netip"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/routetable"
 )
 
 // BackendsOf returns the backends of a TailscaleService. The backend of a passthrough has no port.
@@ -59,11 +61,14 @@ func BackendOf(backend haingressv1alpha1.Backend) Backend {
 	return Backend{Service: backend.Service, Port: intstr.Parse(backend.Port.String()), Protocol: backend.Protocol}
 }
 
-// Site returns how a proxy serves valid listeners under the name fqdn.
-func (b *Backends) Site(listeners []haingressv1alpha1.Listener, fqdn string) proxyconfig.Site {
+// Site returns how a proxy serves valid listeners under the name fqdn. uid is that of their TailscaleService.
+func (b *Backends) Site(listeners []haingressv1alpha1.Listener, fqdn string, uid types.UID) proxyconfig.Site {
 	var site proxyconfig.Site
 	for _, listener := range listeners {
 		switch port := uint16(listener.Port); {
+		case listener.Router != nil:
+			b.Usable++ // A Gateway answers even with no route.
+			site.Listen(port, proxyconfig.Listener{TCPForward: routetable.Socket(uid, port).String(), ProxyProtocol: 2})
 		case listener.RedirectToHTTPS:
 			site.AddWeb(fqdn, port, false, proxyconfig.RedirectToHTTPS(fqdn))
 		case IsWeb(listener):
@@ -76,7 +81,20 @@ func (b *Backends) Site(listeners []haingressv1alpha1.Listener, fqdn string) pro
 			site.Listen(port, forward)
 		}
 	}
+	if NeedsTailnetCertificate(listeners) {
+		return proxyconfig.IngressEntry{Site: site}.Ordering(fqdn).Site
+	}
 	return site
+}
+
+// UsesRouter reports whether any of listeners leads to the router.
+func UsesRouter(listeners []haingressv1alpha1.Listener) bool {
+	return slices.ContainsFunc(listeners, func(l haingressv1alpha1.Listener) bool { return l.Router != nil })
+}
+
+// NeedsTailnetCertificate reports whether the router is to serve the tailnet's certificate on any of listeners.
+func NeedsTailnetCertificate(listeners []haingressv1alpha1.Listener) bool {
+	return slices.ContainsFunc(listeners, func(l haingressv1alpha1.Listener) bool { return l.Router != nil && l.Router.TailnetCertificate })
 }
 
 // ClusterIPs returns the addresses to which a passthrough forwards. The backend counts as usable only if it has a
@@ -84,7 +102,7 @@ func (b *Backends) Site(listeners []haingressv1alpha1.Listener, fqdn string) pro
 func (b *Backends) ClusterIPs(service string, hasReadyEndpoint bool) []netip.Addr {
 	svc := b.Services[service]
 	if svc == nil {
-		b.unavailable(service, errNoService)
+		b.unavailable(service, ErrNoService)
 		return nil
 	}
 	ips := Addresses(svc.Spec.ClusterIPs)

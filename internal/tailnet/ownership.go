@@ -6,6 +6,7 @@ package tailnet
 import (
 	"encoding/json"
 	"maps"
+	"net/netip"
 	"slices"
 
 	"tailscale.com/client/tailscale/v2"
@@ -116,6 +117,8 @@ type Claim struct {
 	Cluster string
 	Name    proxyconfig.ServiceName
 	Tags    []string
+	// Address is the IPv4 address to have. If it is zero, any will do.
+	Address netip.Addr
 	// Ports are those that every host in the cluster serves. Nil means no change.
 	Ports []string
 	// ExclusiveTo is the ProxyGroup of an API server proxy. Its callers must never reach another cluster.
@@ -171,6 +174,13 @@ func (s Service) Join(claim Claim) (joined Service, changed bool, err error) {
 	}
 	if owners[0].OperatorID == claim.Cluster && !SameSet(s.api.Tags, claim.Tags) {
 		joined.api.Tags, changed = claim.Tags, true
+	}
+	if claim.Address.IsValid() && !slices.Contains(s.Addresses(), claim.Address) {
+		if owners[0].OperatorID != claim.Cluster {
+			return s, false, verdict.Stall(meta.ReasonInvalid, "another cluster created Tailscale Service %q, so only that one can change its address; "+
+				"ask for none, or for the one that it has", claim.Name)
+		}
+		joined, changed = joined.withAddress(claim.Address), true
 	}
 	joined = joined.withPorts(claim.Cluster, claim.Ports)
 	changed = changed || !SameSet(s.api.Ports, joined.api.Ports) || s.api.Annotations[portsAnnotation] != joined.api.Annotations[portsAnnotation]

@@ -41,6 +41,16 @@ func (s Service) Addresses() []netip.Addr {
 	return addresses
 }
 
+// withAddress returns the Service with another IPv4 address. The admin API wants that first, and the IPv6 address unchanged.
+func (s Service) withAddress(ipv4 netip.Addr) Service {
+	others := slices.DeleteFunc(s.Addresses(), netip.Addr.Is4)
+	s.api.Addrs = []string{ipv4.String()}
+	for _, address := range others {
+		s.api.Addrs = append(s.api.Addrs, address.String())
+	}
+	return s
+}
+
 // Tags returns the Service's tags.
 func (s Service) Tags() []string { return s.api.Tags }
 

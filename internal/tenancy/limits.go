@@ -7,6 +7,7 @@ package tenancy
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -125,4 +126,41 @@ func (l Limits) Digest() string { return names.Digest(l.String()) }
 func (l Limits) literal() string {
 	return fmt.Sprintf(`{"ingress": %q, "egress": %q, "tags": %q, "classes": %q, "funnel": %q, "singles": %q, "hostnames": %q, "digest": %q}`,
 		l.ingress, l.egress, l.tags, l.classes, l.funnel, l.singles, l.hostnames, l.Digest())
+}
+
+// LimitsOf returns what the policies of one namespace allow. With none, that is everything.
+func LimitsOf(policies []*proxyv1alpha1.ProxyGroupPolicy) Limits {
+	var limits Limits
+	for _, policy := range policies {
+		limits = limits.With(&policy.Spec)
+	}
+	return limits
+}
+
+// CheckIngressGroup returns an error unless the namespace may use an ingress group.
+func (l Limits) CheckIngressGroup(name string) error {
+	if l.ingress.unlimited() || slices.Contains(l.ingress, name) {
+		return nil
+	}
+	return fmt.Errorf("the namespace's ProxyGroupPolicies do not allow ProxyGroup %q; they allow [%s]", name, l.ingress)
+}
+
+// CheckDomain returns an error unless the namespace may serve a hostname on a Gateway. An empty one means every host. A
+// wildcard needs a pattern with a * in the same place.
+func (l Limits) CheckDomain(hostname string) error {
+	name := hostname
+	if strings.HasSuffix(name, ".ts.net") {
+		name, _, _ = strings.Cut(name, ".")
+	}
+	if l.hostnames.unlimited() || (name != "" && slices.ContainsFunc(l.hostnames, func(pattern string) bool {
+		// The * of a path stops at a slash, as that of a pattern does at a dot. The schema allows no other special character.
+		matched, _ := path.Match(strings.ReplaceAll(pattern, ".", "/"), strings.ReplaceAll(name, ".", "/"))
+		return matched
+	})) {
+		return nil
+	}
+	if hostname == "" {
+		return fmt.Errorf("the namespace's ProxyGroupPolicies do not allow every hostname; set one that matches [%s]", l.hostnames)
+	}
+	return fmt.Errorf("the namespace's ProxyGroupPolicies do not allow the hostname %q; choose one that matches [%s]", hostname, l.hostnames)
 }

@@ -4,6 +4,8 @@
 package validation
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
@@ -21,6 +23,13 @@ func CheckGroup(name string, spec *proxyv1alpha1.ProxyGroupSpec) intent.Findings
 		apiServer, c.Findings = intent.ParseAPIServer(name, spec)
 	} else if spec.KubeAPIServer != nil {
 		c.Warn(specPath.Child("kubeAPIServer"), "has no effect on a group of type %s", spec.Type)
+	}
+	if spec.Router != nil && spec.Type != proxyv1alpha1.ProxyGroupIngress {
+		c.Warn(specPath.Child("router"), "has no effect on a group of type %s", spec.Type)
+	}
+	if formats := []proxyv1alpha1.AccessLog{proxyv1alpha1.AccessLogJSON, proxyv1alpha1.AccessLogOff}; spec.Router != nil &&
+		spec.Router.AccessLog != "" && !slices.Contains(formats, spec.Router.AccessLog) {
+		c.Errors = append(c.Errors, field.NotSupported(specPath.Child("router", "accessLog"), spec.Router.AccessLog, formats))
 	}
 	if !apiServer.Impersonates {
 		c.checkAccountName(workload.GroupOwner(name).FleetName(), namePath)
@@ -53,4 +62,13 @@ func CheckGroupRef(name string, group *proxyv1alpha1.ProxyGroup, needed proxyv1a
 		return verdict.Stall(meta.ReasonProxyGroupInvalid, "ProxyGroup %q has type %s; choose one of type %s", name, group.Spec.Type, needed)
 	}
 	return nil
+}
+
+// CheckRouterRef is CheckGroupRef for an object that needs the router.
+func CheckRouterRef(name string, group *proxyv1alpha1.ProxyGroup) error {
+	err := CheckGroupRef(name, group, proxyv1alpha1.ProxyGroupIngress)
+	if err == nil && group.Spec.Router == nil {
+		return verdict.Stall(meta.ReasonProxyGroupInvalid, "ProxyGroup %q runs no router; add `router: {}` to its spec, or choose another", name)
+	}
+	return err
 }

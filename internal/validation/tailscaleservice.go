@@ -14,6 +14,7 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/routing"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 const httpsPort = 443
@@ -28,6 +29,9 @@ func CheckTailscaleService(ts *haingressv1alpha1.TailscaleService) intent.Findin
 		c.Errors = append(c.Errors, field.Invalid(specPath.Child("hostname"), spec.Hostname, err.Error()))
 	}
 	c.CheckServiceHostname(spec.Hostname, specPath.Child("hostname"))
+	if _, err := intent.ParseServiceAddress(spec.Address); spec.Address != "" && err != nil {
+		c.Errors = append(c.Errors, field.Invalid(specPath.Child("address"), spec.Address, err.Error()))
+	}
 
 	switch {
 	case spec.Passthrough == nil && len(spec.Listeners) == 0:
@@ -40,10 +44,23 @@ func CheckTailscaleService(ts *haingressv1alpha1.TailscaleService) intent.Findin
 	}
 	for i, listener := range spec.Listeners {
 		path := specPath.Child("listeners").Index(i)
+		if listener.Router != nil {
+			c.checkRouterListener(ts, listener, path)
+			continue
+		}
 		c.checkListenerPort(listener, spec.Listeners, path)
 		c.checkListenerAction(listener, path)
 	}
 	return c.Findings
+}
+
+func (c *checker) checkRouterListener(ts *haingressv1alpha1.TailscaleService, listener haingressv1alpha1.Listener, path *field.Path) {
+	switch {
+	case workload.ParentOf(ts).Kind != "Gateway":
+		c.Errors = append(c.Errors, field.Forbidden(path.Child("router"), "only the operator sets it; create a Gateway in place of this object"))
+	case listener.Protocol != haingressv1alpha1.ProtocolTCP || len(listener.Routes) > 0 || listener.Backend != nil || listener.RedirectToHTTPS || listener.ProxyProtocol != 0:
+		c.Errors = append(c.Errors, field.Forbidden(path.Child("router"), "needs the protocol TCP, and no other setting"))
+	}
 }
 
 // checkListenerPort applies the stock proxy's rule that it orders a certificate only for port 443 or a TLS listener.

@@ -78,12 +78,11 @@ func (f DesiredFleet) metricsService() *corev1.Service {
 		encoded, _ := json.Marshal(monitor.Labels) // A map of strings always encodes.
 		metadata.Annotations[annotationMonitor] = string(encoded)
 	}
-	return &corev1.Service{ObjectMeta: metadata, Spec: corev1.ServiceSpec{
-		Selector: f.Owner.Labels(),
-		Ports: []corev1.ServicePort{
-			{Name: metricsPortName, Protocol: corev1.ProtocolTCP, Port: HealthPort, TargetPort: intstr.FromInt32(HealthPort)},
-		},
-	}}
+	ports := []corev1.ServicePort{{Name: metricsPortName, Protocol: corev1.ProtocolTCP, Port: HealthPort, TargetPort: intstr.FromInt32(HealthPort)}}
+	if f.Role.router != nil {
+		ports = append(ports, corev1.ServicePort{Name: RouterContainer, Protocol: corev1.ProtocolTCP, Port: RouterPort, TargetPort: intstr.FromInt32(RouterPort)})
+	}
+	return &corev1.Service{ObjectMeta: metadata, Spec: corev1.ServiceSpec{Selector: f.Owner.Labels(), Ports: ports}}
 }
 
 // serviceMonitor is as much of the kind as we write.
@@ -119,9 +118,13 @@ func ServiceMonitor(metrics *corev1.Service) (*unstructured.Unstructured, error)
 	metadata.Labels = metrics.Labels
 	metadata.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Service", Name: metrics.Name, UID: metrics.UID}}
 	addMetadata(&metadata, extraLabels, nil)
+	var endpoints []scrapeEndpoint
+	for _, port := range metrics.Spec.Ports {
+		endpoints = append(endpoints, scrapeEndpoint{Port: port.Name})
+	}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&serviceMonitor{ObjectMeta: metadata, Spec: serviceMonitorSpec{
 		Selector:     metav1.LabelSelector{MatchLabels: map[string]string{LabelMetricsTarget: metrics.Labels[LabelMetricsTarget]}},
-		Endpoints:    []scrapeEndpoint{{Port: metricsPortName}},
+		Endpoints:    endpoints,
 		JobLabel:     labelPrometheusJob,
 		TargetLabels: []string{labelProxyType, labelProxyParentName, labelProxyParentNS},
 	}})

@@ -53,6 +53,9 @@ type Role struct {
 	sharesAccount bool
 	// group is set for the replicas of a ProxyGroup.
 	group *groupRole
+	// router is set if the Pods also run the router, from routerImage.
+	router      *proxyv1alpha1.Router
+	routerImage string
 	// targetFQDN is a tailnet name without which the proxy does not start.
 	targetFQDN string
 }

@@ -114,6 +114,9 @@ func (f DesiredFleet) proxyPod() corev1.PodSpec {
 		f.shapeGroupPod(&pod)
 	}
 	f.addNetworking(&pod)
+	if f.Role.router != nil {
+		f.addRouter(&pod)
+	}
 	return pod
 }
 

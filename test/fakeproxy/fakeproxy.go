@@ -45,6 +45,9 @@ import (
 // NodeName is the Node that every Pod is bound to.
 const NodeName = kubelet.NodeName
 
+// Sidecar is a container beside a proxy.
+type Sidecar = *kubelet.Container
+
 // Options configures Proxies.
 type Options struct {
 	// Namespace is where StatefulSets are run. Garbage is collected in every namespace.
@@ -53,6 +56,9 @@ type Options struct {
 	Tailnet *faketailnet.Tailnet
 	// IPFamilies are the families of each Pod's addresses, primary first. The default is IPv4 alone.
 	IPFamilies []corev1.IPFamily
+	// RunSidecar, if set, is called once for each container of a Pod but the first. It should return soon after ctx ends.
+	// In place of a token, a ServiceAccount's token Secret holds the account's name.
+	RunSidecar func(ctx context.Context, sidecar Sidecar) error
 	// Logger logs container exits and, at level 1, retries. The default discards them.
 	Logger logr.Logger
 }
@@ -102,7 +108,7 @@ func Start(admin *rest.Config, options Options) (*Proxies, error) {
 	p.image.Admin, p.image.DefaultTailnet, p.image.Holds = config, options.Tailnet, &p.holds
 	ctx, cancel := context.WithCancel(logr.NewContext(context.Background(), options.Logger))
 	p.kubelet, err = kubelet.Start(ctx,
-		kubelet.Config{API: api, IPFamilies: options.IPFamilies, Holds: &p.holds, Program: p.image.Run}, objects)
+		kubelet.Config{API: api, IPFamilies: options.IPFamilies, Holds: &p.holds, Program: p.image.Run, Sidecar: options.RunSidecar}, objects)
 	if err != nil {
 		cancel()
 		return nil, err

@@ -14,7 +14,7 @@ import (
 
 // Each kind of proxy has a lane, which the names of its objects start with. The kinds share nothing, so they go
 // through their lives side by side.
-var lanes = []string{"one-service", "one-ingress", "one-egress", "ha-ingress", "ha-egress", "apiserver", "connector", "recorder", "relay"}
+var lanes = []string{"one-service", "one-ingress", "one-egress", "ha-ingress", "ha-egress", "gateway", "apiserver", "connector", "recorder", "relay"}
 
 // cast is what is created, renamed, moved and deleted.
 var cast = []object{
@@ -26,6 +26,8 @@ var cast = []object{
 	{kind: exposed, name: "ha-ingress-db", group: "ha-ingress"},
 	{kind: egressGroup, name: "ha-egress", replicas: 2},
 	{kind: egress, name: "ha-egress-db", group: "ha-egress"},
+	{kind: routerGroup, name: "gateway", replicas: 2},
+	{kind: gateway, name: "gateway-corp", group: "gateway"},
 	{kind: apiServer, name: "apiserver", replicas: 2},
 	{kind: connector, name: "connector", replicas: 2},
 	{kind: recorder, name: "recorder", replicas: 2},
@@ -39,6 +41,7 @@ var spares = []object{
 	{kind: egressGroup, name: "one-egress-spare", replicas: 1},
 	{kind: ingressGroup, name: "ha-ingress-spare", replicas: 1},
 	{kind: egressGroup, name: "ha-egress-spare", replicas: 1},
+	{kind: routerGroup, name: "gateway-spare", replicas: 1},
 }
 
 // phase is one step in the life of each object of the cast.

@@ -21,12 +21,14 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/proxyconfig"
+	"github.com/tailnet-operator/tailnet-operator/internal/routetable"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
@@ -90,6 +92,12 @@ func (f *facts) addGenerated() {
 		switch obj := obj.(type) {
 		case *corev1.Secret:
 			f.add("Secret %s", obj.Name)
+			table, _, _ := routetable.Unpack(obj.Data) // Most Secrets are no part of one.
+			for entry := range routetable.Sizes(table) {
+				if route, ok := strings.CutPrefix(entry, "HTTPRoute/"+env.Namespace+"/"); ok {
+					f.add("route %s: in %s", route, owner.Name)
+				}
+			}
 			for _, content := range obj.Data {
 				if strings.Contains(string(content), "tskey-") {
 					f.add("auth key in Secret %s", obj.Name)
@@ -114,7 +122,7 @@ func (f *facts) addGenerated() {
 func (f *facts) addUsers() {
 	GinkgoHelper()
 	for _, obj := range list(env.Namespace,
-		&corev1.ServiceList{}, &networkingv1.IngressList{}, &haingressv1alpha1.TailscaleServiceList{},
+		&corev1.ServiceList{}, &networkingv1.IngressList{}, &haingressv1alpha1.TailscaleServiceList{}, &gatewayv1.GatewayList{},
 		&proxyv1alpha1.ProxyGroupList{}, &proxyv1alpha1.ConnectorList{}, &proxyv1alpha1.RecorderList{}, &proxyv1alpha1.PeerRelayList{},
 	) {
 		if !obj.GetDeletionTimestamp().IsZero() {
@@ -133,6 +141,11 @@ func (f *facts) addUsers() {
 		case *networkingv1.Ingress:
 			for _, address := range obj.Status.LoadBalancer.Ingress {
 				f.add("address of %s: %s", obj.Name, address.Hostname)
+			}
+		case *gatewayv1.Gateway:
+			if programmed := apimeta.FindStatusCondition(obj.Status.Conditions, "Programmed"); programmed.Status != metav1.ConditionUnknown {
+				programmed.Type, programmed.Reason = meta.ConditionReady, "not programmed"
+				f.addReady(obj, obj.Status.Conditions)
 			}
 		case *haingressv1alpha1.TailscaleService:
 			f.addReady(obj, obj.Status.Conditions)

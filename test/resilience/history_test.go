@@ -27,6 +27,9 @@ var population = []object{
 	{kind: egressGroup, name: "egress1"},
 	{kind: egressGroup, name: "egress2"},
 	{kind: connector, name: "router"},
+	{kind: gateway, name: "corp"},
+	{kind: routerGroup, name: "edge1"},
+	{kind: routerGroup, name: "edge2"},
 }
 
 // step is one thing that happens to the operator.
@@ -130,6 +133,8 @@ func (h *history) nextGroup(o object) string {
 	switch o.kind {
 	case exposed, ingress:
 		return pick(h, "", "ingress1", "ingress2")
+	case gateway:
+		return pick(h, "edge1", "edge2")
 	case egress:
 		return pick(h, "", "egress1", "egress2")
 	}

@@ -12,6 +12,7 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/routetable"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 )
 
@@ -88,6 +89,12 @@ func (e *expectation) ownFleet(o object) {
 			e.must.add("child of %s: Service %s-%d", o.name, fleet, ordinal)
 		}
 	}
+	if o.kind == routerGroup {
+		e.must.add("Secret %s.router-token", fleet)
+		for part := range routetable.Parts {
+			e.must.add("Secret %s", routetable.PartName(fleet, part))
+		}
+	}
 	e.must.add("StatefulSet %s: %d replicas", fleet, len(devices))
 	e.must.add("finalizer of %s: %s", o.name, proxyv1alpha1.Finalizer)
 	e.allow(anyNumber, "child of %s:", o.name)
@@ -124,8 +131,11 @@ func (e *expectation) onIngressGroup(o, group object) {
 	e.must.add("finalizer of %s: %s", o.name, haingressv1alpha1.Finalizer)
 	e.must.add("finalizer of %s: %s", o.tailscaleService(), haingressv1alpha1.Finalizer)
 	e.must.add("status of %s: Ready", o.tailscaleService())
-	if o.kind == ingress {
+	switch o.kind {
+	case ingress:
 		e.must.add("Secret %s", o.fqdn())
+	case gateway:
+		e.must.add("route %s: in %s", o.name, o.group)
 	}
 	e.ready(o)
 }
@@ -148,10 +158,14 @@ func (e *expectation) stranded(o object, reason meta.Reason) {
 	e.allow(1, "StatefulSet %s:", fleet)
 	e.allow(2, "Secret %s-0", fleet)
 	e.allow(anyNumber, "child of %s:", o.name)
-	if o.kind == ingress {
+	switch o.kind {
+	case ingress:
 		e.allow(1, "address of %s:", o.name)
 		e.allow(1, "Secret %s", o.fqdn())
-	} else {
+	case gateway:
+		e.must.add("status of %s: not programmed", o.name)
+		e.allow(bothGroups, "route %s:", o.name)
+	default:
 		e.must.add("status of %s: %s", o.name, reason)
 	}
 	if o.kind == egress {
@@ -181,5 +195,5 @@ func (o object) devices() []string {
 func (o object) fqdn() string { return o.hostname() + "." + faketailnet.DefaultDomain }
 
 func (o object) tailscaleService() string {
-	return either(o.kind == ingress, "service-", "ingress-") + o.name
+	return map[kind]string{exposed: "service-", ingress: "ingress-", gateway: "gateway-"}[o.kind] + o.name
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
@@ -26,6 +27,8 @@ const (
 	ingress      kind = "Ingress"
 	egress       kind = "egress Service"
 	ingressGroup kind = "ingress group"
+	routerGroup  kind = "ingress group with routers"
+	gateway      kind = "Gateway"
 	apiServer    kind = "API server group"
 	egressGroup  kind = "egress group"
 	connector    kind = "Connector"
@@ -46,7 +49,7 @@ type object struct {
 
 	// group carries a Service or an Ingress. With none, it has a proxy of its own.
 	group string
-	// off is set for a Service or an Ingress that asks nothing of the operator.
+	// off is set for a Service, an Ingress or a Gateway that asks nothing of the operator.
 	off bool
 	// replicas is for a kind that is replicated.
 	replicas int32
@@ -66,7 +69,7 @@ func (o object) String() string {
 }
 
 func (o object) replicated() bool {
-	return o.kind != exposed && o.kind != ingress && o.kind != egress
+	return o.kind != exposed && o.kind != ingress && o.kind != egress && o.kind != gateway
 }
 
 func either[T any](second bool, a, b T) T {
@@ -114,6 +117,10 @@ func (o object) blank() client.Object {
 		return env.Ingress(o.name, nil, fixture.Prefix("/", backend))
 	case ingressGroup:
 		return env.IngressGroup(o.name, 0).Object
+	case routerGroup:
+		return env.RouterGroup(o.name, 0).Object
+	case gateway:
+		return env.Gateway(o.name, "")
 	case apiServer:
 		return env.APIServerGroup(o.name, 0, proxyv1alpha1.APIServerModeNoAuth).Object
 	case egressGroup:
@@ -134,6 +141,8 @@ func (o object) edit(obj client.Object) {
 		obj.Annotations = o.annotations()
 	case *networkingv1.Ingress:
 		obj.Annotations, obj.Spec.IngressClassName = o.annotations(), new(either(o.off, "tailscale", "other"))
+	case *gatewayv1.Gateway:
+		obj.Annotations, obj.Spec.GatewayClassName = o.annotations(), either[gatewayv1.ObjectName](o.off, "tailscale", "other")
 	case *proxyv1alpha1.ProxyGroup:
 		obj.Spec.Replicas, obj.Spec.HostnamePrefix, obj.Spec.Tags = &o.replicas, o.hostname(), tags
 		if o.kind == apiServer {

@@ -18,9 +18,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
+	"github.com/tailnet-operator/tailnet-operator/test/specs"
 	"github.com/tailnet-operator/tailnet-operator/test/testenv"
 )
 
@@ -55,7 +57,9 @@ func newStage(flags ...string) *stage {
 	GinkgoHelper()
 	s := &stage{world: world{}, unsaved: world{}, flags: flags, deviceWatch: newDeviceWatch(), copies: sets.New[string](), neighbour: env.NeighbourTailnet()}
 	logStart := len(env.ManagerLog())
-	env.Create(env.Service(backend, nil))
+	ours, theirs := specs.GatewayClass("tailscale"), specs.GatewayClass("other")
+	ours.Spec.ParametersRef, theirs.Spec.ControllerName = nil, "example.com/other"
+	env.Create(env.Service(backend, nil), ours, theirs)
 	s.restart()
 	DeferCleanup(func() {
 		wire.arm(nil)
@@ -133,7 +137,7 @@ func store(o object) error {
 	obj := o.blank()
 	switch err := env.Refresh(obj); {
 	case apierrors.IsNotFound(err):
-		if err := provideEndpoints(o); err != nil {
+		if err := errors.Join(provideEndpoints(o), provideRoute(o)); err != nil {
 			return err
 		}
 		o.edit(obj)
@@ -144,6 +148,14 @@ func store(o object) error {
 		return errors.New("an earlier one is still terminating")
 	}
 	return env.TryEdit(obj, func() { o.edit(obj) })
+}
+
+// provideRoute gives a Gateway a route with its own name, which outlives it.
+func provideRoute(o object) error {
+	if o.kind != gateway {
+		return nil
+	}
+	return client.IgnoreAlreadyExists(env.Client.Create(context.Background(), env.HTTPRoute(o.name, env.Gateway(o.name, ""))))
 }
 
 // provideEndpoints stands in for the EndpointSlice controller. Nothing dials the address.

@@ -18,7 +18,7 @@ import (
 var (
 	wire = &tripwire{}
 	env  = fixture.NewSuite(testenv.Options{
-		Intercept: wire.intercept,
+		Intercept: wire.intercept, GatewayAPI: true,
 		// A certificate is retired by the usual steps, without the wait between them.
 		// The specs use the same hostnames, each in a namespace of its own, so none is held.
 		ManagerFlags: []string{"--certificate-retention=1ms", "--hostname-hold=0"},

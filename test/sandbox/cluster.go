@@ -38,7 +38,7 @@ func (c Cluster) RESTConfig() (*rest.Config, error) {
 	if _, err := c.dialer.Machine.PID(); err != nil {
 		return nil, err
 	}
-	config, err := clientcmd.BuildConfigFromFlags("", c.sandbox.checkout.Kubeconfig(c.plan))
+	config, err := clientcmd.BuildConfigFromFlags("", c.Kubeconfig())
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +46,9 @@ func (c Cluster) RESTConfig() (*rest.Config, error) {
 	config.Proxy = http.ProxyURL(nil) // The host's proxy cannot be reached from the node.
 	return config, nil
 }
+
+// Kubeconfig returns the path of the cluster admin's kubeconfig, which works on every machine of the sandbox.
+func (c Cluster) Kubeconfig() string { return c.sandbox.checkout.Kubeconfig(c.plan) }
 
 // Kubectl returns a kubectl command that will run as the cluster admin.
 func (c Cluster) Kubectl(ctx context.Context, args ...string) *exec.Cmd {

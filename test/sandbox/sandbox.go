@@ -36,6 +36,8 @@ const (
 	IPTablesImage = images.IPTablesRepository + ":sandbox"
 	// EchoImage runs the server of package echo, and holds busybox.
 	EchoImage = images.EchoRepository + ":sandbox"
+	// EchoBasicImage answers HTTP, gRPC or TCP, as its environment says. It is the backend of Gateway API's conformance suite.
+	EchoBasicImage = images.EchoBasicRepository + ":sandbox"
 	// APIURL is the base URL of the admin API and the control plane.
 	APIURL = layout.TailnetURL
 	// APIToken is a bearer token for the admin API, with every scope.

@@ -37,6 +37,11 @@ func (e *Env) install(ctx context.Context) error {
 	if _, _, err := e.Kubectl("", "apply", "--server-side", "--force-conflicts", "-k", filepath.Join(e.options.Release, "config", "default")); err != nil {
 		return err
 	}
+	if e.options.GatewayAPI {
+		if err := e.installGatewayAPI(ctx); err != nil {
+			return err
+		}
+	}
 	if err := e.awaitCustomKinds(ctx); err != nil {
 		return fmt.Errorf("waiting for the CRDs: %w", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync"
 	"time"
 
@@ -54,6 +55,8 @@ type Options struct {
 	ManagerFlags, ManagerEnv []string
 	// ManagerOutput gets a copy of the manager's log.
 	ManagerOutput io.Writer
+	// GatewayAPI installs the CRDs of Gateway API and the rights of the component gateway-api, and turns the flag on.
+	GatewayAPI bool
 	// SkipManager leaves it to StartManager. Until then, the webhooks that fail closed refuse everything.
 	SkipManager bool
 	// SkipCredentials leaves CredentialsSecret uncreated.
@@ -87,6 +90,7 @@ type Env struct {
 	Tailnet    *faketailnet.Tailnet
 	TailnetURL string
 	Proxies    *fakeproxy.Proxies
+	Routers    *Routers
 	// KubeProxy gets every request that the manager makes to a ClusterIP.
 	KubeProxy *KubeProxy
 
@@ -106,6 +110,9 @@ type Env struct {
 // Start returns once the manager is ready and its webhooks answer. The working directory must be
 // inside the repository. The manager is $MANAGER_BIN, or else is built from ./cmd.
 func Start(options Options) (*Env, error) {
+	if options.GatewayAPI {
+		options.ManagerEnv = append(slices.Clip(options.ManagerEnv), "OPERATOR_GATEWAY_API=true")
+	}
 	logf.SetLogger(options.Logger) // has no effect if the caller has set one
 	policy := auditPolicy
 	if options.SkipAuditLog {
@@ -145,6 +152,7 @@ func (e *Env) setUp() (err error) {
 		return fmt.Errorf("installing the operator: %w", err)
 	}
 
+	e.Routers = newRouters(e.Config)
 	e.KubeProxy = newKubeProxy(e.Client)
 	e.services = httptest.NewServer(e.KubeProxy)
 
@@ -162,6 +170,7 @@ func (e *Env) setUp() (err error) {
 	e.Proxies, err = fakeproxy.Start(e.Config, fakeproxy.Options{
 		Namespace:  ProxyNamespace,
 		Tailnet:    e.Tailnet,
+		RunSidecar: e.Routers.run,
 		IPFamilies: e.options.IPFamilies,
 		Logger:     e.options.Logger.WithName("fakeproxy"),
 	})

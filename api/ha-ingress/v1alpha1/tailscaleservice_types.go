@@ -12,7 +12,7 @@ import (
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 )
 
-// Finalizer blocks the deletion of a TailscaleService, and of the Ingress or Service that it was generated for,
+// Finalizer blocks the deletion of a TailscaleService, and of the Ingress, Service or Gateway that it was generated for,
 // until this cluster has given up the Tailscale Service. It is also on a Tailnet on which this cluster may own one.
 const Finalizer = "ha-ingress.tailscale.com/cleanup"
 
@@ -43,6 +43,11 @@ type TailscaleServiceSpec struct {
 	// +optional
 	Tags []proxyv1alpha1.Tag `json:"tags,omitempty"`
 
+	// Address is the IPv4 address that the Tailscale Service should have, from 100.64.0.0/10. By default the control plane
+	// chooses one.
+	// +optional
+	Address string `json:"address,omitempty"`
+
 	// Listeners are the TCP ports to serve. Set either listeners or passthrough.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=map
@@ -71,7 +76,7 @@ const (
 	ProtocolTLS Protocol = "TLS"
 )
 
-// Listener serves one port. It has exactly one of routes, backend and redirectToHTTPS.
+// Listener serves one port. It has exactly one of routes, backend, redirectToHTTPS and router.
 type Listener struct {
 	// Port is the port that tailnet clients connect to.
 	// +kubebuilder:validation:Minimum=1
@@ -101,6 +106,18 @@ type Listener struct {
 	// +kubebuilder:validation:Enum=1;2
 	// +optional
 	ProxyProtocol int32 `json:"proxyProtocol,omitempty"`
+
+	// Router hands the connections of a TCP listener to the group's router. The operator sets it in the TailscaleService
+	// that it generates for a Gateway. The router serves no other.
+	// +optional
+	Router *RouterListener `json:"router,omitempty"`
+}
+
+// RouterListener is a port that the router serves.
+type RouterListener struct {
+	// TailnetCertificate has the group get a certificate for the Tailscale Service's MagicDNS name, for the router to serve.
+	// +optional
+	TailnetCertificate bool `json:"tailnetCertificate,omitempty"`
 }
 
 // PathType says how a route's path is matched.

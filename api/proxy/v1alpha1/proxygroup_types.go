@@ -4,6 +4,9 @@
 package v1alpha1
 
 import (
+	"bytes"
+
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -102,6 +105,43 @@ type ProxyGroupSpec struct {
 	// KubeAPIServer configures a group of type kube-apiserver.
 	// +optional
 	KubeAPIServer *KubeAPIServer `json:"kubeAPIServer,omitempty"`
+
+	// Router adds the router to the Pods of a group of type ingress, which lets the group serve Gateways. Write "router: {}"
+	// for the defaults. Adding, changing or removing it restarts the Pods.
+	// +optional
+	Router *Router `json:"router,omitempty"`
+}
+
+// AccessLog is the format of a router's access log.
+type AccessLog string
+
+// The values of AccessLog.
+const (
+	AccessLogJSON AccessLog = "JSON"
+	AccessLogOff  AccessLog = "Off"
+)
+
+// UnmarshalJSON also takes false, which is what YAML makes of an unquoted Off. It never fails, because one object that
+// cannot be decoded would stop every watch of the kind. The webhook refuses other values.
+func (a *AccessLog) UnmarshalJSON(data []byte) error {
+	*a = AccessLog(bytes.Trim(data, `"`))
+	if string(data) == "false" {
+		*a = AccessLogOff
+	}
+	return nil
+}
+
+// Router configures the container that serves a group's Gateways.
+type Router struct {
+	// AccessLog is JSON, the default, for one line on standard output for each request, or Off.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	AccessLog AccessLog `json:"accessLog,omitempty"`
+
+	// Resources are those of the router's container. By default it requests 100m of CPU and 64Mi of memory, and has no limit.
+	// +optional
+	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
 }
 
 // The values of KubeAPIServer.Mode.

@@ -9,7 +9,7 @@ metadata:
 rules:
 # Not the status, which holds the reservation of a hostname.
 - apiGroups: [ha-ingress.tailscale.com]
-  resources: [tailscaleservices]
+  resources: [accesspolicies, tailscaleservices]
   verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -23,7 +23,10 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [ha-ingress.tailscale.com]
-  resources: [tailscaleservices]
+  resources: [accesspolicies, tailscaleservices]
+  verbs: [get, list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gateways, grpcroutes, httproutes, listenersets, tcproutes, tlsroutes]
   verbs: [get, list, watch]
 # Whoever could write a policy could lift their own limits.
 - apiGroups: [proxy.tailscale.com, tailscale.com]
@@ -51,4 +54,10 @@ metadata:
 rules:
 - apiGroups: [proxy.tailscale.com, tailscale.com]
   resources: [proxygroups]
+  verbs: [get, list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gatewayclasses]
+  verbs: [get, list, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [ingressclasses]
   verbs: [get, list, watch]

@@ -65,6 +65,11 @@ spec:
             description: TailscaleServiceSpec says what to serve under a name. It
               has either listeners or a passthrough.
             properties:
+              address:
+                description: |-
+                  Address is the IPv4 address that the Tailscale Service should have, from 100.64.0.0/10. By default the control plane
+                  chooses one.
+                type: string
               hostname:
                 description: Hostname is the first label of the Tailscale Service's
                   MagicDNS name. It defaults to <namespace>-<name>.
@@ -74,7 +79,7 @@ spec:
                   or passthrough.
                 items:
                   description: Listener serves one port. It has exactly one of routes,
-                    backend and redirectToHTTPS.
+                    backend, redirectToHTTPS and router.
                   properties:
                     backend:
                       description: Backend receives all of the listener's traffic.
@@ -135,6 +140,17 @@ spec:
                       description: RedirectToHTTPS answers every HTTP request with
                         a redirect to port 443.
                       type: boolean
+                    router:
+                      description: |-
+                        Router hands the connections of a TCP listener to the group's router. The operator sets it in the TailscaleService
+                        that it generates for a Gateway. The router serves no other.
+                      properties:
+                        tailnetCertificate:
+                          description: TailnetCertificate has the group get a certificate
+                            for the Tailscale Service's MagicDNS name, for the router
+                            to serve.
+                          type: boolean
+                      type: object
                     routes:
                       description: Routes send HTTP and HTTPS requests to backends.
                         The longest matching path wins.

@@ -32,8 +32,12 @@ clusterDNS:
   # Lets the operator edit cluster DNS's config, for a DNSConfig with `clusterDNS: Auto`.
   enabled: false
 
+gatewayAPI:
+  # Serves Gateways and routes, which lets the operator read every Secret. Gateway API's CRDs are not part of the chart.
+  enabled: false
+
 tenantRoles:
-  # Adds TailscaleServices to the built-in roles admin, edit and view, and creates a role for reading ProxyGroups.
+  # Adds TailscaleServices and AccessPolicies to the built-in roles admin, edit and view, and creates a role for reading ProxyGroups.
   enabled: false
 
 apiServerProxyConfig:

@@ -17,8 +17,6 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -91,7 +89,7 @@ func (r *Reconciler) stages() [][]step {
 	layers := map[kinds.Layer][]step{}
 	for _, kind := range kinds.All() {
 		if kind.BuiltIn {
-			layers[kind.Layer] = append(layers[kind.Layer], r.released(kind.NewList()))
+			layers[kind.Layer] = append(layers[kind.Layer], r.released(kind))
 		} else {
 			layers[kind.Layer] = append(layers[kind.Layer], r.deleted(kind.NewList()))
 		}
@@ -185,9 +183,12 @@ func (r *Reconciler) deleteStale(ctx context.Context) error {
 }
 
 // released waits for the objects of a built-in kind to lose our finalizers.
-func (r *Reconciler) released(kind client.ObjectList) step {
+func (r *Reconciler) released(kind kinds.Kind) step {
 	return func(ctx context.Context) ([]client.Object, error) {
-		all, err := kube.Items(ctx, r.Client, kind, client.UnsafeDisableDeepCopy)
+		all, err := kube.Items(ctx, r.Client, kind.NewList(), client.UnsafeDisableDeepCopy)
+		if err != nil && kind.Optional {
+			return nil, nil // No controller watches the kind, so none would remove a finalizer.
+		}
 		return slices.DeleteFunc(all, func(obj client.Object) bool {
 			return !controllerutil.ContainsFinalizer(obj, proxyv1alpha1.Finalizer) && !controllerutil.ContainsFinalizer(obj, haingressv1alpha1.Finalizer)
 		}), err
@@ -198,7 +199,7 @@ func (r *Reconciler) released(kind client.ObjectList) step {
 func (r *Reconciler) deleted(kind client.ObjectList, opts ...client.ListOption) step {
 	return func(ctx context.Context) ([]client.Object, error) {
 		all, err := kube.Items(ctx, r.Client.Live, kind, opts...)
-		if apimeta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
+		if kube.IsUnknownKind(err) {
 			return nil, nil
 		}
 		if err != nil {

@@ -215,12 +215,15 @@ func (w *groupWriter) observe(ctx context.Context, group *proxyv1alpha1.ProxyGro
 			m.Registration = &registered
 		}
 		if m.Registration != nil && m.Registration.Clusters > 0 && view.Domain != "" && actionable(ts) {
-			if err := w.resolve(ctx, m, view.FQDN(m)); err != nil {
+			if err := w.resolve(ctx, view, m); err != nil {
 				return nil, err
 			}
 		}
 		if ts.Spec.Passthrough != nil && workload.RunsInUserspace(seen.StatefulSet) {
 			m.Evicted, m.Obstacle = true, passthroughInUserspace()
+		}
+		if routing.UsesRouter(ts.Spec.Listeners) && group.Spec.Router == nil {
+			m.Evicted, m.Obstacle = true, validation.CheckRouterRef(group.Name, group)
 		}
 		view.Members = append(view.Members, m)
 	}
@@ -239,15 +242,15 @@ func actionable(ts *haingressv1alpha1.TailscaleService) bool {
 }
 
 // resolve works out the entry that serves a member.
-func (w *groupWriter) resolve(ctx context.Context, m *ingressgroup.Member, fqdn string) error {
+func (w *groupWriter) resolve(ctx context.Context, view *ingressgroup.View, m *ingressgroup.Member) error {
 	spec := &m.Object.Spec
 	services, err := kube.Services(ctx, w.Client, m.Object.Namespace, routing.BackendServices(spec))
 	if err != nil {
 		return err
 	}
-	m.Backends = routing.Backends{Namespace: m.Object.Namespace, ClusterDomain: w.ClusterDomain, Services: services}
+	m.Backends = routing.Backends{Namespace: m.Object.Namespace, ClusterDomain: w.ClusterDomain, Services: services, BesideRouter: view.Group.Spec.Router != nil}
 	if spec.Passthrough == nil {
-		m.Entry = &proxyconfig.IngressEntry{Site: m.Backends.Site(spec.Listeners, fqdn)}
+		m.Entry = &proxyconfig.IngressEntry{Site: m.Backends.Site(spec.Listeners, view.FQDN(m), m.Object.UID)}
 		return nil
 	}
 

@@ -16,6 +16,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/routing"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
+	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 )
 
 // ignoredOnBackends returns the warnings about settings of the backend Services of an Ingress.
@@ -26,7 +27,7 @@ func (c *Controllers) ignoredOnBackends(ctx context.Context, namespace string, w
 
 // ignoredOnBackendsOf returns the same for a TailscaleService. One that was generated has none: its Ingress or Service shows them.
 func (c *Controllers) ignoredOnBackendsOf(ctx context.Context, ts *haingressv1alpha1.TailscaleService) verdict.Warnings {
-	if parentOf(ts).kind != "" {
+	if workload.ParentOf(ts).Kind != "" {
 		return nil
 	}
 	services, _ := kube.Services(ctx, c.Client, ts.Namespace, routing.BackendServices(&ts.Spec)) // A cached read does not fail.

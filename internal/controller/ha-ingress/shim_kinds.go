@@ -20,16 +20,16 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/kinds"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/shim"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-func ingressShim(c *Controllers) *shim[networkingv1.Ingress, *networkingv1.Ingress] {
-	return &shim[networkingv1.Ingress, *networkingv1.Ingress]{
-		client:    c.Client,
+func ingressShim(c *Controllers) *shimController[networkingv1.Ingress, *networkingv1.Ingress] {
+	return &shimController[networkingv1.Ingress, *networkingv1.Ingress]{
+		Shim:      shim.Shim{Client: c.Client, Kind: kinds.Named("Ingress")},
 		uninstall: c.Uninstall,
-		kind:      "Ingress",
-		list:      &networkingv1.IngressList{},
 		watch:     c.watchBackends,
 		read: func(ctx context.Context, ing *networkingv1.Ingress) request {
 			want, findings := intent.ParseIngress(ing, c.Intent)
@@ -69,12 +69,10 @@ var serviceConfigured = verdict.Alias{
 	Failed:  haingressv1alpha1.ReasonIngressSvcNoBackends,
 }
 
-func serviceShim(c *Controllers) *shim[corev1.Service, *corev1.Service] {
-	return &shim[corev1.Service, *corev1.Service]{
-		client:    c.Client,
+func serviceShim(c *Controllers) *shimController[corev1.Service, *corev1.Service] {
+	return &shimController[corev1.Service, *corev1.Service]{
+		Shim:      shim.Shim{Client: c.Client, Kind: kinds.Named("Service")},
 		uninstall: c.Uninstall,
-		kind:      "Service",
-		list:      &corev1.ServiceList{},
 		read:      func(ctx context.Context, svc *corev1.Service) request { return readService(ctx, c, svc) },
 		watch:     watchNetworking,
 		shown: func(svc *corev1.Service) bool {

@@ -5,6 +5,7 @@ package haingress
 
 import (
 	"context"
+	"net/netip"
 
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -18,6 +19,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/ingressgroup"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
+	"github.com/tailnet-operator/tailnet-operator/internal/shim"
 	"github.com/tailnet-operator/tailnet-operator/internal/tailnet"
 	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 )
@@ -58,6 +60,7 @@ func (s tailscaleServiceClaims) claimants(ctx context.Context, tailnetName strin
 			groups[group.Name] = group
 		}
 		wanted := hostnames.Name{Tailnet: wantedTailnet, Hostname: intent.Hostname(ts)}
+		address, _ := netip.ParseAddr(ts.Spec.Address) // Validation reports one that is set and invalid.
 		claimants = append(claimants, &ingressgroup.Claimant{
 			Key:            ingressgroup.Key{Kind: s.kind(), NamespacedName: client.ObjectKeyFromObject(ts)},
 			Version:        ingressgroup.VersionOf(ts, &ts.Status),
@@ -68,11 +71,12 @@ func (s tailscaleServiceClaims) claimants(ctx context.Context, tailnetName strin
 			WantedTailnet:  wantedTailnet,
 			Barred:         ts.Status.Clusters == 0 && holds.Bars(wanted, ts.Namespace),
 			Tags:           s.Fleets.TagsOrDefault(intent.Tags(ts.Spec.Tags)),
+			Address:        address,
 			Ports:          portsOf(&ts.Spec),
 			Served:         s.servedPorts(ts),
 			Valid:          validation.CheckTailscaleService(ts).Err() == nil,
 			Deleting:       deleting(ts),
-			ParentVanished: deleting(ts) && s.parentVanished(ctx, ts),
+			ParentVanished: deleting(ts) && shim.ParentVanished(ctx, s.Client, ts),
 			Recorded: ingressgroup.Recorded{
 				Current:  ts.Status.ObservedGeneration == ts.Generation,
 				Clusters: ts.Status.Clusters, Addresses: ts.Status.Addresses, InheritedTags: ts.Status.InheritedTags,

@@ -85,6 +85,10 @@ func (r *IngressReconciler) reconcile(ctx context.Context, req ctrl.Request) (ve
 	}
 
 	want, findings := intent.ParseIngress(ing, r.Intent)
+	class, _ := kube.Find[networkingv1.IngressClass](ctx, r.Client, "", intent.ClassOf(ing), client.UnsafeDisableDeepCopy) // A cached read does not fail.
+	if _, onGateway := intent.GatewayOf(class, r.Intent); onGateway {
+		findings.Warnings = nil // They would say that it is not on the tailnet.
+	}
 	hold := findings.Err()
 	switch {
 	case onIngressGroup(ing):

@@ -5,6 +5,7 @@ package proxy
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -40,6 +41,8 @@ type ProxyGroupReconciler struct {
 	Client owned.Client
 	Fleets *fleet.Engine
 	Intent intent.Options
+	// RouterImage has /router.
+	RouterImage string
 	// Endpoints has the results for the groups of type kube-apiserver.
 	Endpoints Endpoints
 
@@ -57,8 +60,8 @@ func (r *ProxyGroupReconciler) SetupWithManager(mgr ctrl.Manager) error {
 func (r *ProxyGroupReconciler) groupSpec(group *proxyv1alpha1.ProxyGroup) (fleet.Spec, intent.Findings) {
 	findings := validation.CheckGroup(group.Name, &group.Spec)
 	sharesAccount, warnings := intent.SharesAccount(group, group.Spec.Type, r.Intent)
-	findings.Warnings = append(findings.Warnings, warnings...)
-	program, role := fleet.Program(containerboot.Proxy{}), workload.IngressGroup()
+	findings.Warnings = slices.Concat(findings.Warnings, warnings, intent.CheckRouter(&group.Spec, r.Intent))
+	program, role := fleet.Program(containerboot.Proxy{}), workload.IngressGroup().WithRouter(group.Spec.Router, r.RouterImage)
 	switch group.Spec.Type {
 	case proxyv1alpha1.ProxyGroupEgress:
 		role = workload.EgressGroup()

@@ -7,5 +7,6 @@ resources:
 components:
 - ../../../config/components/apiserver-proxy
 - ../../../config/components/cluster-dns
+- ../../../config/components/gateway-api
 patches:
 - path: manager.yaml

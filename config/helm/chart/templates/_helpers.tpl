@@ -1,7 +1,7 @@
 {{/* Restores the maps that Helm drops if a values file has their key with nothing under it. */}}
 {{- define "defaults" }}
 {{- $v := .Values }}
-{{- range $key, $value := dict "oauth" (dict) "apiServerProxyConfig" (dict) "clusterDNS" (dict) "tenantRoles" (dict) "openshift" (dict) "ingressClass" (dict "enabled" true "name" "tailscale") "operatorConfig" (dict "replicas" 2) "proxyConfig" (dict "namespace" "tailscale") }}
+{{- range $key, $value := dict "oauth" (dict) "apiServerProxyConfig" (dict) "clusterDNS" (dict) "gatewayAPI" (dict) "tenantRoles" (dict) "openshift" (dict) "ingressClass" (dict "enabled" true "name" "tailscale") "operatorConfig" (dict "replicas" 2) "proxyConfig" (dict "namespace" "tailscale") }}
 {{- $_ := set $v $key (get $v $key | default $value) }}
 {{- end }}
 {{- range list $v.operatorConfig $v.proxyConfig }}
@@ -154,6 +154,7 @@ cannot take an install away from an operator-oauth that works. */}}
 {{- $settings := dict
   "OPERATOR_SHARED_ACME_ACCOUNT_KEY" $config.sharedACMEAccountKey
   "PROXY_IMAGE_PULL_SECRETS" (join "," $pullSecrets)
+  "OPERATOR_GATEWAY_API" $v.gatewayAPI.enabled
   "OPERATOR_NAMESPACE" $proxy.namespace
   "OPERATOR_LOGIN_SERVER" $v.loginServer
   "OPERATOR_LOGGING" $config.logging

@@ -46,6 +46,8 @@
   {{- include "deployment" (dict "root" $ "deployment" $object) }}
 {{- else if eq $metadata.name "tailnet-operator-cluster-dns" }}
   {{- $wanted = $v.clusterDNS.enabled }}
+{{- else if eq $metadata.name "tailnet-operator-gateway-api" }}
+  {{- $wanted = $v.gatewayAPI.enabled }}
 {{- else if hasPrefix "tailnet-operator-tenant-" $metadata.name }}
   {{- $wanted = $v.tenantRoles.enabled }}
 {{- else if hasPrefix "tailnet-operator-openshift-" $metadata.name }}

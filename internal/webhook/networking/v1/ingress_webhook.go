@@ -13,6 +13,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
+	"github.com/tailnet-operator/tailnet-operator/internal/gateway"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/webhook"
@@ -28,6 +29,10 @@ func SetupIngressWebhookWithManager(mgr ctrl.Manager, opts intent.Options) error
 			return written{Labels: ing.Labels, Annotations: ing.Annotations, Spec: ing.Spec}
 		},
 		Check: func(ctx context.Context, ing *networkingv1.Ingress) ([]string, field.ErrorList) {
+			class, _ := kube.Find[networkingv1.IngressClass](ctx, mgr.GetClient(), "", intent.ClassOf(ing))
+			if _, leads := intent.GatewayOf(class, opts); leads {
+				return gateway.CheckIngress(ing, opts), nil
+			}
 			want, findings := intent.ParseIngress(ing, opts)
 			services, _ := kube.Services(ctx, mgr.GetClient(), ing.Namespace, want.BackendServices()) // The controller reports what is missed here.
 			wrongGroup := webhook.WrongGroup(ctx, mgr.GetClient(), want.Group, proxyv1alpha1.ProxyGroupIngress)

@@ -26,12 +26,12 @@ import (
 // +kubebuilder:webhook:name=proxygroup.tailscale.com,path=/validate-tailscale-com-v1alpha1-proxygroup,groups=tailscale.com,versions=v1alpha1,resources=proxygroups,mutating=false,failurePolicy=fail,sideEffects=None,verbs=create;update,admissionReviewVersions=v1,serviceName=tailnet-operator-webhook-service,serviceNamespace=tailnet-operator-system
 
 // SetupProxyGroupWebhookWithManager registers the webhooks of ProxyGroup.
-func SetupProxyGroupWebhookWithManager(mgr ctrl.Manager, defaultClass string) error {
+func SetupProxyGroupWebhookWithManager(mgr ctrl.Manager, defaultClass string, opts intent.Options) error {
 	classes := classChecker{reader: mgr.GetClient(), defaultClass: defaultClass}
 	return errors.Join(
-		groupValidator(classes, func(g *proxyv1alpha1.ProxyGroup) *proxyv1alpha1.ProxyGroupSpec { return &g.Spec }).
+		groupValidator(classes, opts, func(g *proxyv1alpha1.ProxyGroup) *proxyv1alpha1.ProxyGroupSpec { return &g.Spec }).
 			Register(mgr, &proxyv1alpha1.ProxyGroup{}),
-		groupValidator(classes, func(g *compatv1alpha1.ProxyGroup) *proxyv1alpha1.ProxyGroupSpec { return &g.Spec }).
+		groupValidator(classes, opts, func(g *compatv1alpha1.ProxyGroup) *proxyv1alpha1.ProxyGroupSpec { return &g.Spec }).
 			Register(mgr, &compatv1alpha1.ProxyGroup{}),
 	)
 }
@@ -43,7 +43,7 @@ type groupPart struct {
 }
 
 // groupValidator checks a ProxyGroup's spec, and warns about its annotations.
-func groupValidator[T client.Object](classes classChecker, spec func(T) *proxyv1alpha1.ProxyGroupSpec) webhook.Validator[T, groupPart] {
+func groupValidator[T client.Object](classes classChecker, opts intent.Options, spec func(T) *proxyv1alpha1.ProxyGroupSpec) webhook.Validator[T, groupPart] {
 	part := func(group T) groupPart {
 		_, warnings := intent.SharesAccount(group, spec(group).Type, intent.Options{})
 		return groupPart{Spec: spec(group), Warnings: warnings.Messages()}
@@ -52,6 +52,7 @@ func groupValidator[T client.Object](classes classChecker, spec func(T) *proxyv1
 		Part: part,
 		Check: func(ctx context.Context, group T) ([]string, field.ErrorList) {
 			findings := validation.CheckGroup(group.GetName(), spec(group))
+			findings.Warnings = append(findings.Warnings, intent.CheckRouter(spec(group), opts)...)
 			return append(findings.Warnings.Messages(), part(group).Warnings...), append(findings.Errors, classes.check(ctx, spec(group))...)
 		},
 	}

@@ -19,6 +19,7 @@ var builtIn = map[string][]string{
 	"":                          {"pods", "secrets", "configmaps", "services", "serviceaccounts"},
 	"apps":                      {"statefulsets", "deployments"},
 	"discovery.k8s.io":          {"endpointslices"},
+	"gateway.networking.k8s.io": {"gateways"},
 	"networking.k8s.io":         {"ingresses", "networkpolicies"},
 	"policy":                    {"poddisruptionbudgets"},
 	"rbac.authorization.k8s.io": {"roles", "rolebindings"},

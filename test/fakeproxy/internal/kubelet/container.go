@@ -120,12 +120,10 @@ func (c *Container) ready() bool {
 	return port != 0 && port == c.healthPort.Load() && (probe.HTTPGet.Path == "/healthz" || probe.HTTPGet.Path == "/readyz")
 }
 
-// startContainer runs the Program in the Pod's first container.
-func (w *worker) startContainer(ctx context.Context, pod *corev1.Pod) error {
-	spec := &pod.Spec.Containers[0]
+func (w *worker) newContainer(ctx context.Context, pod *corev1.Pod, spec *corev1.Container) (*Container, error) {
 	env, err := w.environment(ctx, pod, spec)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	c := &Container{
 		Pod: pod, Spec: spec, Env: env,
@@ -140,6 +138,29 @@ func (w *worker) startContainer(ctx context.Context, pod *corev1.Pod) error {
 			m.frozen = (*w.volumes.Load())[m.volume].subPath(path.Clean(sub))
 		}
 		c.mounts = append(c.mounts, m)
+	}
+	return c, nil
+}
+
+func (w *worker) startSidecars(ctx context.Context, pod *corev1.Pod) {
+	for i := 1; i < len(pod.Spec.Containers) && w.kubelet.Sidecar != nil; i++ {
+		c, err := w.newContainer(ctx, pod, &pod.Spec.Containers[i])
+		w.kubelet.running.Go(func() {
+			if err == nil {
+				err = w.kubelet.Sidecar(ctx, c)
+			}
+			if err != nil {
+				w.log.Error(err, "A sidecar failed")
+			}
+		})
+	}
+}
+
+// startContainer runs the Program in the Pod's first container.
+func (w *worker) startContainer(ctx context.Context, pod *corev1.Pod) error {
+	c, err := w.newContainer(ctx, pod, &pod.Spec.Containers[0])
+	if err != nil {
+		return err
 	}
 	ctx, c.signal = context.WithCancelCause(context.WithoutCancel(ctx))
 	w.container.Store(c)

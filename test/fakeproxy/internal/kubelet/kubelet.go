@@ -35,6 +35,8 @@ type Config struct {
 	IPFamilies []corev1.IPFamily
 	Holds      *hold.Set
 	Program    Program
+	// Sidecar, if set, runs in each of the other containers. It is not restarted, and ends with the Pod.
+	Sidecar Program
 }
 
 // Kubelet runs each Pod in a goroutine that sleeps until something happens to it.

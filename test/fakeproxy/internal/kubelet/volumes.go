@@ -89,7 +89,14 @@ func (w *worker) fetchAll(ctx context.Context, src source) (map[string][]byte, e
 		if err != nil {
 			return nil, err
 		}
-		return secret.Data, nil
+		if secret.Type != corev1.SecretTypeServiceAccountToken {
+			return secret.Data, nil
+		}
+		// This stands in for the token controller, which fills the Secret in only if the account exists.
+		account, err := api.ServiceAccounts(namespace).Get(ctx, secret.Annotations[corev1.ServiceAccountNameKey], metav1.GetOptions{})
+		return map[string][]byte{
+			corev1.ServiceAccountTokenKey: []byte(account.Name), corev1.ServiceAccountNamespaceKey: []byte(namespace), corev1.ServiceAccountRootCAKey: nil,
+		}, err
 	}
 	configMap, err := api.ConfigMaps(namespace).Get(ctx, src.name, metav1.GetOptions{})
 	if err != nil {

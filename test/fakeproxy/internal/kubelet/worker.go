@@ -151,7 +151,9 @@ func (w *worker) ensureRunning(ctx context.Context, pod *corev1.Pod) error {
 		w.waiting = corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError", Message: err.Error()}
 		return err
 	}
-	w.starts++
+	if w.starts++; w.starts == 1 {
+		w.startSidecars(ctx, pod)
+	}
 	return nil
 }
 

@@ -22,6 +22,8 @@ const (
 	CoreDNS  Name = "coredns"
 	Pause    Name = "pause"
 	Operator Name = "operator"
+	// EchoBasic is the backend of Gateway API's conformance suite.
+	EchoBasic Name = "echo-basic"
 
 	APIServerProxy Name = "apiserver-proxy"
 	Recorder       Name = "recorder"
@@ -34,21 +36,23 @@ const (
 
 // The repositories that the sandbox's images replace.
 const (
-	IPTablesRepository = "localhost/iptables/tailscale"
-	BusyboxRepository  = "docker.io/library/busybox"
-	EchoRepository     = "localhost/echo"
-	CoreDNSRepository  = "registry.k8s.io/coredns/coredns"
-	PauseRepository    = "registry.k8s.io/pause"
-	OperatorRepository = "ghcr.io/tailnet-operator/tailnet-operator"
+	IPTablesRepository  = "localhost/iptables/tailscale"
+	BusyboxRepository   = "docker.io/library/busybox"
+	EchoRepository      = "localhost/echo"
+	EchoBasicRepository = "registry.k8s.io/gateway-api/echo-basic"
+	CoreDNSRepository   = "registry.k8s.io/coredns/coredns"
+	PauseRepository     = "registry.k8s.io/pause"
+	OperatorRepository  = "ghcr.io/tailnet-operator/tailnet-operator"
 )
 
 var byRepository = map[string]Name{
-	IPTablesRepository: IPTables,
-	BusyboxRepository:  Busybox,
-	EchoRepository:     Echo,
-	CoreDNSRepository:  CoreDNS,
-	PauseRepository:    Pause,
-	OperatorRepository: Operator,
+	IPTablesRepository:  IPTables,
+	BusyboxRepository:   Busybox,
+	EchoRepository:      Echo,
+	EchoBasicRepository: EchoBasic,
+	CoreDNSRepository:   CoreDNS,
+	PauseRepository:     Pause,
+	OperatorRepository:  Operator,
 
 	"docker.io/tailscale/k8s-operator":   Peer,
 	"docker.io/tailscale/k8s-nameserver": PeerNameserver,

@@ -41,6 +41,10 @@ func (s Store) BuildBase(ctx context.Context, checkout layout.Checkout) error {
 			Layers: []Layer{{Files: map[string]string{"/coredns": tool("coredns")}}},
 			Config: v1.Config{Entrypoint: []string{"/coredns"}},
 		},
+		EchoBasic: {
+			Layers: []Layer{{Files: map[string]string{"/echo-basic": tool("echo-basic")}}},
+			Config: v1.Config{Entrypoint: []string{"/echo-basic"}, User: "65532:65532"},
+		},
 		Echo: {
 			Layers: []Layer{busybox, {Files: map[string]string{
 				"/usr/local/bin/sandbox-echo": tool("sandbox-echo"),

@@ -6,7 +6,9 @@ package lifecycle
 import (
 	"context"
 	"fmt"
+	"strings"
 
+	"github.com/tailnet-operator/tailnet-operator/test/gatewayapi"
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/cluster"
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/layout"
 	"github.com/tailnet-operator/tailnet-operator/test/sandbox/internal/tools"
@@ -39,6 +41,9 @@ func (s *Session) Deploy(ctx context.Context, c layout.Cluster, source layout.Ch
 		return err
 	}
 	s.announce("Installing " + image)
+	if err := s.installGatewayAPI(ctx, target); err != nil {
+		return fmt.Errorf("install the CRDs of Gateway API: %w", err)
+	}
 	if _, err := target.Run(ctx, source.Path("hack", "deploy.sh"), source.Overlay(), image); err != nil {
 		return fmt.Errorf("install the operator: %w%s", err, target.Diagnose(ctx, operatorNamespace, operatorDeployment))
 	}
@@ -70,4 +75,13 @@ func adaptOperator(ctx context.Context, target cluster.Cluster, proxies stock.Ve
 		}
 	}
 	return nil
+}
+
+// installGatewayAPI installs the experimental CRDs, whose retries the conformance suite tests.
+func (s *Session) installGatewayAPI(ctx context.Context, target cluster.Cluster) error {
+	files, err := gatewayapi.Experimental.CRDs(ctx, s.checkout.Path())
+	if err == nil {
+		_, err = target.Kubectl(ctx, "apply", "--server-side", "--filename", strings.Join(files, ","))
+	}
+	return err
 }

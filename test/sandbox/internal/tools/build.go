@@ -16,14 +16,17 @@ import (
 func Build(ctx context.Context, checkout layout.Checkout) error {
 	return goBuild(ctx, checkout, checkout.Tools("bin")+"/",
 		"tailscale.com/cmd/containerboot", "tailscale.com/cmd/tailscaled", "tailscale.com/cmd/tailscale", "tailscale.com/cmd/k8s-proxy",
-		"./test/sandbox/cmd/sandbox-hub", "./test/sandbox/cmd/sandbox-echo", "./test/sandbox/cmd/sandbox-recorder")
+		"./test/sandbox/cmd/sandbox-hub", "./test/sandbox/cmd/sandbox-echo", "./test/sandbox/cmd/sandbox-recorder",
+		"sigs.k8s.io/gateway-api/conformance/echo-basic")
 }
 
 // BuildOperator compiles the programs of the operator's image, and returns their paths by name.
 func BuildOperator(ctx context.Context, checkout layout.Checkout) (map[string]string, error) {
 	packages := map[string]string{"manager": "./cmd"}
-	if _, err := os.Stat(checkout.Path("cmd", "nameserver")); err == nil {
-		packages["nameserver"] = "./cmd/nameserver"
+	for _, name := range []string{"nameserver", "router"} {
+		if _, err := os.Stat(checkout.Path("cmd", name)); err == nil { // An earlier release may lack it.
+			packages[name] = "./cmd/" + name
+		}
 	}
 	programs := map[string]string{}
 	for name, pkg := range packages {
