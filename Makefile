@@ -19,7 +19,7 @@ PACKAGES ?= ./internal/controller/proxy ./internal/controller/ha-ingress ./test/
 # How many suites run at once. Each spends part of its time waiting, so this is more than a small machine has cores.
 JOBS ?= 4
 # The packages of test-race-quick. The drain suite has the manager run every kind of proxy, and compat adds and removes CRDs.
-CONCURRENT_PACKAGES = ./internal/controller/drain ./internal/controller/compat ./internal/fleet ./internal/kube ./internal/nameserver ./internal/pause ./internal/reconciler ./internal/tailnet
+CONCURRENT_PACKAGES = ./internal/controller/drain ./internal/controller/compat ./internal/fleet ./internal/kube ./internal/nameserver ./internal/pause ./internal/reconciler ./internal/router ./internal/tailnet
 # Extra arguments for a benchmark, such as -applies=5.
 BENCHFLAGS ?=
 # The first seed of test-random, how many histories it plays, and the length of each.
@@ -55,8 +55,11 @@ GOLANGCI_LINT = bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 PEER_NAMESERVER_VERSION = v1.106.5
 PREVIOUS_PROXY_VERSION = $(shell go list -m -f '{{.Version}}' tailscale.com)
 COREDNS_VERSION = 1.8.4
+TRAEFIK_VERSION = 3.7.1
 PEER_NAMESERVER = bin/k8s-nameserver-$(PEER_NAMESERVER_VERSION)
 COREDNS = bin/coredns-$(COREDNS_VERSION)/bin/coredns
+PROMTOOL = bin/promtool
+TRAEFIK = bin/traefik-$(TRAEFIK_VERSION)/bin/traefik
 
 .PHONY: all
 all: build
@@ -125,6 +128,13 @@ test test-random: MANAGER = bin/manager-test
 test: bin/manager-test ## Run the unit and envtest suites. LONG=true adds their slowest specs.
 	$(call with-envtest,$(GO_TEST) $(if $(SHORT),-short) -timeout=35m -p=$(JOBS) $(PACKAGES) $(TESTFLAGS))
 
+# promtool takes the spec of a PrometheusRule, and not the object.
+.PHONY: test-alerts
+test-alerts: $(PROMTOOL) ## Evaluate the alerts on made-up series, with promtool.
+	mkdir -p bin; sed '1,/^spec:/d' config/components/prometheus/rules.yaml >bin/alerts.yaml
+	$(PROMTOOL) check rules bin/alerts.yaml
+	$(PROMTOOL) test rules config/components/prometheus/rules_test.yaml
+
 # A manager that finds a race exits, which fails its suite.
 .PHONY: test-race
 test-race: export CGO_ENABLED = 1
@@ -182,6 +192,11 @@ bench-latency: bin/sandbox ## Time an apply to its first response, in the runnin
 .PHONY: bench-throughput
 bench-throughput: bin/sandbox ## Measure TCP throughput through a proxy of each networking mode (Linux, root).
 	$(call in-any-sandbox,go run ./test/bench/throughput $(BENCHFLAGS))
+
+.PHONY: bench-gateway
+bench-gateway: bin/sandbox $(TRAEFIK) ## Compare the router with Traefik behind the same proxy: new routes, load, memory and loss (Linux, root).
+	go test -run='^$$' -bench=Match -count=3 ./internal/router
+	$(call in-any-sandbox,go run ./test/bench/gateway -traefik=$(TRAEFIK) $(BENCHFLAGS))
 
 .PHONY: bench-nameserver
 bench-nameserver: bin/nameserver $(PEER_NAMESERVER) $(COREDNS) ## Compare the nameserver with Tailscale's and CoreDNS under dnsperf (Linux).
@@ -271,8 +286,17 @@ $(PEER_NAMESERVER): export GOTOOLCHAIN = go1.27.4
 $(PEER_NAMESERVER):
 	$(call go-install,tailscale.com/cmd/k8s-nameserver,$(PEER_NAMESERVER_VERSION))
 bin/coredns-$(COREDNS_VERSION)/bin/coredns:
-	@command -v micromamba >/dev/null || { echo "micromamba is needed to install CoreDNS: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html, or set COREDNS to a binary."; exit 1; }
-	micromamba create --yes --quiet --prefix "$(CURDIR)/bin/coredns-$(COREDNS_VERSION)" --override-channels --channel conda-forge coredns=$(COREDNS_VERSION)
+	$(call conda-install,coredns,$(COREDNS_VERSION),COREDNS)
+bin/promtool:
+	hack/debian-program.sh prometheus $@
+bin/traefik-$(TRAEFIK_VERSION)/bin/traefik:
+	$(call conda-install,traefik,$(TRAEFIK_VERSION),TRAEFIK)
+
+# conda-install installs version $2 of package $1 from conda-forge. $3 is the variable that can name another build.
+define conda-install
+@command -v micromamba >/dev/null || { echo "micromamba is needed to install $1: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html, or set $3 to a binary."; exit 1; }
+micromamba create --yes --quiet --prefix "$(CURDIR)/bin/$1-$2" --override-channels --channel conda-forge $1=$2
+endef
 
 # build-image runs the container tool's command $1 on the Dockerfile.
 define build-image

@@ -47,6 +47,7 @@ var _ = Describe("The manual", func() {
 	BeforeEach(func() { pages = contents("../README.md", "../docs/*.md") })
 
 	It("has only YAML examples that the API server and the webhooks accept", func() {
+		env.EnableGatewayAPI()
 		config := filepath.Join(GinkgoT().TempDir(), "config")
 		Expect(os.CopyFS(config, os.DirFS("../config"))).To(Succeed())
 		overlay, examples := filepath.Join(config, "overlays", "mine"), 0

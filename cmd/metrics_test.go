@@ -118,6 +118,9 @@ var _ = Describe("The metrics", func() {
 			labelsOf[string(sample.Metric[model.MetricNameLabel])] = labels
 		}
 		for _, query := range queries() {
+			if strings.Contains(query, "tailnet_router_") {
+				continue // The router's own tests check these.
+			}
 			names, known := word.FindAllString(notNames.ReplaceAllString(query, " "), -1), sets.New[string]()
 			for _, name := range names {
 				if labels, exported := labelsOf[name]; exported {

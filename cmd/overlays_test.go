@@ -63,6 +63,7 @@ var _ = Describe("The overlays", func() {
 		"apiserver-proxy":   fixture.Mention("- impersonate", "name: kube-apiserver-auth-proxy\n"),
 		"cert-manager":      fixture.Mention("--webhook-cert-path=/etc/webhook", "mountPath: /etc/webhook", "cert-manager.io/inject-ca-from", "kind: Certificate"),
 		"development":       fixture.Mention("--zap-devel"),
+		"gateway-api":       fixture.Mention("name: OPERATOR_GATEWAY_API", "- httproutes/status", "has-nginx-annotation", "name: ingress.proxy.tailscale.com"),
 		"native":            And(fixture.Mention("name: proxygroups.proxy.tailscale.com\n"), Not(ContainSubstring("    group: tailscale.com\n"))),
 		"openshift":         fixture.Mention("--omit-run-as-user", "endpointslices/restricted", "name: system:serviceaccounts:tailscale\n"),
 		"production":        fixture.Mention("DoNotSchedule", upstreamCRD, "    group: tailscale.com\n"),

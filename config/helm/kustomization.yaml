@@ -4,9 +4,9 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - ../default
-- ../components/gateway-api/rbac
 - ../components/openshift/rbac
 components:
 - ../components/apiserver-proxy
 - ../components/cluster-dns
+- ../components/gateway-api/access
 - ../components/tenant-roles

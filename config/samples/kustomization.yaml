@@ -20,7 +20,7 @@ resources:
 - proxy_v1alpha1_proxygrouppolicy.yaml
 # Left out: service_capabilities.yaml needs a kubelet that allows its sysctls, and proxy_v1alpha1_tailnet.yaml needs
 # the credentials of a second tailnet.
-# So is proxygroup_apiserver.yaml, which needs the component apiserver-proxy.
+# So are proxygroup_apiserver.yaml and gateway/, which need the components apiserver-proxy and gateway-api.
 # So are proxy_v1alpha1_recorder.yaml and proxy_v1alpha1_peerrelay.yaml, which need tags and grants in the tailnet policy,
 # and the second a cloud load balancer.
 # +kubebuilder:scaffold:manifestskustomizesamples

@@ -10,6 +10,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -215,6 +217,17 @@ tailnet_router_requests_total{code="4xx",route="Gateway/edge/corp"} 2
 	r.Eventually(requests(`tailnet_router_requests_total{code="2xx",route="HTTPRoute/shop/web"} 1
 tailnet_router_requests_total{code="4xx",route="HTTPRoute/shop/web"} 1
 `)).Should(Succeed())
+	families, err := r.metrics.Gather()
+	r.Expect(err).NotTo(HaveOccurred())
+	for _, file := range []string{"rules.yaml", "tailnet-operator.json"} {
+		text, err := os.ReadFile("../../config/components/prometheus/" + file)
+		names := regexp.MustCompile(`tailnet_router_\w+`).FindAllString(string(text), -1)
+		r.Expect(names, err).NotTo(BeEmpty())
+		for _, name := range names {
+			r.Expect(families).To(ContainElement(HaveField("GetName()", strings.TrimSuffix(name, "_bucket"))), file)
+		}
+	}
+
 	r.Load(nil, []string{"HTTPRoute/shop/web"})
 	r.Expect(requests("")()).To(Succeed(), "a route's series go with it")
 }

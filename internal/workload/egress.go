@@ -70,7 +70,9 @@ func (f DesiredFleet) LacksPreStopHook() bool {
 
 // HasPreStopHook reports whether a Pod has the hook of addPreStopHook, and so answers on HealthPort.
 func HasPreStopHook(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == ProxyContainer && c.Lifecycle != nil })
+	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
+		return c.Name == ProxyContainer && c.Lifecycle != nil && c.Lifecycle.PreStop != nil && c.Lifecycle.PreStop.HTTPGet != nil
+	})
 }
 
 // EgressName returns the name of the Service through which a group carries the user's Service o. It is the same for

@@ -58,7 +58,10 @@ func inSandbox(ctx context.Context) (err error) {
 		return err
 	}
 	t.step("Fetching each page from the laptop, over WireGuard")
-	return fetchPages(ctx, cluster, all)
+	if err := fetchPages(ctx, cluster, all); err != nil {
+		return err
+	}
+	return t.showGateway(ctx, cluster)
 }
 
 func fetchPages(ctx context.Context, cluster *rig.Rig, all []samples.Sample) error {

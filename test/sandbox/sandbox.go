@@ -38,6 +38,8 @@ const (
 	EchoImage = images.EchoRepository + ":sandbox"
 	// EchoBasicImage answers HTTP, gRPC or TCP, as its environment says. It is the backend of Gateway API's conformance suite.
 	EchoBasicImage = images.EchoBasicRepository + ":sandbox"
+	// ProgramsOnNode is where a node sees Sandbox.Programs.
+	ProgramsOnNode = layout.ToolsMount + "/bin"
 	// APIURL is the base URL of the admin API and the control plane.
 	APIURL = layout.TailnetURL
 	// APIToken is a bearer token for the admin API, with every scope.

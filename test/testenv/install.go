@@ -38,7 +38,7 @@ func (e *Env) install(ctx context.Context) error {
 		return err
 	}
 	if e.options.GatewayAPI {
-		if err := e.installGatewayAPI(ctx); err != nil {
+		if err := e.InstallGatewayAPI(ctx); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ package testenv
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"maps"
 	"strings"
@@ -19,25 +18,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/routetable"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 	"github.com/tailnet-operator/tailnet-operator/test/fakeproxy"
-	"github.com/tailnet-operator/tailnet-operator/test/gatewayapi"
 )
-
-// InstallGatewayCRDs applies the standard CRDs of Gateway API.
-func (e *Env) InstallGatewayCRDs(ctx context.Context) error {
-	files, err := gatewayapi.Standard.CRDs(ctx, ".")
-	if err != nil {
-		return err
-	}
-	if _, _, err := e.Kubectl("", "apply", "--server-side", "-f", strings.Join(files, ",")); err != nil {
-		return err
-	}
-	return e.awaitCustomKinds(ctx)
-}
-
-func (e *Env) installGatewayAPI(ctx context.Context) error {
-	_, _, err := e.Kubectl("", "apply", "--server-side", "-k", "config/components/gateway-api/rbac")
-	return errors.Join(err, e.InstallGatewayCRDs(ctx))
-}
 
 // Routers stands in for the router of each Pod. Each runs the router's own feed, as the ServiceAccount of its token, and
 // opens no socket.

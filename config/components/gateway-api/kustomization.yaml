@@ -2,7 +2,7 @@
 # namespace. That is why this is not on by default. Gateway API's own CRDs are not part of it. See docs/gateway.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-resources:
-- rbac
+components:
+- access
 patches:
 - path: manager.yaml

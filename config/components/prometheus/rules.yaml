@@ -76,3 +76,35 @@ spec:
       annotations:
         summary: The certificate of {{ $labels.domain }} expires in {{ $value | humanizeDuration }}.
         description: The {{ with $labels.proxy_group }}first replica of ProxyGroup {{ . }}{{ else }}proxy of its Ingress{{ end }} has not renewed it. Its log says why.
+    - alert: TailnetAccessPolicyNotEnforced
+      expr: sum(tailnet_operator_objects{kind="AccessPolicy", reason="NotEnforced"}) > 0
+      for: 1m
+      labels: {severity: critical}
+      annotations:
+        summary: '{{ $value }} AccessPolicies have a target that they do not protect.'
+        description: Traffic reaches the target without passing a router. `kubectl get accesspolicies -A` shows which, and its Ready condition gives the fix.
+  - name: tailnet-router
+    rules:
+    - alert: TailnetRouteFailing
+      expr: |
+        sum by (route) (rate(tailnet_router_requests_total{code="5xx"}[5m]))
+          / (sum by (route) (rate(tailnet_router_requests_total[5m])) > 0.1) > 0.05
+      for: 10m
+      labels: {severity: warning}
+      annotations:
+        summary: '{{ $value | humanizePercentage }} of the requests for {{ $labels.route }} get a 5xx.'
+        description: The route's status names a backend that is invalid, and the router's access log has the cause of each 502 and 504.
+    - alert: TailnetRouteSlow
+      expr: histogram_quantile(0.5, sum by (route, le) (rate(tailnet_router_request_duration_seconds_bucket[5m]))) > 2.5
+      for: 15m
+      labels: {severity: info}
+      annotations:
+        summary: Half of the requests for {{ $labels.route }} take over 2.5 s.
+        description: The time runs until the end of the response, so silence this for a route of downloads or event streams.
+    - alert: TailnetRouterFull
+      expr: sum by (pod) (rate(tailnet_router_connections_refused_total[5m])) > 0
+      for: 5m
+      labels: {severity: warning}
+      annotations:
+        summary: The router of {{ $labels.pod }} turns connections away.
+        description: One caller has 2,048 connections open, or all have 16,384. The access log shows who calls most.

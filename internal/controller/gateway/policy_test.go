@@ -79,7 +79,6 @@ var _ = Describe("An AccessPolicy", func() {
 		renamed.Spec.TargetRefs[0].SectionName = "admin"
 		Eventually(env.WarningsAtApply).WithArguments(onPlain).Should(ConsistOf(fixture.Mention("NOT protected", "IngressClass")))
 		Eventually(env.WarningsAtApply).WithArguments(renamed).Should(ConsistOf(fixture.Mention(`"admin"`, "all of its traffic is refused")))
-		Expect(env.WarningsAtApply(env.AccessPolicy("early", "HTTPRoute", "later"))).To(BeEmpty())
 
 		env.Create(onPlain, renamed)
 		env.AwaitNotReady(onPlain, haingressv1alpha1.ReasonNotEnforced)

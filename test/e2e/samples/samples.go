@@ -30,6 +30,9 @@ import (
 // Directory holds the samples, relative to the top of the repository.
 const Directory = "config/samples"
 
+// GatewayDirectory holds those that need Gateway API.
+const GatewayDirectory = Directory + "/gateway"
+
 // Sample is an object that the operator acts on.
 type Sample struct {
 	// FQDN and URL are where the sandbox's tailnet reaches the sample, if it does.

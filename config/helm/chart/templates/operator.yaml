@@ -60,6 +60,12 @@
   {{- $_ := set $metadata "namespace" $v.proxyConfig.namespace }}
 {{- end }}
 
+{{- if and (eq $object.kind "ValidatingWebhookConfiguration") (not $v.gatewayAPI.enabled) }}
+  {{- $kept := list }}
+  {{- range $object.webhooks }}{{ if ne .name "nginx-ingress.proxy.tailscale.com" }}{{ $kept = append $kept . }}{{ end }}{{ end }}
+  {{- $_ := set $object "webhooks" $kept }}
+{{- end }}
+
 {{- if $wanted }}
 ---
 {{ toYaml $object }}
