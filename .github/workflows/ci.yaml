@@ -24,6 +24,7 @@ jobs:
         targets:
         - lint verify-generated verify-compatibility
         - test
+        - test-alerts
         - test-race-quick
     steps:
     - uses: actions/checkout@v5

@@ -15,6 +15,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
+	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/internal/workload"
 	"github.com/tailnet-operator/tailnet-operator/test/faketailnet"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
@@ -106,6 +107,23 @@ var _ = Describe("A Gateway", func() {
 		Eventually(env.Conditions(s.class)).Should(fixture.HaveCondition("Accepted", metav1.ConditionFalse, "InvalidParameters", "router: {}"))
 		Eventually(s.group.Secrets).ShouldNot(ContainElement(Satisfy(workload.IsForRouters)))
 		Expect(s.onTailnet()).NotTo(BeZero())
+	})
+
+	It("is held to its namespace's ProxyGroupPolicy", func() {
+		s := newSite()
+		limits := &proxyv1alpha1.ProxyGroupPolicy{
+			ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: "limits"},
+			Spec:       proxyv1alpha1.ProxyGroupPolicySpec{Ingress: []proxyv1alpha1.AllowedName{proxyv1alpha1.AnyName}},
+		}
+		limits.Spec.Hostnames = append(limits.Spec.Hostnames, "shop-*")
+		env.Create(limits)
+		env.AwaitReady(limits)
+		env.Create(s.gateway)
+		Eventually(env.Conditions(s.gateway)).Should(fixture.HaveCondition("Programmed", metav1.ConditionFalse, "AddressNotAssigned", "shop-*"))
+		Expect(s.onTailnet()).To(BeZero())
+
+		env.Annotate(s.gateway, "tailscale.com/hostname", "shop-"+env.Namespace)
+		env.AwaitProgrammed(s.gateway)
 	})
 
 	It("reports a table that cannot be stored", func() {

@@ -20,10 +20,10 @@ import (
 )
 
 type options struct {
-	routes, rounds int
-	duration       time.Duration
-	only           string
-	traefik, chart string
+	routes, rounds, peerBursts int
+	duration                   time.Duration
+	only                       string
+	traefik, chart             string
 }
 
 // steps are what -only chooses from.
@@ -35,6 +35,7 @@ func main() {
 	var o options
 	flag.IntVar(&o.routes, "routes", 5000, "How many routes to apply at once.")
 	flag.IntVar(&o.rounds, "rounds", 3, "How often to measure each thing.")
+	flag.IntVar(&o.peerBursts, "peer-bursts", 1, "How often to apply the routes for the peer, which takes it a fifth of a second each.")
 	flag.DurationVar(&o.duration, "duration", 5*time.Second, "How long each load lasts.")
 	flag.StringVar(&o.only, "only", strings.Join(steps, ","), "The steps to run.")
 	flag.StringVar(&o.traefik, "traefik", "", "The peer's binary. Empty measures only the router.")
@@ -50,8 +51,8 @@ func main() {
 }
 
 func run(ctx context.Context, o options) (err error) {
-	if o.routes < 1 || o.rounds < 1 || o.duration < time.Second {
-		return errors.New("-routes and -rounds must be at least 1, and -duration at least 1s")
+	if o.routes < 1 || o.rounds < 1 || o.peerBursts < 1 || o.duration < time.Second {
+		return errors.New("-routes, -rounds and -peer-bursts must be at least 1, and -duration at least 1s")
 	}
 	for step := range strings.SplitSeq(o.only, ",") {
 		if !slices.Contains(steps, step) {
@@ -103,14 +104,18 @@ func (s *stage) measureApart(ctx context.Context, c *contender) error {
 	if err := s.runPeer(ctx, c.name == peer); err != nil {
 		return err
 	}
-	for range s.rounds {
+	rounds := s.rounds
+	if c.name == peer {
+		rounds = s.peerBursts
+	}
+	for range rounds {
 		if s.wants("restart") && c.name != peer {
 			if err := s.measureRestart(ctx, c); err != nil {
 				return err
 			}
 		}
 		if s.wants("routes") && c.gateway != nil {
-			if err := s.measureRoutes(ctx, c); err != nil {
+			if err := s.measureRoutes(ctx, c, max(singlesPerRound*s.rounds/rounds, 1)); err != nil {
 				return err
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,12 +25,12 @@ import (
 const (
 	// clients is how many requests are under way at once, to the API server or to a contender.
 	clients = 16
-	// singles is how many routes are timed in each round, beside none and beside many.
-	singles = 5
+	// singlesPerRound is how many routes are timed one at a time, beside none and beside many.
+	singlesPerRound = 3
 	// rest precedes a single route. It is longer than the pause that the peer makes after a change.
 	rest = 5 * time.Second
 	// patience ends a wait for routes.
-	patience = 20 * time.Minute
+	patience = 40 * time.Minute
 )
 
 // timed labels the routes that a round creates.
@@ -54,7 +55,7 @@ func await(ctx context.Context, v rig.Visitor, name string, answers bool) error 
 }
 
 // measureRoutes is one round. It ends with none of its routes.
-func (s *stage) measureRoutes(ctx context.Context, c *contender) (err error) {
+func (s *stage) measureRoutes(ctx context.Context, c *contender, singles int) (err error) {
 	v := s.visitor(c, true)
 	defer v.CloseIdleConnections()
 	defer func() {
@@ -62,13 +63,13 @@ func (s *stage) measureRoutes(ctx context.Context, c *contender) (err error) {
 		err = errors.Join(err, s.removeRoutes(ctx), await(ctx, v, "beside-0", false), await(ctx, v, fmt.Sprint("app-", s.routes-1), false))
 	}()
 
-	if err := s.timeSingles(ctx, c, v, "alone", firstAlone); err != nil {
+	if err := s.timeSingles(ctx, c, v, singles, "alone", firstAlone); err != nil {
 		return err
 	}
 	if err := s.timeBurst(ctx, c, v); err != nil {
 		return err
 	}
-	if err := s.timeSingles(ctx, c, v, "beside", firstBeside); err != nil {
+	if err := s.timeSingles(ctx, c, v, singles, "beside", firstBeside); err != nil {
 		return err
 	}
 	if err := s.countLossInChurn(ctx, c); err != nil {
@@ -89,7 +90,7 @@ func (s *stage) removeRoutes(ctx context.Context) error {
 	return errors.Join(err, last)
 }
 
-func (s *stage) timeSingles(ctx context.Context, c *contender, v rig.Visitor, prefix string, m measure) error {
+func (s *stage) timeSingles(ctx context.Context, c *contender, v rig.Visitor, singles int, prefix string, m measure) error {
 	for i := range singles {
 		time.Sleep(rest)
 		route := s.route(c, fmt.Sprint(prefix, "-", i))
@@ -136,7 +137,7 @@ func (s *stage) timeBurst(ctx context.Context, c *contender, v rig.Visitor) erro
 	return nil
 }
 
-// awaitStatuses returns once every route so far is Accepted. A watch costs the API server less than repeated lists.
+// awaitStatuses returns once every route of the burst is Accepted. A watch costs the API server less than repeated lists.
 func (s *stage) awaitStatuses(ctx context.Context) error {
 	accepted := sets.New[string]()
 	for ctx.Err() == nil {
@@ -147,7 +148,7 @@ func (s *stage) awaitStatuses(ctx context.Context) error {
 		for event := range watch.ResultChan() {
 			if route, ok := event.Object.(*gatewayv1.HTTPRoute); ok && slices.ContainsFunc(route.Status.Parents, func(p gatewayv1.RouteParentStatus) bool {
 				return apimeta.IsStatusConditionTrue(p.Conditions, string(gatewayv1.RouteConditionAccepted))
-			}) && accepted.Insert(route.Name).Len() == singles+s.routes {
+			}) && strings.HasPrefix(route.Name, "app-") && accepted.Insert(route.Name).Len() == s.routes {
 				watch.Stop()
 				return nil
 			}
