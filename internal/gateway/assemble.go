@@ -4,104 +4,72 @@
 package gateway
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	proxyv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/proxy/v1alpha1"
-	"github.com/tailnet-operator/tailnet-operator/internal/routetable"
 	"github.com/tailnet-operator/tailnet-operator/internal/tenancy"
 )
 
 // MaxRoutes is how many routes and Ingresses a Gateway takes.
 const MaxRoutes = 10000
 
-// Table is what the routers of one ProxyGroup serve. A line that has not changed is the same pointer as before.
-type Table struct {
-	Parts [routetable.Parts][]*routetable.Line
+// assembly is one filling of the tables.
+type assembly struct {
+	*Translator
+	limits tenancy.RouteLimits
+	alsoOn map[Key][]string
+	drafts map[string]*draft
 }
 
-// draft is a Table that is being filled.
-type draft struct {
-	Table
-	group string
-	sizes [routetable.Parts]int
-	// shares divides each part among the namespaces, and routes counts their routes.
-	shares [routetable.Parts]*tenancy.Shares
-	routes *tenancy.Shares
-	// certificates has the names of those that are in the table.
-	certificates map[string]bool
-}
-
-func newDraft(group string, limits tenancy.RouteLimits) *draft {
-	d := &draft{group: group, routes: tenancy.NewShares(group, tenancy.Load{}, limits), certificates: map[string]bool{}}
-	for i := range d.shares {
-		d.shares[i] = tenancy.NewShares(group, tenancy.Load{Bytes: routetable.PartSize}, nil)
-	}
-	return d
-}
-
-// add puts a line in the table, if there is room. The share of its namespace limits only a newcomer.
-func (d *draft) add(namespace string, line *routetable.Line, newcomer bool) error {
-	load := tenancy.Load{Bytes: len(line.Text)}
-	if d.sizes[line.Part]+load.Bytes > routetable.PartSize {
-		return fmt.Errorf("the route table of ProxyGroup %q is full; use a Gateway on another group", d.group)
-	}
-	if !newcomer {
-		d.shares[line.Part].Count(namespace, load)
-	} else if d.shares[line.Part].Grow(namespace, tenancy.Load{}, load) != nil {
-		return fmt.Errorf("namespace %q would pass its share of the route table of ProxyGroup %q; remove some of its routes, or use a Gateway on another group",
-			namespace, d.group)
-	}
-	d.sizes[line.Part] += load.Bytes
-	d.Parts[line.Part] = append(d.Parts[line.Part], line)
-	return nil
-}
-
-func (d *draft) addCertificate(namespace string, line *routetable.Line, newcomer bool) error {
-	if d.certificates[line.Name] {
-		return nil
-	}
-	err := d.add(namespace, line, newcomer)
-	d.certificates[line.Name] = err == nil
-	return err
-}
-
-// assemble puts the translations in the tables of their groups. The Gateways come first, then the routes that are already
-// served, and then the others, oldest first. So at a limit only a route that is new, or has grown, is refused.
-func (t *Translator) assemble(alsoOn map[Key]string) map[string]*Table {
-	var policies []proxyv1alpha1.ProxyGroupPolicy
+// assemble puts the translations in the tables of their groups. What is already served comes first, and then what is new
+// or has grown, oldest first. So at a limit only that is refused.
+func (t *Translator) assemble(alsoOn map[Key][]string) map[string]*Table {
+	var limits []proxyv1alpha1.ProxyGroupPolicy
 	for obj := range each[*proxyv1alpha1.ProxyGroupPolicy](t.lists, Key{Kind: KindProxyGroupPolicy}) {
-		policies = append(policies, *obj)
+		limits = append(limits, *obj)
 	}
-	limits, drafts, tables := tenancy.RouteLimitsOf(policies), map[string]*draft{}, map[string]*Table{}
+	a := assembly{Translator: t, limits: tenancy.RouteLimitsOf(limits), alsoOn: alsoOn, drafts: map[string]*draft{}}
+
+	var grownGateways []*gateway
 	for _, g := range t.oldestGateways {
-		g.reset()
-		for _, group := range slices.Compact([]string{g.group, cmp.Or(alsoOn[g.key], g.group)}) {
-			if g.line == nil {
-				break
-			}
-			if drafts[group] == nil {
-				drafts[group] = newDraft(group, limits)
-				tables[group] = &drafts[group].Table
-			}
-			g.addTo(drafts[group])
+		if g.reset(); g.line != nil && (t.held.exceeded(g.line) || t.held.exceeded(g.certificates...)) {
+			grownGateways = append(grownGateways, g)
+		} else if g.line != nil {
+			a.placeGateway(g, false)
 		}
+	}
+	var waiting, grown, fresh []*route
+	for _, r := range t.oldestRoutes {
+		switch {
+		case r.line != nil && !r.isCounted():
+			fresh = append(fresh, r)
+		case r.hasGrown():
+			grown = append(grown, r)
+		case slices.ContainsFunc(r.gateways, func(g *gateway) bool { return slices.Contains(grownGateways, g) }):
+			waiting = append(waiting, r)
+		default:
+			a.placeRoute(r, false)
+		}
+	}
+	a.placePolicies(false)
+
+	for _, g := range grownGateways {
+		a.placeGateway(g, true)
+	}
+	for _, r := range waiting {
+		a.placeRoute(r, false)
+	}
+	a.placePolicies(true)
+	for _, r := range slices.Concat(grown, fresh) {
+		a.placeRoute(r, true)
 	}
 
-	var newcomers []*route
-	for _, r := range t.oldestRoutes {
-		if r.line != nil && len(r.line.Text) > r.held {
-			newcomers = append(newcomers, r)
-		} else {
-			t.place(r, false)
-		}
-	}
-	// A route that has only grown keeps its place in the counts.
-	slices.SortStableFunc(newcomers, func(a, b *route) int { return min(b.held, 1) - min(a.held, 1) })
-	for _, r := range newcomers {
-		t.place(r, true)
+	t.held.renew(a.drafts)
+	tables := map[string]*Table{}
+	for group, d := range a.drafts {
+		tables[group] = &d.Table
 	}
 	return tables
 }
@@ -115,24 +83,63 @@ func (g *gateway) reset() {
 	}
 }
 
-func (g *gateway) addTo(d *draft) {
-	if g.unplaced[g.line.Name] = d.add(g.key.Namespace, g.line, false); g.unplaced[g.line.Name] != nil {
-		return
-	}
-	g.drafts = append(g.drafts, d)
-	for _, line := range g.certificates {
-		g.unplaced[line.Name] = d.addCertificate(g.key.Namespace, line, true)
+func (a assembly) placeGateway(g *gateway, grown bool) {
+	for _, group := range slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(a.alsoOn[g.key]), g.group)))) {
+		if a.drafts[group] == nil {
+			a.drafts[group] = newDraft(group, a.limits)
+		}
+		d := a.drafts[group]
+		if g.unplaced[g.line.Name] = d.add(g.key.Namespace, g.line, grown && a.held.exceeded(g.line)); g.unplaced[g.line.Name] != nil {
+			continue
+		}
+		g.drafts = append(g.drafts, d)
+		for _, line := range g.certificates {
+			g.unplaced[line.Name] = d.addShared(g.key.Namespace, line, a.held.exceeded(line))
+		}
 	}
 }
 
-// place puts a route in the tables of its Gateways, and notes its status if that has changed.
-func (t *Translator) place(r *route, newcomer bool) {
-	var refusal string
-	if err := r.addToTables(newcomer); err != nil {
-		refusal = err.Error()
+// placePolicies puts each policy in the tables of the Gateways that have been placed. With grown it leaves none out.
+func (a assembly) placePolicies(grown bool) {
+	for _, p := range a.oldestPolicies {
+		if p.unplaced = nil; !grown && a.held.exceeded(p.line) {
+			continue
+		}
+		for _, d := range draftsOf(p.gateways) {
+			p.unplaced = errors.Join(p.unplaced, d.addShared(p.object.Namespace, p.line, a.held.exceeded(p.line)))
+		}
 	}
-	if r.held = 0; refusal == "" && r.line != nil && slices.ContainsFunc(r.gateways, func(g *gateway) bool { return len(g.drafts) > 0 }) {
-		r.held = len(r.line.Text)
+}
+
+func draftsOf(gateways []*gateway) []*draft {
+	if len(gateways) == 1 {
+		return gateways[0].drafts
+	}
+	var drafts []*draft
+	for _, g := range gateways {
+		for _, d := range g.drafts {
+			if !slices.Contains(drafts, d) {
+				drafts = append(drafts, d)
+			}
+		}
+	}
+	return drafts
+}
+
+// isCounted reports whether a route has had its place in the counts of routes, which it keeps if it grows.
+func (r *route) isCounted() bool { return r.translator.held[r.line.Name] > 0 }
+
+func (r *route) hasGrown() bool {
+	held := r.translator.held
+	return r.line != nil &&
+		(held.exceeded(r.line) || held.exceeded(r.certificates...) || slices.ContainsFunc(r.backends, func(b *backend) bool { return held.exceeded(b.line) }))
+}
+
+// placeRoute puts a route in the tables of its Gateways, and notes its status if that has changed.
+func (a assembly) placeRoute(r *route, grown bool) {
+	var refusal string
+	if err := r.addToTables(grown); err != nil {
+		refusal = err.Error()
 	}
 	if refusal == "" && !r.rejection.exists() {
 		for i, b := range r.bindings {
@@ -145,59 +152,53 @@ func (t *Translator) place(r *route, newcomer bool) {
 	}
 	if !r.reported || r.refusal != refusal {
 		r.reported, r.refusal = true, refusal
-		t.unreported[r.key] = r.status()
+		a.unreported[r.key] = r.status()
 	}
 }
 
-func (r *route) addToTables(newcomer bool) error {
-	if r.line == nil {
+func (r *route) addToTables(grown bool) (refusal error) {
+	if r.exposed = false; r.line == nil {
 		return nil
 	}
-	drafts := make([]*draft, 0, 2)
+	var crowded error
 	for _, g := range r.gateways {
-		if g.routes >= MaxRoutes && r.held == 0 {
-			return fmt.Errorf("%s has %d routes, which is the most; use another Gateway", g.key.Describe(), MaxRoutes)
-		}
-		for _, d := range g.drafts {
-			if !slices.Contains(drafts, d) {
-				drafts = append(drafts, d)
-			}
+		if g.routes >= MaxRoutes && !r.isCounted() {
+			crowded = fmt.Errorf("%s has %d routes, which is the most; use another Gateway", g.key.Describe(), MaxRoutes)
 		}
 	}
-	var errs []error
-	for _, d := range drafts {
-		if err := r.addTo(d, newcomer); err != nil {
-			errs = append(errs, err)
+	for _, d := range draftsOf(r.gateways) {
+		err := crowded
+		if err == nil {
+			err = r.addTo(d, grown)
+		}
+		if refusal = errors.Join(refusal, err); err != nil && r.stub != nil && d.add(r.key.Namespace, r.stub, r.translator.held.exceeded(r.stub)) != nil {
+			r.exposed = true
 		}
 	}
-	if len(errs) == 0 {
+	if refusal == nil {
 		for _, g := range r.gateways {
 			g.routes++
 		}
 	}
-	return errors.Join(errs...)
+	return refusal
 }
 
-func (r *route) addTo(d *draft, newcomer bool) error {
-	namespace, one := r.key.Namespace, tenancy.Load{Routes: 1}
-	if r.held > 0 {
+func (r *route) addTo(d *draft, grown bool) error {
+	namespace, one, held := r.key.Namespace, tenancy.Load{Routes: 1}, r.translator.held
+	if !grown || r.isCounted() {
 		d.routes.Count(namespace, one)
 	} else if err := d.routes.Grow(namespace, tenancy.Load{}, one); err != nil {
 		return err
 	}
 	for _, b := range r.backends {
-		if b.placedIn == d || (b.placedIn != nil && b.placedIn.group != d.group && slices.Contains(d.Parts[b.line.Part], b.line)) {
-			continue
-		}
-		if err := d.add(namespace, b.line, newcomer); err != nil {
+		if err := d.addShared(namespace, b.line, grown && held.exceeded(b.line)); err != nil {
 			return err
 		}
-		b.placedIn = d
 	}
 	for _, line := range r.certificates {
-		if err := d.addCertificate(namespace, line, newcomer); err != nil {
+		if err := d.addShared(namespace, line, grown && held.exceeded(line)); err != nil {
 			return err
 		}
 	}
-	return d.add(namespace, r.line, newcomer)
+	return d.add(namespace, r.line, grown && held.exceeded(r.line))
 }

@@ -5,6 +5,7 @@ package gateway
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -41,8 +42,6 @@ type backend struct {
 	policies []tlsPolicy
 	// users counts the routes that refer to it.
 	users int
-	// placedIn is the last table that it was put in.
-	placedIn *draft
 }
 
 // target resolves a backendRef. One that is invalid keeps its weight, so that its share of the traffic fails.
@@ -62,7 +61,13 @@ func (r *route) target(ref gatewayv1.BackendRef, dialect routetable.Dialect) rou
 
 // serviceTarget returns a target with no weight. dialect applies unless the port has an appProtocol.
 func (r *route) serviceTarget(service Key, ref intstr.IntOrString, dialect routetable.Dialect) routetable.Target {
-	port, err := findPort(get[*corev1.Service](r.reader, service), ref)
+	svc := get[*corev1.Service](r.reader, service)
+	port, err := findPort(svc, ref)
+	// The name could be that of another namespace's Service, which would pass both its ReferenceGrants and its policies.
+	if err == nil && svc.Spec.Type == corev1.ServiceTypeExternalName &&
+		slices.ContainsFunc(r.bindings, func(b *binding) bool { return b.parent.gateway.key.Namespace != service.Namespace }) {
+		err = errors.New("is an ExternalName, which only the Gateway's own namespace may have; create it there, with a ReferenceGrant")
+	}
 	if err != nil {
 		r.unresolved = cmp.Or(r.unresolved, problemOf(gatewayv1.RouteReasonBackendNotFound, "backend %s %v", service.Describe(), err))
 		return routetable.Target{}

@@ -41,59 +41,56 @@ func (t *Translator) noteCanary(key Key) {
 	}
 }
 
-// samePlace returns the backend that an Ingress of a class has for the host and path of p, if it has one.
-func samePlace(ing *networkingv1.Ingress, class string, p ingressPath) (networkingv1.IngressBackend, bool) {
-	if intent.ClassOf(ing) == class {
-		for _, own := range pathsOf(ing) {
-			if own.host == p.host && own.path == p.path {
-				return own.backend, true
-			}
-		}
-	}
-	return networkingv1.IngressBackend{}, false
+// canary is one path of a canary.
+type canary struct {
+	*nginx.Canary
+	key     Key
+	backend networkingv1.IngressBackend
 }
 
-// withCanary returns the rules that divide the requests of a primary's rule between it and its oldest canary, if any.
-func (r *route) withCanary(primary *networkingv1.Ingress, p ingressPath, rule routetable.Rule, dialect routetable.Dialect) []routetable.Rule {
-	canaries := r.dependOn(canariesIn(r.key.Namespace), func(key Key) []client.Object { return objectsOf(r.translator.canaries[key.Namespace]) })
-	for _, obj := range canaries.objects {
-		backend, found := samePlace(obj.(*networkingv1.Ingress), intent.ClassOf(primary), p)
-		if !found || len(rule.Targets) == 0 {
-			continue
-		}
-		settings := nginx.Parse(obj.GetAnnotations())
-		if settings.Refusal != nil {
-			continue
-		}
-		// Any request may go to the canary, so its policies apply to all.
-		rule.Policies = slices.Concat(rule.Policies, r.guardOf(KeyOf(KindIngress, obj), nil).Whole)
-		stable, canary := rule.Targets[0], r.ingressTarget(backend, dialect)
-		var rules []routetable.Rule
-		for _, choice := range settings.Canary.Choices {
-			chosen := rule
-			chosen.Matches, chosen.Targets = slices.Clone(rule.Matches), []routetable.Target{stable}
-			if chosen.Matches[0].Headers = []routetable.Field{choice.Header}; checkMatch(chosen.Matches[0]) != nil {
-				continue
+// canariesOf returns the oldest canary that the class of a primary has at each place.
+func (r *route) canariesOf(primary *networkingv1.Ingress) map[place]*canary {
+	found := map[place]*canary{}
+	for _, obj := range r.dependOn(canariesIn(r.key.Namespace), func(key Key) []client.Object { return objectsOf(r.translator.canaries[key.Namespace]) }).objects {
+		ing := obj.(*networkingv1.Ingress)
+		settings := nginx.Parse(ing.Annotations)
+		for _, p := range pathsOf(ing) {
+			if settings.Refusal == nil && intent.ClassOf(ing) == intent.ClassOf(primary) && found[p.place] == nil {
+				found[p.place] = &canary{settings.Canary, KeyOf(KindIngress, ing), p.backend}
 			}
-			if choice.Canary {
-				chosen.Targets[0] = canary
-			}
-			rules = append(rules, chosen)
 		}
-		stable.Weight, canary.Weight = settings.Canary.Total-settings.Canary.Weight, settings.Canary.Weight
-		rule.Targets = []routetable.Target{stable, canary}
-		return append(rules, rule)
 	}
-	return []routetable.Rule{rule}
+	return found
+}
+
+// withCanary returns the rules that divide the requests of a primary's rule between it and a canary.
+func (r *route) withCanary(c *canary, rule routetable.Rule, dialect routetable.Dialect) (rules []routetable.Rule) {
+	// Any request may go to the canary, so its policies apply to all.
+	rule.Policies = slices.Concat(rule.Policies, r.guardOf(c.key, nil).Whole)
+	stable, next := rule.Targets[0], r.ingressTarget(c.backend, dialect)
+	for _, choice := range c.Choices {
+		chosen := rule
+		chosen.Matches, chosen.Targets = slices.Clone(rule.Matches), []routetable.Target{stable}
+		if chosen.Matches[0].Headers = []routetable.Field{choice.Header}; checkMatch(chosen.Matches[0]) != nil {
+			continue
+		}
+		if choice.Canary {
+			chosen.Targets[0] = next
+		}
+		rules = append(rules, chosen)
+	}
+	stable.Weight, next.Weight = c.Total-c.Weight, c.Weight
+	rule.Targets = []routetable.Target{stable, next}
+	return append(rules, rule)
 }
 
 // checkCanary gives a canary its status. Its primary has its rules.
-func (r *route) checkCanary(canary *networkingv1.Ingress) {
-	paired := false
-	for _, p := range pathsOf(canary) {
+func (r *route) checkCanary(ing *networkingv1.Ingress) {
+	paired, primaries := false, r.primariesOf(ing)
+	for _, p := range pathsOf(ing) {
 		r.attach([]string{p.host})
 		r.ingressTarget(p.backend, routetable.HTTP1)
-		if r.hasPrimary(canary, p) {
+		if primaries[p.place] {
 			paired = true
 		} else {
 			r.warn("the path %q of the host %q is not served: no Ingress of this namespace and class that is not a canary has it", p.path, p.host)
@@ -104,11 +101,15 @@ func (r *route) checkCanary(canary *networkingv1.Ingress) {
 	}
 }
 
-func (r *route) hasPrimary(canary *networkingv1.Ingress, p ingressPath) bool {
+// primariesOf returns the places that the other Ingresses of a canary's namespace and class have.
+func (r *route) primariesOf(ing *networkingv1.Ingress) map[place]bool {
+	places := map[place]bool{}
 	for other := range each[*networkingv1.Ingress](r.reader, Key{KindIngress, r.key.Namespace, ""}) {
-		if _, found := samePlace(other, intent.ClassOf(canary), p); found && !nginx.IsCanary(other.Annotations) {
-			return true
+		if intent.ClassOf(other) == intent.ClassOf(ing) && !nginx.IsCanary(other.Annotations) {
+			for _, p := range pathsOf(other) {
+				places[p.place] = true
+			}
 		}
 	}
-	return false
+	return places
 }

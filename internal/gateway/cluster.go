@@ -9,6 +9,7 @@ import (
 	"iter"
 	"path"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -59,6 +60,13 @@ func KeyOf(kind Kind, obj client.Object) Key { return Key{kind, obj.GetNamespace
 
 // String returns the name of the object's entry in a route table.
 func (k Key) String() string { return string(k.Kind) + "/" + k.Namespace + "/" + k.Name }
+
+// ParseKey reads what String returned.
+func ParseKey(entry string) Key {
+	kind, rest, _ := strings.Cut(entry, "/")
+	namespace, name, _ := strings.Cut(rest, "/")
+	return Key{Kind(kind), namespace, name}
+}
 
 // Describe names the object for a message.
 func (k Key) Describe() string { return fmt.Sprintf("%s %q", k.Kind, path.Join(k.Namespace, k.Name)) }

@@ -158,6 +158,9 @@ func (g *gateway) encode() {
 			}
 			encoded.Listeners = append(encoded.Listeners, listener)
 		}
+		for _, l := range p.reserved {
+			encoded.Listeners = append(encoded.Listeners, routetable.Listener{ID: l.id, Protocol: p.listeners[0].protocol, Hostname: l.hostname})
+		}
 		entry.Ports = append(entry.Ports, encoded)
 	}
 	g.line = routetable.Entry{Name: g.key.String(), Gateway: entry}.Encode()

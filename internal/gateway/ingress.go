@@ -40,11 +40,16 @@ func (t *Translator) mayBeOnGateway(key Key) bool {
 	return found
 }
 
+// maxPaths bounds the time that one Ingress takes to translate.
+const maxPaths = 1000
+
+type place struct{ host, path string }
+
 // ingressPath is a path of an Ingress, on one host.
 type ingressPath struct {
-	host, path string
-	pathType   networkingv1.PathType
-	backend    networkingv1.IngressBackend
+	place
+	pathType networkingv1.PathType
+	backend  networkingv1.IngressBackend
 }
 
 // pathsOf returns the paths of an Ingress. Its default backend comes last, on each of its hosts.
@@ -53,7 +58,7 @@ func pathsOf(ing *networkingv1.Ingress) (paths []ingressPath) {
 	for _, rule := range ing.Spec.Rules {
 		hosts[rule.Host] = true
 		for _, p := range ptr.Deref(rule.HTTP, networkingv1.HTTPIngressRuleValue{}).Paths {
-			paths = append(paths, ingressPath{rule.Host, cmp.Or(p.Path, "/"), ptr.Deref(p.PathType, networkingv1.PathTypeImplementationSpecific), p.Backend})
+			paths = append(paths, ingressPath{place{rule.Host, cmp.Or(p.Path, "/")}, ptr.Deref(p.PathType, networkingv1.PathTypeImplementationSpecific), p.Backend})
 		}
 	}
 	if len(hosts) == 0 {
@@ -61,7 +66,7 @@ func pathsOf(ing *networkingv1.Ingress) (paths []ingressPath) {
 	}
 	for _, host := range slices.Sorted(maps.Keys(hosts)) {
 		if ing.Spec.DefaultBackend != nil {
-			paths = append(paths, ingressPath{host, "/", networkingv1.PathTypePrefix, *ing.Spec.DefaultBackend})
+			paths = append(paths, ingressPath{place{host, "/"}, networkingv1.PathTypePrefix, *ing.Spec.DefaultBackend})
 		}
 	}
 	return paths
@@ -84,14 +89,19 @@ func (r *route) ingressSites(ing *networkingv1.Ingress) (sites []routetable.Site
 	if settings.Refusal != nil {
 		// Its paths stay taken. Otherwise another Ingress for the host might serve them with no restriction.
 		r.rejection = problemOf(meta.ReasonInvalid, "it is not served: %v", settings.Refusal)
-		policies = []routetable.Policy{{Name: r.key.String()}}
+		policies = []routetable.PolicyRef{{Name: r.key.String(), Shut: true}}
+	}
+	paths := pathsOf(ing)
+	if len(paths) > maxPaths {
+		r.rejection = problemOf(meta.ReasonInvalid, "it has more than %d paths; split it", maxPaths)
+		return nil, true
 	}
 	if settings.Canary != nil {
 		r.checkCanary(ing)
 		return nil, true
 	}
 
-	paths := pathsOf(ing)
+	canaries := r.canariesOf(ing)
 	for i, first := range paths {
 		if slices.ContainsFunc(paths[:i], func(earlier ingressPath) bool { return earlier.host == first.host }) {
 			continue
@@ -104,7 +114,7 @@ func (r *route) ingressSites(ing *networkingv1.Ingress) (sites []routetable.Site
 		secure := r.secure(ing, first.host, &site)
 		for _, p := range paths[i:] {
 			if p.host == first.host {
-				site.Rules = append(site.Rules, r.ingressRules(ing, p, settings, policies)...)
+				site.Rules = append(site.Rules, r.ingressRules(p, settings, policies, canaries[p.place])...)
 			}
 		}
 		if settings.AppRoot != "" {
@@ -151,7 +161,7 @@ func (r *route) secure(ing *networkingv1.Ingress, host string, site *routetable.
 }
 
 // ingressRules returns the rule for a path, after those that send some of its requests to a canary.
-func (r *route) ingressRules(ing *networkingv1.Ingress, p ingressPath, settings nginx.Settings, policies []routetable.Policy) []routetable.Rule {
+func (r *route) ingressRules(p ingressPath, settings nginx.Settings, policies []routetable.PolicyRef, alternative *canary) []routetable.Rule {
 	match := routetable.Match{Path: p.path}
 	switch {
 	case p.pathType == networkingv1.PathTypeExact:
@@ -160,8 +170,11 @@ func (r *route) ingressRules(ing *networkingv1.Ingress, p ingressPath, settings 
 		// nginx anchors a pattern only at its start.
 		match.PathKind, match.Path = routetable.PathRegexp, "(?:"+strings.TrimPrefix(p.path, "^")+")(?s:.*)"
 		if err := checkMatch(match); err != nil {
-			r.invalid = append(r.invalid, "the path "+p.path+" is left out: "+err.Error())
-			return nil
+			r.invalid = append(r.invalid, "the path "+p.path+" is not served: "+err.Error())
+			if len(policies) == 0 {
+				return nil
+			}
+			return []routetable.Rule{{Matches: widen(routetable.Match{Path: p.path, PathKind: match.PathKind}), Policies: policies}}
 		}
 	}
 	rule := settings.Rule
@@ -172,7 +185,10 @@ func (r *route) ingressRules(ing *networkingv1.Ingress, p ingressPath, settings 
 	if rule.Filters.Redirect == nil {
 		rule.Targets = []routetable.Target{r.ingressTarget(p.backend, settings.Dialect)}
 	}
-	return r.withCanary(ing, p, rule, settings.Dialect)
+	if alternative == nil || len(rule.Targets) == 0 {
+		return []routetable.Rule{rule}
+	}
+	return r.withCanary(alternative, rule, settings.Dialect)
 }
 
 func (r *route) ingressTarget(backend networkingv1.IngressBackend, dialect routetable.Dialect) routetable.Target {

@@ -48,8 +48,10 @@ type listener struct {
 	certificates []*routetable.Line
 	// tailnet is set if it serves the tailnet's certificate.
 	tailnet  bool
-	policies []routetable.Policy
+	policies []routetable.PolicyRef
 
+	// reserved is set if it is not accepted, and keeps its hostname from the other listeners all the same.
+	reserved bool
 	// conflict and rejection keep it from being Accepted, and unresolved from having ResolvedRefs.
 	conflict, rejection, unresolved problem
 	// attached counts its routes, as of the last assembly of the tables.
@@ -65,9 +67,9 @@ func (l *listener) endsTLS() bool {
 
 // port has the accepted listeners with one number.
 type port struct {
-	listeners       []*listener
-	clientCAs       string
-	clientsOptional bool
+	listeners, reserved []*listener
+	clientCAs           string
+	clientsOptional     bool
 }
 
 func (p *port) wantsTailnetCertificate() bool {
@@ -99,6 +101,17 @@ func (t *Translator) addListeners(g *gateway) {
 			t.addParent(p, listeners, inherited)
 		}
 	}
+
+	// Another listener would serve the hostname of a protected one that is not accepted, without its policy.
+	for _, l := range own.listeners {
+		p := g.ports[l.Port]
+		if l.refusal().exists() && len(l.policies) > len(inherited) && (p == nil ||
+			!slices.ContainsFunc(slices.Concat(p.listeners, p.reserved), func(other *listener) bool { return other.hostname == l.hostname })) {
+			if l.reserved = true; p != nil {
+				p.reserved = append(p.reserved, l)
+			}
+		}
+	}
 }
 
 // OfListenerSet returns the Gateway that a ListenerSet asks to be part of.
@@ -111,7 +124,7 @@ func OfListenerSet(set *gatewayv1.ListenerSet) Key {
 }
 
 // addParent translates the listeners of a Gateway or a ListenerSet. It returns the policies that apply to all of them.
-func (t *Translator) addParent(p *parent, listeners []gatewayv1.Listener, inherited []routetable.Policy) []routetable.Policy {
+func (t *Translator) addParent(p *parent, listeners []gatewayv1.Listener, inherited []routetable.PolicyRef) []routetable.PolicyRef {
 	g := p.gateway
 	names := make([]string, len(listeners))
 	for i, spec := range listeners {

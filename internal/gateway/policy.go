@@ -5,9 +5,8 @@ package gateway
 
 import (
 	"cmp"
-	"iter"
+	"fmt"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,80 +15,54 @@ import (
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/intent"
+	"github.com/tailnet-operator/tailnet-operator/internal/nginx"
 	"github.com/tailnet-operator/tailnet-operator/internal/routetable"
 	"github.com/tailnet-operator/tailnet-operator/internal/validation"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// Guard is the AccessPolicies on one object.
-type Guard struct {
-	Whole     []routetable.Policy
-	BySection map[string][]routetable.Policy
-}
-
-// of returns the policies on a listener or a rule.
-func (g Guard) of(section string) []routetable.Policy {
-	return slices.Concat(g.Whole, g.BySection[section])
-}
-
-func (r *reader) guardOf(target Key, sections []string) Guard {
-	return GuardOf(each[*haingressv1alpha1.AccessPolicy](r, Key{KindAccessPolicy, target.Namespace, ""}), target, sections)
-}
-
-// GuardOf returns the policies on an object with some named sections. It fails closed. An invalid policy refuses
-// everyone, and so does one for a section that does not exist, on the whole object, since any section may be the one that
-// was renamed.
-func GuardOf(policies iter.Seq[*haingressv1alpha1.AccessPolicy], target Key, sections []string) Guard {
-	found := Guard{BySection: map[string][]routetable.Policy{}}
-	for obj := range policies {
-		for _, ref := range obj.Spec.TargetRefs {
-			switch {
-			case obj.Namespace != target.Namespace || !strings.EqualFold(ref.Name, target.Name) || !strings.EqualFold(ref.Kind, string(target.Kind)):
-			case ref.SectionName == "":
-				found.Whole = append(found.Whole, compile(obj))
-			case slices.Contains(sections, ref.SectionName):
-				found.BySection[ref.SectionName] = append(found.BySection[ref.SectionName], compile(obj))
-			default:
-				found.Whole = append(found.Whole, routetable.Policy{Name: KeyOf(KindAccessPolicy, obj).String()})
-			}
-		}
-	}
-	return found
-}
-
-func compile(obj *haingressv1alpha1.AccessPolicy) routetable.Policy {
-	compiled := routetable.Policy{Name: KeyOf(KindAccessPolicy, obj).String()}
-	if validation.CheckAccessPolicy(&obj.Spec).Err() != nil {
-		return compiled
-	}
-	compiled.Forward = obj.Spec.ForwardCapabilities
-	for _, callers := range obj.Spec.Allow {
-		for _, user := range callers.Users {
-			compiled.Users = append(compiled.Users, strings.ToLower(strings.TrimSpace(user)))
-		}
-		tags, _ := intent.ParseTags(strings.Join(callers.Tags, ",")) // They have been checked.
-		compiled.Tags = append(compiled.Tags, tags...)
-		if capability := callers.Capability; capability != nil {
-			compiled.Capabilities = append(compiled.Capabilities, routetable.Capability(*capability))
-		}
-	}
-	return compiled
-}
-
-// policy is the translation of an AccessPolicy into its status. What it does to traffic is part of its targets' translations.
+// policy is the translation of an AccessPolicy into its entry and its status. Its targets' translations refer to the entry.
 type policy struct {
 	*reader
 	object *haingressv1alpha1.AccessPolicy
+	line   *routetable.Line
 	status *Status
+	// gateways and routes are those of its targets.
+	gateways []*gateway
+	routes   []*route
+	// unplaced is why the last assembly of the tables had no room for it.
+	unplaced error
+}
+
+// currentStatus adds what the last assembly of the tables has found.
+func (p *policy) currentStatus() *Status {
+	var lapse problem
+	if i := slices.IndexFunc(p.routes, func(r *route) bool { return r.exposed }); i >= 0 {
+		lapse = unserved(p.routes[i].key.Describe())
+	} else if p.unplaced != nil {
+		lapse = problemOf(meta.ReasonProxyGroupFull, "it refuses everyone: %v", p.unplaced)
+	} else {
+		return p.status
+	}
+	status := *p.status
+	status.Verdict = verdict.Stall(meta.Reason(lapse.reason), "%s", lapse.message)
+	status.Parents = convertAll(status.Parents, func(on ParentStatus) ParentStatus {
+		return ParentStatus{Ref: on.Ref, Conditions: []metav1.Condition{lapse.condition(accepted, "")}}
+	})
+	return &status
+}
+
+func unserved(target string) problem {
+	return problemOf(haingressv1alpha1.ReasonNotEnforced, "%s is not served, so its requests are NOT protected if another takes them; its status says why", target)
 }
 
 func (t *Translator) refreshPolicies() {
 	before := t.policies
-	t.policies = make(map[Key]*policy, len(before))
+	t.policies, t.oldestPolicies = make(map[Key]*policy, len(before)), t.oldestPolicies[:0]
 	for listed := range each[*haingressv1alpha1.AccessPolicy](t.lists, Key{Kind: KindAccessPolicy}) {
 		key := KeyOf(KindAccessPolicy, listed)
 		if p := before[key]; p != nil && !p.stale() {
-			t.policies[key] = p
+			t.policies[key], t.oldestPolicies = p, append(t.oldestPolicies, p)
 			delete(before, key)
 			continue
 		}
@@ -104,7 +77,8 @@ func (t *Translator) refreshPolicies() {
 			p.release()
 			continue
 		}
-		p.status, t.policies[key] = t.policyStatus(p), p
+		p.line, p.status = routetable.Entry{Name: key.String(), Policy: Compile(p.object)}.Encode(), t.policyStatus(p)
+		t.policies[key], t.oldestPolicies = p, append(t.oldestPolicies, p)
 	}
 	for _, old := range before {
 		old.release()
@@ -125,8 +99,10 @@ func (t *Translator) policyStatus(p *policy) *Status {
 	}
 	var effects []effect
 	for _, ref := range p.object.Spec.TargetRefs {
-		for _, e := range t.effectsOn(p.reader, Key{Kind(ref.Kind), p.object.Namespace, ref.Name}, ref.SectionName) {
-			e.problem = cmp.Or(invalid, e.problem)
+		for _, e := range t.effectsOn(p, Key{Kind(ref.Kind), p.object.Namespace, ref.Name}, ref.SectionName) {
+			if e.reason != string(haingressv1alpha1.ReasonNotEnforced) {
+				e.problem = cmp.Or(invalid, e.problem)
+			}
 			if i := slices.IndexFunc(effects, func(other effect) bool { return other.ancestor == e.ancestor }); i >= 0 {
 				effects[i].problem = cmp.Or(effects[i].problem, e.problem)
 			} else {
@@ -148,36 +124,44 @@ func (t *Translator) policyStatus(p *policy) *Status {
 	return status
 }
 
-// effectsOn returns what a valid policy does to one of its targets.
-func (t *Translator) effectsOn(r *reader, target Key, section string) []effect {
+// effectsOn returns what a valid policy does to one of its targets, and notes that target in p.
+func (t *Translator) effectsOn(p *policy, target Key, section string) []effect {
 	if !slices.Contains(RouteKinds, target.Kind) && target.Kind != KindGateway && target.Kind != KindListenerSet {
 		return []effect{{ancestor: target}}
 	}
-	if get[client.Object](r, target) == nil {
+	if get[client.Object](p.reader, target) == nil {
 		return []effect{{target, problemOf(gatewayv1.PolicyReasonTargetNotFound, "%s does not exist; the policy applies as soon as a router serves it", target.Describe())}}
 	}
-	var effects []effect
+
+	var gateways []*gateway
 	var sections []string
-	r.dependOn(target.translation(), nil)
-	if p := t.findParent(r, target); p != nil {
-		effects, sections = []effect{{ancestor: p.gateway.key}}, convertAll(p.listeners, func(l *listener) string { return string(l.Name) })
-	} else if route := t.routes[target]; route != nil {
-		effects, sections = convertAll(route.bindings, func(b *binding) effect { return effect{ancestor: b.parent.gateway.key} }), route.ruleNames
+	var lapse problem
+	var elsewhere []effect
+	p.dependOn(target.translation(), nil)
+	if parent := t.findParent(p.reader, target); parent != nil {
+		gateways, sections = []*gateway{parent.gateway}, SectionsOf(parent.object)
+		for _, l := range parent.listeners {
+			if l.refusal().exists() && !l.reserved && (section == string(l.Name) || (section == "" && target.Kind == KindListenerSet)) {
+				lapse = unserved(fmt.Sprintf("listener %q of %s", l.Name, target.Describe()))
+			}
+		}
+	} else if r := t.routes[target]; r != nil {
+		gateways, sections, p.routes = convertAll(r.bindings, func(b *binding) *gateway { return b.parent.gateway }), r.ruleNames, append(p.routes, r)
+		if r.line == nil && !nginx.IsCanary(r.object.GetAnnotations()) {
+			lapse = unserved(target.Describe())
+		}
+		elsewhere = convertAll(r.foreign, func(other Key) effect {
+			return effect{other, problemOf(haingressv1alpha1.ReasonNotEnforced, "%s", notEnforcedOn(target, other))}
+		})
 	}
-	if len(effects) == 0 {
+	if len(gateways) == 0 {
 		return []effect{{target, problemOf(haingressv1alpha1.ReasonNotEnforced, "%s", notEnforced(target))}}
 	}
-	for i := range effects {
-		if section != "" && !slices.Contains(sections, section) {
-			effects[i].problem = problemOf(gatewayv1.PolicyReasonTargetNotFound, "%s", noSuchSection(target, section))
-		}
+	if section != "" && !slices.Contains(sections, section) {
+		lapse = cmp.Or(lapse, problemOf(gatewayv1.PolicyReasonTargetNotFound, "%s", noSuchSection(target, section)))
 	}
-	if route := t.routes[target]; route != nil {
-		for _, other := range route.foreign {
-			effects = append(effects, effect{other, problemOf(haingressv1alpha1.ReasonNotEnforced, "%s", notEnforcedOn(target, other))})
-		}
-	}
-	return effects
+	p.gateways = append(p.gateways, gateways...)
+	return append(convertAll(gateways, func(g *gateway) effect { return effect{g.key, lapse} }), elsewhere...)
 }
 
 // WithoutGatewayAPI returns the status of an AccessPolicy in a cluster whose operator does not serve Gateway API.

@@ -48,11 +48,12 @@ type route struct {
 	backends     []*backend
 	certificates []*routetable.Line
 
-	// held is the size of the entry that it has had in a table so far, or zero.
-	held int
 	// refusal is why the last assembly of the tables had no room for it.
 	refusal  string
 	reported bool
+	// stub, unless it is nil, then takes its place. exposed is set if there was no room for that either.
+	stub    *routetable.Line
+	exposed bool
 }
 
 // binding is the result of one parentRef.
@@ -104,9 +105,9 @@ func convertAll[From, To any](from []From, convert func(From) To) []To {
 type namedRule struct {
 	name *gatewayv1.SectionName
 	routetable.Rule
-	// invalid is why it answers with 500. unmatchable is set if it is left out, because none of its matches is valid.
-	invalid     error
-	unmatchable bool
+	// invalid is why it answers with 500. dropped has its matches that are invalid.
+	invalid error
+	dropped []routetable.Match
 }
 
 // oneSite translates a route of Gateway API. It reads the rules only if the route has a parent of the operator's.
@@ -131,7 +132,10 @@ func (r *route) oneSite(parents []gatewayv1.ParentReference, hostnames []gateway
 			r.invalid = append(r.invalid, fmt.Sprintf("spec.rules[%d]: %v", i, rule.invalid))
 			rule.Rule = routetable.Rule{Matches: rule.Matches}
 		}
-		if rule.Policies = guard.of(string(ptr.Deref(rule.name, ""))); !rule.unmatchable {
+		if rule.Policies = guard.of(string(ptr.Deref(rule.name, ""))); len(rule.Policies) > 0 {
+			rule.Matches = append(rule.Matches, slices.Concat(convertAll(rule.dropped, widen)...)...)
+		}
+		if len(rule.dropped) == 0 || len(rule.Matches) > 0 {
 			site.Rules = append(site.Rules, rule.Rule)
 		}
 	}
@@ -286,9 +290,13 @@ func (r *route) encode(sites []routetable.Site) {
 			}
 		}
 	}
-	r.line = routetable.Entry{Name: r.key.String(), Route: &routetable.Route{Created: r.object.GetCreationTimestamp().Unix(), Sites: sites}}.Encode()
+	entry := &routetable.Route{Created: r.object.GetCreationTimestamp().Unix(), Sites: sites}
+	r.line = routetable.Entry{Name: r.key.String(), Route: entry}.Encode()
+	if stub := stubOf(entry); stub != nil {
+		r.stub = routetable.Entry{Name: r.key.String() + " (no room)", Route: stub}.Encode()
+	}
 	if len(r.line.Text) > maxRouteSize || placements > maxPlacements {
 		r.line, r.rejection = nil, problemOf(gatewayv1.RouteReasonUnsupportedValue,
-			"with its policies it passes %d KiB, or %d matches on all its hostnames and listeners; split it", maxRouteSize>>10, maxPlacements)
+			"it passes %d KiB, or %d matches on all its hostnames and listeners; split it", maxRouteSize>>10, maxPlacements)
 	}
 }

@@ -90,11 +90,11 @@ func (rule *namedRule) setMatches(matches []routetable.Match) {
 	for _, match := range matches {
 		if err := checkMatch(match); err != nil {
 			rule.fail(err)
+			rule.dropped = append(rule.dropped, match)
 		} else {
 			rule.Matches = append(rule.Matches, match)
 		}
 	}
-	rule.unmatchable = len(matches) > 0 && len(rule.Matches) == 0
 }
 
 func checkMatch(match routetable.Match) error {

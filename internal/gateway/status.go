@@ -117,7 +117,7 @@ func (t *Translator) Statuses(confirmed Confirmation) map[Key]*Status {
 	}
 	t.tlsPolicyStatuses(current)
 	for key, p := range t.policies {
-		current[key] = p.status
+		current[key] = p.currentStatus()
 	}
 
 	changed := t.unreported
@@ -150,7 +150,7 @@ func (r *route) status() *Status {
 		conditions := []metav1.Condition{refused.condition(accepted, "it is a route of "+b.parent.key.Describe()), r.unresolved.condition(resolvedRefs, allResolved)}
 		if len(r.invalid) > 0 && !refused.exists() {
 			// Gateway API prescribes how the message starts.
-			dropped := problemOf(gatewayv1.RouteReasonUnsupportedValue, "Dropped Rule, whose requests get 500: %s", strings.Join(r.invalid, "; "))
+			dropped := problemOf(gatewayv1.RouteReasonUnsupportedValue, "Dropped Rule, whose requests get 500 if its matches are valid or it has a policy: %s", strings.Join(r.invalid, "; "))
 			conditions = append(conditions, dropped.holds(string(gatewayv1.RouteConditionPartiallyInvalid)))
 		}
 		status.Parents = append(status.Parents, ParentStatus{Ref: b.ref, Conditions: conditions})

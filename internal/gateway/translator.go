@@ -11,6 +11,7 @@ package gateway
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -42,13 +43,13 @@ type Translator struct {
 	oldestRoutes   []*route
 	backends       map[backendKey]*backend
 	policies       map[Key]*policy
+	oldestPolicies []*policy
 	// touched has the routes that may have appeared or gone.
 	touched map[Key]bool
 	// canaries has the Ingresses that are the canary of another, by namespace.
 	canaries map[string]map[Key]*networkingv1.Ingress
 
-	// held has the size of each route's entry in the tables as they were found, until the first Translate.
-	held map[string]int
+	held holdings
 	// reported has the last Status of each object that is not a route, and unreported the new ones of routes.
 	reported   map[Key]*Status
 	unreported map[Key]*Status
@@ -58,10 +59,11 @@ type Translator struct {
 // table, by name. At a limit, those keep their place.
 func NewTranslator(settings Settings, cluster Cluster, held map[string]int) *Translator {
 	t := &Translator{
-		settings: settings, cluster: cluster, cells: cells{}, held: held,
+		settings: settings, cluster: cluster, cells: cells{}, held: holdings{},
 		gateways: map[Key]*gateway{}, routes: map[Key]*route{}, backends: map[backendKey]*backend{}, policies: map[Key]*policy{},
 		touched: map[Key]bool{}, canaries: map[string]map[Key]*networkingv1.Ingress{}, reported: map[Key]*Status{}, unreported: map[Key]*Status{},
 	}
+	maps.Copy(t.held, held)
 	t.lists = t.newReader()
 	for _, kind := range RouteKinds {
 		t.touchAll(kind)
@@ -98,8 +100,8 @@ func (t *Translator) Invalidate(key Key) (matters bool) {
 // Translate brings the translation up to date. It returns the table of each ProxyGroup that has a Gateway, and whether
 // it has translated a Gateway or a route anew.
 //
-// alsoOn names, for a Gateway that is moving, the group that it is leaving. That keeps the Gateway in its table.
-func (t *Translator) Translate(alsoOn map[Key]string) (tables map[string]*Table, renewed bool) {
+// alsoOn names, for a Gateway that is moving, the groups that it is leaving. Those keep the Gateway in their tables.
+func (t *Translator) Translate(alsoOn map[Key][]string) (tables map[string]*Table, renewed bool) {
 	previous := t.lists
 	t.lists = t.newReader()
 	defer previous.release()
@@ -112,7 +114,6 @@ func (t *Translator) Translate(alsoOn map[Key]string) (tables map[string]*Table,
 		}
 	}
 	t.refreshPolicies()
-	t.held = nil
 	return t.assemble(alsoOn), renewed
 }
 
@@ -179,10 +180,9 @@ func (t *Translator) replaceRoute(key Key, old, next *route) {
 		return at
 	}
 	t.cells.expire(key.translation())
-	held := t.held[key.String()]
 	if old != nil {
 		at := position(old)
-		t.oldestRoutes, held = slices.Delete(t.oldestRoutes, at, at+1), old.held
+		t.oldestRoutes = slices.Delete(t.oldestRoutes, at, at+1)
 		t.releaseRoute(old)
 	}
 	if next == nil {
@@ -191,8 +191,8 @@ func (t *Translator) replaceRoute(key Key, old, next *route) {
 		return
 	}
 	// A place on one Gateway is none on another.
-	if old == nil || !slices.ContainsFunc(next.gateways, func(g *gateway) bool { return !old.isOn(g.key) }) {
-		next.held = held
+	if old != nil && slices.ContainsFunc(next.gateways, func(g *gateway) bool { return !old.isOn(g.key) }) {
+		delete(t.held, key.String())
 	}
 	t.routes[key], t.oldestRoutes = next, slices.Insert(t.oldestRoutes, position(next), next)
 }

@@ -8,10 +8,12 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -116,6 +118,41 @@ func TestPastTheLimitOnlyTheNewcomerIsRefused(t *testing.T) {
 	c.remove(keyOf(numbered(7)))
 	c.translate()
 	g.Expect(refused(c)).To(BeEmpty())
+}
+
+func TestWhatGrowsTakesNoPlaceFromAnotherNamespace(t *testing.T) {
+	const routes = 200
+	c := crowded(t, routes)
+	var later []client.Object
+	for i := range routes {
+		route := numbered(-i - 1) // These are older.
+		name := route.Name
+		route.Namespace, route.Spec.Rules[0].BackendRefs[0].Name = "greedy", gatewayv1.ObjectName(name)
+		metadata := metav1.ObjectMeta{Namespace: route.Namespace, Name: name}
+		c.set(route)
+		c.set(&corev1.Service{
+			TypeMeta: metav1.TypeMeta{Kind: "Service"}, ObjectMeta: metadata, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80, Protocol: "TCP"}}},
+		})
+		policy := &gatewayv1.BackendTLSPolicy{TypeMeta: metav1.TypeMeta{Kind: "BackendTLSPolicy"}, ObjectMeta: metadata}
+		policy.Spec.TargetRefs = []gatewayv1.LocalPolicyTargetReferenceWithSectionName{
+			{LocalPolicyTargetReference: gatewayv1.LocalPolicyTargetReference{Kind: "Service", Name: gatewayv1.ObjectName(name)}},
+		}
+		policy.Spec.Validation.Hostname = gatewayv1.PreciseHostname(strings.Repeat("x", 255<<10)) // As large as a bundle of CAs may be.
+		later = append(later, policy)
+	}
+	c.translate()
+	for _, policy := range later {
+		c.set(policy)
+	}
+	c.translate()
+
+	served := map[string]int{}
+	for _, line := range slices.Concat(c.tables["gateway"].Parts[:]...) {
+		if key := gateway.ParseKey(line.Name); key.Kind == gateway.KindHTTPRoute {
+			served[key.Namespace]++
+		}
+	}
+	NewWithT(t).Expect(served).To(And(HaveKeyWithValue("shop", routes), HaveKeyWithValue("greedy", BeNumerically("<", routes))))
 }
 
 func TestOneMoreRouteCostsTheSameBesideAnyNumber(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -61,11 +62,12 @@ func (c *Cluster) guardLinks(key gateway.Key, obj client.Object, only string) []
 	}
 	guard := gateway.GuardOf(slices.Values(c.accessPolicies.sorted()), key, gateway.SectionsOf(obj))
 	var links []*Link
-	add := func(place string, policies []routetable.Policy) {
-		for _, policy := range policies {
-			l := &Link{Kind: "Access", Name: "to " + place, Finding: fine("only %s, by %s", admitted(policy), policy.Name)}
-			if admitted(policy) == "" {
-				l.Finding = Finding{Health: Warning, Detail: "nobody, by " + policy.Name}.withFix("unless that is meant, see the status of the AccessPolicy")
+	add := func(place string, refs []routetable.PolicyRef) {
+		for _, ref := range refs {
+			callers := admitted(gateway.Compile(c.accessPolicies.get(key.Namespace, path.Base(ref.Name))))
+			l := &Link{Kind: "Access", Name: "to " + place, Finding: fine("only %s, by %s", callers, ref.Name)}
+			if callers == "" || ref.Shut {
+				l.Finding = Finding{Health: Warning, Detail: "nobody, by " + ref.Name}.withFix("unless that is meant, see the status of the AccessPolicy")
 			}
 			links = append(links, l)
 		}
@@ -83,7 +85,7 @@ func (c *Cluster) guardLinks(key gateway.Key, obj client.Object, only string) []
 	return links
 }
 
-func admitted(policy routetable.Policy) string {
+func admitted(policy *routetable.Policy) string {
 	callers := slices.Concat(policy.Users, policy.Tags)
 	for _, capability := range policy.Capabilities {
 		holders := "holders of " + capability.Name

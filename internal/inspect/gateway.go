@@ -54,7 +54,8 @@ func (l *loader) loadGatewayAPI(ctx context.Context) {
 	_, err := l.client.RESTMapper().RESTMapping(gatewayKind.GroupKind(), gatewayKind.Version)
 	settingsHidden := slices.Contains(l.Hidden, "Deployment")
 	served := err == nil && (settingsHidden || l.Operator.Intent().GatewayAPI)
-	if served || !settingsHidden {
+	// A role that was written for an earlier release lacks AccessPolicies, and misses nothing while Gateways are not served.
+	if served || (!settingsHidden && l.client.List(ctx, &haingressv1alpha1.AccessPolicyList{}, client.Limit(1)) == nil) {
 		l.accessPolicies = loadWidely[*haingressv1alpha1.AccessPolicy](ctx, l, gateway.KindAccessPolicy, &haingressv1alpha1.AccessPolicyList{})
 	}
 	if !served {
@@ -192,7 +193,7 @@ func (c *Cluster) checkGatewayAPI() Finding {
 	if !c.Operator.Intent().GatewayAPI {
 		for _, group := range c.groups.sorted() {
 			if group.Spec.Router != nil && c.Operator.Deployment != nil {
-				return broken(meta.ReasonSettingIgnored, "the routers of ProxyGroup %q have nothing to serve: %s", group.Name, intent.NeedsGatewayAPI)
+				return broken(meta.ReasonSettingIgnored, "the routers of ProxyGroup %q get no new routes: %s", group.Name, intent.NeedsGatewayAPI)
 			}
 		}
 		return notApplicable

@@ -25,7 +25,7 @@ const NeedsGatewayAPI = "the operator was installed without Gateway API; add the
 func CheckRouter(spec *proxyv1alpha1.ProxyGroupSpec, opts Options) verdict.Warnings {
 	var c Checker
 	if spec.Router != nil && !opts.GatewayAPI {
-		c.Warn(specPath.Child("router"), "has nothing to serve: %s", NeedsGatewayAPI)
+		c.Warn(specPath.Child("router"), "gets no new routes, and goes on serving any that it had: %s", NeedsGatewayAPI)
 	}
 	return c.Warnings
 }

@@ -71,5 +71,7 @@ func TestARestrictionIsARefusal(t *testing.T) {
 		g.Expect(parse(name, "x").Refusal).To(MatchError(And(ContainSubstring(name), ContainSubstring("AccessPolicy"))))
 	}
 	g.Expect(nginx.Parse(map[string]string{"ingress.kubernetes.io/auth-type": "basic"}).Refusal).To(HaveOccurred())
+	g.Expect(parse("whitelist-source-range", "10.0.0.0/0").Refusal).To(HaveOccurred())
+	g.Expect(parse("whitelist-source-range", "0.0.0.0/0,::/0").Refusal).NotTo(HaveOccurred())
 	g.Expect(parse("enable-modsecurity", "false").Refusal).NotTo(HaveOccurred())
 }

@@ -37,6 +37,8 @@ func instead(key, value string) string {
 	switch value := strings.ToLower(strings.TrimSpace(value)); {
 	case !strings.HasSuffix(prefix, "ingress.kubernetes.io"), slices.Contains([]string{"", "false", "off"}, value):
 		return ""
+	case (name == "whitelist-source-range" || name == "allowlist-source-range") && strings.Contains(","+strings.ReplaceAll(value, " ", ""), ",0.0.0.0/0"):
+		return "" // This keeps nobody out. cert-manager puts it on the Ingresses of its challenges.
 	case strings.HasSuffix(name, "-snippet"):
 		return insteadOfSnippet
 	}

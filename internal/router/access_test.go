@@ -5,28 +5,26 @@ package router_test
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	"github.com/prometheus/client_golang/prometheus/testutil"
+	"golang.org/x/net/http2"
+	"golang.org/x/net/http2/hpack"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/routetable"
-)
-
-var (
-	onlyAna  = routetable.Policy{Name: "AccessPolicy/shop/admin", Users: []string{"ana@corp.example"}}
-	onlySREs = routetable.Policy{
-		Name: "AccessPolicy/shop/sre", Forward: []string{shopCapability},
-		Capabilities: []routetable.Capability{{Name: shopCapability, Match: map[string]string{"role": "sre"}}},
-	}
 )
 
 func identityOf(header http.Header) http.Header {
@@ -80,21 +78,22 @@ func TestWhomAPolicyAdmits(t *testing.T) {
 	}{
 		"none":                  {nil, []string{ana, robot, stranger}},
 		"empty":                 {[]routetable.Policy{{}}, nil},
-		"a user":                {[]routetable.Policy{onlyAna}, []string{ana}},
+		"a user":                {[]routetable.Policy{*onlyAna.Policy}, []string{ana}},
 		"a domain":              {[]routetable.Policy{{Users: []string{"*@corp.example"}}}, []string{ana}},
 		"a longer domain":       {[]routetable.Policy{{Users: []string{"*@p.example"}}}, nil},
 		"every user":            {[]routetable.Policy{{Users: []string{"*", "tagged-devices"}}}, []string{ana}},
-		"a user or a tag":       {[]routetable.Policy{{Users: onlyAna.Users, Tags: []string{"tag:ci"}}}, []string{ana, robot}},
-		"two that differ":       {[]routetable.Policy{onlyAna, {Tags: []string{"tag:ci"}}}, nil},
+		"a user or a tag":       {[]routetable.Policy{{Users: onlyAna.Policy.Users, Tags: []string{"tag:ci"}}}, []string{ana, robot}},
+		"two that differ":       {[]routetable.Policy{*onlyAna.Policy, {Tags: []string{"tag:ci"}}}, nil},
 		"a capability":          {[]routetable.Policy{capability(shopCapability, nil)}, []string{ana}},
 		"another capability":    {[]routetable.Policy{capability("corp.example/cap/bank", nil)}, nil},
 		"a list and a number":   {[]routetable.Policy{capability(shopCapability, map[string]string{"role": "sre", "level": "3"})}, []string{ana}},
 		"one field that is off": {[]routetable.Policy{capability(shopCapability, map[string]string{"role": "sre", "level": "4"})}, nil},
 	} {
+		var entries []routetable.Entry
 		for i := range c.policies {
-			c.policies[i].Name = "AccessPolicy/shop/test"
+			entries = append(entries, routetable.Entry{Name: fmt.Sprint("AccessPolicy/shop/", i), Policy: &c.policies[i]})
 		}
-		r.load(route("web", rule("/", c.policies...)))
+		r.load(append(entries, route("web", rule("/", entries...)))...)
 		var admitted []string
 		for _, caller := range []string{ana, robot, stranger} {
 			if r.get(caller, "/").Status == http.StatusOK {
@@ -103,6 +102,71 @@ func TestWhomAPolicyAdmits(t *testing.T) {
 		}
 		r.Expect(admitted).To(Equal(c.admitted), name)
 	}
+}
+
+func TestAPolicyThatIsShutOrMissingAdmitsNobody(t *testing.T) {
+	r := newRig(t)
+	shut := rule("/shut", onlyAna)
+	shut.Policies[0].Shut = true
+	r.load(backend(r.serve(echo)), route("web", shut, rule("/missing", routetable.Entry{Name: "AccessPolicy/shop/missing"})))
+	r.Expect([]answer{r.get(ana, "/shut"), r.get(ana, "/missing")}).To(HaveEach(haveStatus(http.StatusForbidden)))
+}
+
+func TestNoOtherRuleLeadsToAProtectedPath(t *testing.T) {
+	r := newRig(t)
+	pattern := func(path string, policies ...routetable.Entry) routetable.Rule {
+		made := rule(path, policies...)
+		made.Matches[0].PathKind = routetable.PathRegexp
+		return made
+	}
+	rewrite := func(prefix, with string) routetable.Rule {
+		made := rule(prefix)
+		made.Filters.Rewrite = &routetable.Rewrite{Path: routetable.PathEdit{Replaces: routetable.MatchedPrefix, With: with}}
+		return made
+	}
+	byQuery := rule("/", onlyAna)
+	byQuery.Matches[0].Query = []routetable.Field{{Name: "action", Value: "delete"}}
+	r.load(backend(r.serve(echo)), route("web",
+		rule("/"), byQuery, rule("/admin", onlyAna), rule("/admin/public"), pattern(`/admin/.*\.css`),
+		rewrite("/v1", "/"), rewrite("/help", "/admin/help"), rule("/api"), pattern("/api(/v[12])?/secret", onlyAna),
+	))
+
+	for _, target := range []string{
+		"/admin/users;.css", "/admin/users%3F.css", "/v1/admin", "/api/v1/secret", "/?x=1;action=delete", "/?action=delete" + strings.Repeat("&", 10001),
+	} {
+		r.Expect(r.get(robot, target)).To(haveStatus(http.StatusForbidden), target)
+	}
+	for _, target := range []string{"/admin/public/", "/admin/site.css", "/v1/shop", "/help/faq", "/api/v1/open", "/?action=view"} {
+		r.Expect(r.get(robot, target)).To(haveStatus(http.StatusOK), target)
+	}
+}
+
+func TestHTTP2CarriesNoSecondHostAndNoSpace(t *testing.T) {
+	r := newRig(t)
+	hosts := make(chan string, 2)
+	r.load(route("web", rule("/")), backend(r.serve(func(_ http.ResponseWriter, in *http.Request) { hosts <- in.Host })))
+	statusOf := func(fields ...string) string {
+		c := r.mustDial(robot, httpPort)
+		framer, block := http2.NewFramer(c, c), &bytes.Buffer{}
+		framer.ReadMetaHeaders = hpack.NewDecoder(4096, nil)
+		encoder := hpack.NewEncoder(block)
+		for field := range slices.Chunk(append([]string{":method", "GET", ":scheme", "http", ":authority", "shop.corp.example"}, fields...), 2) {
+			r.Expect(encoder.WriteField(hpack.HeaderField{Name: field[0], Value: field[1]})).To(Succeed())
+		}
+		_, err := io.WriteString(c, http2.ClientPreface)
+		r.Expect(errors.Join(err, framer.WriteSettings(),
+			framer.WriteHeaders(http2.HeadersFrameParam{StreamID: 1, BlockFragment: block.Bytes(), EndHeaders: true, EndStream: true}))).To(Succeed())
+		for {
+			frame, err := framer.ReadFrame()
+			r.Expect(err).NotTo(HaveOccurred())
+			if headers, ok := frame.(*http2.MetaHeadersFrame); ok {
+				return headers.PseudoValue("status")
+			}
+		}
+	}
+	r.Expect(statusOf(":path", "/admin HTTP/1.1")).To(Equal("400"))
+	r.Expect(statusOf(":path", "/", "host", "admin.corp.example")).To(Equal("200"))
+	r.Expect(hosts).To(Receive(Equal("shop.corp.example")))
 }
 
 func TestARefusalNamesTheCallerAndThePolicy(t *testing.T) {
@@ -181,6 +245,8 @@ func TestARevokedGrantEndsWhatIsOpen(t *testing.T) {
 	tunnelled, err := http.ReadResponse(bufio.NewReader(connections[ana]), nil)
 	r.Expect(err).NotTo(HaveOccurred())
 
+	r.load(route("open", rule("/")))
+	r.Load(nil, []string{"HTTPRoute/shop/web"}) // The stream stays under its policy.
 	r.grant("")
 	r.Expect(io.Copy(io.Discard, stream.Body)).Error().To(MatchError(ContainSubstring("INTERNAL_ERROR")))
 	r.Expect(io.Copy(io.Discard, tunnelled.Body)).Error().To(MatchError(io.ErrUnexpectedEOF))

@@ -90,7 +90,7 @@ func (x *exchange) deliver(out *http.Request, b *backend, dialect routetable.Dia
 		address.Scheme, address.Host = scheme, e.address
 		request.URL = &address
 		if body != nil {
-			request.Body = body.play()
+			request.Body, request.GetBody = body.play(), body.replay
 		}
 		if response, err = transport.RoundTrip(&request); err == nil || out.Context().Err() != nil {
 			return response, err

@@ -16,16 +16,17 @@ import (
 // question is what routing needs to know of a request. For a TCP or TLS connection it has only the host.
 type question struct {
 	host string
-	// path is canonical.
-	path    string
-	request *http.Request
+	// path is canonical, and spelt is as the client sent it.
+	path, spelt string
+	request     *http.Request
 	// query is parsed when it is first needed.
-	query url.Values
+	query     url.Values
+	malformed error
 }
 
 func (q *question) parameter(name string) []string {
 	if q.query == nil {
-		q.query = q.request.URL.Query()
+		q.query, q.malformed = url.ParseQuery(q.request.URL.RawQuery)
 	}
 	return q.query[name]
 }
@@ -45,8 +46,10 @@ type condition struct {
 	exact bool
 	// pattern and anyCase are nil unless the path is a regular expression.
 	pattern, anyCase *regexp.Regexp
-	method           string
-	headers, query   []field
+	// length is that of the path as it was written.
+	length         int
+	method         string
+	headers, query []field
 }
 
 type field struct {
@@ -64,19 +67,17 @@ func (f field) accepts(value string) bool {
 func whole(pattern string) (*regexp.Regexp, error) { return regexp.Compile(`^(?:` + pattern + `)$`) }
 
 func newCondition(from routetable.Match) (c condition, err error) {
-	c.method = from.Method
+	c.method, c.length = from.Method, len(from.Path)
 	switch from.PathKind {
 	case routetable.PathExact:
 		c.key, c.exact = canonical(from.Path), true
 	case routetable.PathPrefix:
 		c.key = strings.TrimRight(canonical(from.Path), "/")
 	case routetable.PathRegexp:
-		bare, err := regexp.Compile(strings.TrimPrefix(from.Path, "^"))
-		if err != nil {
-			return c, err
+		if bare, err := regexp.Compile(strings.TrimPrefix(from.Path, "^")); err == nil {
+			literal, _ := bare.LiteralPrefix()
+			c.key = literal[:max(strings.LastIndexByte(literal, '/'), 0)]
 		}
-		literal, _ := bare.LiteralPrefix()
-		c.key = literal[:max(strings.LastIndexByte(literal, '/'), 0)]
 		if c.pattern, err = whole(from.Path); err != nil {
 			return c, err
 		}
@@ -136,10 +137,15 @@ func (c *condition) covers(path, key string, pattern *regexp.Regexp) bool {
 	return strings.HasPrefix(path, key) && (len(path) == len(key) || path[len(key)] == '/')
 }
 
+// coversLoosely is covers for a loose reading of a path. key is the condition's own key, read the same way.
+func (c *condition) coversLoosely(reading, key string) bool {
+	return c.covers(reading, key, c.anyCase) || (c.anyCase != nil && c.anyCase.MatchString(reading+"/"))
+}
+
 // mayHold reports whether a backend could take a request to meet the condition. reading is one of the loose readings of
 // its path, and key is the condition's own key, read the same way.
 func (c *condition) mayHold(q *question, reading, key string) bool {
-	if !c.covers(reading, key, c.anyCase) && (c.anyCase == nil || !c.anyCase.MatchString(reading+"/") && !c.anyCase.MatchString(q.path)) {
+	if !c.coversLoosely(reading, key) && (c.anyCase == nil || !c.anyCase.MatchString(q.path)) {
 		return false
 	}
 	// Most servers answer HEAD with the handler of GET.
@@ -151,5 +157,5 @@ func (c *condition) mayHold(q *question, reading, key string) bool {
 		return len(values) > 0 && (slices.ContainsFunc(values, f.accepts) || f.accepts(strings.Join(values, ",")))
 	}
 	return !slices.ContainsFunc(c.headers, func(f field) bool { return !anyValue(f, q.header(f.name)) }) &&
-		!slices.ContainsFunc(c.query, func(f field) bool { return !anyValue(f, q.parameter(f.name)) })
+		!slices.ContainsFunc(c.query, func(f field) bool { return !anyValue(f, q.parameter(f.name)) && q.malformed == nil })
 }

@@ -40,8 +40,10 @@ type choice struct {
 	refusal int
 	match   *match
 	stakes  stakes
-	// policies all have to admit the caller.
-	policies []routetable.Policy
+	// policies all have to admit the caller. Those of match come first.
+	policies []*policy
+	// rewritten is the path to ask the backend for.
+	rewritten string
 	// target is nil if the rule has none, and backend is nil if the target cannot be used.
 	target  *routetable.Target
 	backend *backend
@@ -52,7 +54,8 @@ func (r *Router) serveHTTP(w http.ResponseWriter, in *http.Request) {
 	x.began, x.conn = time.Now(), in.Context().Value(connKey{}).(*conn)
 	x.method, x.host, x.path, x.protocol = in.Method, hostnameOf(in.Host), rawPath(in), in.Proto
 	removeIdentity(in.Header) // A rule that matches on one of these must not believe the client.
-	x.question = question{host: x.host, path: canonical(x.path), request: in}
+	delete(in.Header, "Host") // Over HTTP/2 a client can send one that differs from the host that is matched.
+	x.question = question{host: x.host, path: canonical(x.path), spelt: x.path, request: in}
 	x.choice = r.choose(x.conn, &x.question)
 	if x.port == nil {
 		w.Header().Set("Connection", "close")
@@ -61,6 +64,7 @@ func (r *Router) serveHTTP(w http.ResponseWriter, in *http.Request) {
 	}
 	x.gateway = x.port.gateway
 	defer r.observer.record(&x.visit)
+	defer x.abandonBody()
 	x.serve()
 }
 
@@ -68,7 +72,7 @@ func (r *Router) choose(c *conn, q *question) choice {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	found := choice{port: r.table.ports[c.socket], refusal: http.StatusNotFound}
-	if len(q.host) > maxHostname || !strings.HasPrefix(q.path, "/") {
+	if len(q.host) > maxHostname || !strings.HasPrefix(q.path, "/") || strings.Contains(q.request.RequestURI, " ") {
 		found.refusal = http.StatusBadRequest
 		return found
 	}
@@ -83,11 +87,13 @@ func (r *Router) choose(c *conn, q *question) choice {
 	if found.match = r.table.find(l.ID, q); found.match == nil {
 		return found
 	}
-	found.stakes, found.policies = r.table.stakesOf(l.ID, q), found.match.policies
-	if len(found.stakes.policies) > 0 {
-		found.policies = append(found.stakes.policies, found.policies...)
-	}
 	found.target, found.backend = r.table.pick(found.match.rule)
+	found.stakes = r.table.stakesOf(l.ID, q, found.match)
+	var fixed string
+	if found.rewritten, fixed = found.rewrite(q); found.rewritten != q.spelt && found.stakes.guarded && found.target != nil {
+		found.stakes.weighRewrite(&r.table, l.ID, *q, found.target.Backend, found.rewritten, fixed)
+	}
+	found.policies = r.table.resolve(found.match.policies, found.stakes.policies)
 	return found
 }
 
@@ -163,15 +169,27 @@ func (x *exchange) redirect(to *routetable.Redirect) {
 
 // begin sends the headers of one of the router's own responses.
 func (x *exchange) begin(status int) {
-	x.endKeepAliveIfDraining(x.writer.Header())
+	x.decideKeepAlive(x.writer.Header())
 	x.status = cmp.Or(x.status, status)
 	x.writer.WriteHeader(status)
 }
 
-// endKeepAliveIfDraining closes an HTTP/1 connection after the response, and sends GOAWAY on one of HTTP/2.
-func (x *exchange) endKeepAliveIfDraining(header http.Header) {
-	if x.router.conns.draining.Load() {
+// decideKeepAlive ends the connection after the response if the router is draining. It also does so if a request of HTTP/1 has
+// a body that is not read to its end, since the rest could pass for another request.
+func (x *exchange) decideKeepAlive(header http.Header) {
+	if x.router.conns.draining.Load() || x.isBodyUnread() {
 		header.Set("Connection", "close")
+	}
+}
+
+func (x *exchange) isBodyUnread() bool {
+	return x.in.ProtoMajor == 1 && x.in.ContentLength != 0 && !x.body.hasEnded()
+}
+
+// abandonBody bounds the time for which the server goes on reading a body after the response.
+func (x *exchange) abandonBody() {
+	if x.isBodyUnread() {
+		_ = http.NewResponseController(x.writer).SetReadDeadline(time.Now().Add(time.Second)) // If that fails, so does the read.
 	}
 }
 

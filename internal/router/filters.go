@@ -16,11 +16,11 @@ import (
 )
 
 // filters returns those of the rule, and then those of the target.
-func (x *exchange) filters() [2]*routetable.Filters {
-	if x.target == nil {
-		return [2]*routetable.Filters{&x.match.rule.Filters, {}}
+func (c *choice) filters() [2]*routetable.Filters {
+	if c.target == nil {
+		return [2]*routetable.Filters{&c.match.rule.Filters, {}}
 	}
-	return [2]*routetable.Filters{&x.match.rule.Filters, &x.target.Filters}
+	return [2]*routetable.Filters{&c.match.rule.Filters, &c.target.Filters}
 }
 
 func (x *exchange) editRequest(out *http.Request) {
@@ -58,27 +58,28 @@ func edit(header http.Header, edits routetable.Headers) {
 	}
 }
 
-// rewrittenPath returns the path to ask the backend for.
-func (x *exchange) rewrittenPath() string {
-	path := x.path
-	for _, filters := range x.filters() {
+// rewrite returns the path to ask the backend for, and the start of it that does not come from the request.
+func (c *choice) rewrite(q *question) (path, fixed string) {
+	path = q.spelt
+	for _, filters := range c.filters() {
 		if filters.Rewrite != nil && filters.Rewrite.Path.Replaces != "" {
-			path = x.editPath(filters.Rewrite.Path)
+			path = c.match.editPath(q, filters.Rewrite.Path)
+			fixed, _, _ = strings.Cut(filters.Rewrite.Path.With, "$")
 		}
 	}
-	return path
+	return path, fixed
 }
 
 // anyPath stands in for the pattern of a rule that has none, so that a reference to a group expands to nothing.
 var anyPath = regexp.MustCompile(`^(?s:.*)$`)
 
 // editPath returns the request's path, changed. What is not replaced stays as the client spelt it.
-func (x *exchange) editPath(change routetable.PathEdit) string {
-	path := x.path
-	switch pattern := x.match.pattern; {
+func (m *match) editPath(q *question, change routetable.PathEdit) string {
+	path := q.spelt
+	switch {
 	case change.Replaces == routetable.MatchedPrefix:
 		// The prefix may have been spelt otherwise, but it has as many segments.
-		for range strings.Count(x.match.key, "/") {
+		for range strings.Count(m.key, "/") {
 			path = path[1:]
 			path = path[strings.IndexByte(path+"/", '/'):]
 		}
@@ -87,7 +88,7 @@ func (x *exchange) editPath(change routetable.PathEdit) string {
 		}
 		path = escape(change.With) + path
 	case change.Replaces == routetable.Expansion:
-		path = escape(cmp.Or(pattern, anyPath).ReplaceAllString(x.question.path, change.With))
+		path = escape(cmp.Or(m.pattern, anyPath).ReplaceAllString(q.path, change.With))
 	case change.Replaces != "":
 		path = escape(change.With)
 	}
@@ -113,7 +114,7 @@ func (x *exchange) location(to *routetable.Redirect) string {
 	if number == defaultPorts[scheme] {
 		authority = authority[:strings.LastIndexByte(authority, ':')]
 	}
-	location := scheme + "://" + authority + x.editPath(to.Path)
+	location := scheme + "://" + authority + x.match.editPath(&x.question, to.Path)
 	if query := x.in.URL.RawQuery; query != "" {
 		location += "?" + query
 	}

@@ -42,15 +42,6 @@ var copyBuffers buffers
 // forward sends the request to its backend, and the response to the client, as both arrive.
 func (x *exchange) forward() {
 	rule := x.match.rule
-	path := x.rewrittenPath()
-	if path != x.path && x.stakes.guarded {
-		// A rewrite can join two harmless parts into a dot segment.
-		if _, ambiguous := looseReadings(canonical(path)); ambiguous {
-			x.decision = decisionAmbiguous
-			x.reply(http.StatusBadRequest, ambiguousPath)
-			return
-		}
-	}
 	ctx, cancel := context.WithCancelCause(x.in.Context())
 	defer cancel(nil)
 	if rule.Timeouts.Request > 0 {
@@ -61,12 +52,11 @@ func (x *exchange) forward() {
 	if rule.Timeouts.Connect > 0 {
 		ctx = context.WithValue(ctx, connectTimeoutKey{}, rule.Timeouts.Connect)
 	}
+	writer := &watchedWriter{ResponseWriter: x.writer}
 	x.recheck.start(func() bool {
-		policies := x.policies // A request outlives its route, but not its caller's grant.
-		if current := x.router.choose(x.conn, &x.question); current.match != nil {
-			policies = current.policies
-		}
-		admitted := x.stillAdmitted(x.router.callers, policies)
+		current := x.router.choose(x.conn, &x.question)
+		admitted := x.stillAdmitted(x.router.callers, x.router.policiesNow(x.match, current.match, x.policies, current.policies))
+		writer.endIfStalled()
 		if !admitted {
 			cancel(errRevoked)
 		}
@@ -80,19 +70,19 @@ func (x *exchange) forward() {
 
 	x.writer.Header()["Content-Type"] = nil // Otherwise the server would guess one for a response that has none.
 	proxy := httputil.ReverseProxy{
-		Rewrite:        func(r *httputil.ProxyRequest) { x.rewrite(r, path) },
+		Rewrite:        x.prepare,
 		Transport:      x,
 		ModifyResponse: x.modifyResponse,
 		ErrorHandler:   func(_ http.ResponseWriter, _ *http.Request, err error) { x.fail(errors.Join(err, context.Cause(ctx))) },
 		ErrorLog:       x.router.web.ErrorLog,
 		BufferPool:     &copyBuffers,
 	}
-	proxy.ServeHTTP(x.writer, x.in.WithContext(ctx))
+	proxy.ServeHTTP(writer, x.in.WithContext(ctx))
 }
 
-func (x *exchange) rewrite(r *httputil.ProxyRequest, path string) {
+func (x *exchange) prepare(r *httputil.ProxyRequest) {
 	out := r.Out
-	out.URL = urlOf(path, x.in.URL)
+	out.URL = urlOf(x.rewritten, x.in.URL)
 	// After an upgrade to h2c the client could send any request, and the router would see none of them.
 	if httpguts.HeaderValuesContainsToken(out.Header["Upgrade"], "h2c") {
 		out.Header.Del("Upgrade")
@@ -108,7 +98,7 @@ func (x *exchange) rewrite(r *httputil.ProxyRequest, path string) {
 	out.Header["X-Forwarded-Host"], out.Header["X-Forwarded-Proto"] = []string{x.in.Host}, []string{scheme}
 
 	x.editRequest(out)
-	x.caller.introduce(out.Header, x.match.policies)
+	x.caller.introduce(out.Header, x.policies[:len(x.match.policies)])
 	removeIdentity(out.Trailer)
 }
 
@@ -142,7 +132,7 @@ func (x *exchange) modifyResponse(response *http.Response) error {
 	x.status = response.StatusCode
 	x.editResponse(response.Header)
 	if x.status != http.StatusSwitchingProtocols {
-		x.endKeepAliveIfDraining(response.Header)
+		x.decideKeepAlive(response.Header)
 	}
 	return nil
 }
@@ -159,6 +149,7 @@ func (x *exchange) fail(err error) {
 		x.reply(http.StatusRequestEntityTooLarge, "The body of the request is larger than this route allows.")
 	case x.in.Context().Err() != nil:
 		x.status = statusClientLeft
+		panic(http.ErrAbortHandler) // The client may only have stalled, and would take no answer for a 200.
 	case errors.Is(err, errNoEndpoint):
 		x.reply(http.StatusServiceUnavailable, "The backend has no ready endpoint.")
 	case !unreachable && (errors.Is(err, context.DeadlineExceeded) || timeout != nil && timeout.Timeout()):

@@ -7,6 +7,7 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -17,6 +18,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/net/http2"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/router"
 	"github.com/tailnet-operator/tailnet-operator/internal/routetable"
@@ -189,6 +191,65 @@ func TestLimits(t *testing.T) {
 	defer direct.Close()
 	fmt.Fprint(direct, "GET / HTTP/1.1\r\nHost: shop.corp.example\r\n\r\n")
 	r.Expect(http.ReadResponse(bufio.NewReader(direct), nil)).Error().To(HaveOccurred(), "it has no PROXY header")
+}
+
+func TestABodyThatIsNotReadEndsItsConnection(t *testing.T) {
+	r := newRig(t)
+	r.load(route("web", rule("/"), rule("/admin", onlyAna)), backend(r.serve(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Connection", "close")
+		w.WriteHeader(http.StatusUnauthorized)
+	})))
+	for path, status := range map[string]int{"/": http.StatusUnauthorized, "/admin": http.StatusForbidden} {
+		c := r.mustDial(robot, httpPort)
+		fmt.Fprintf(c, "PUT %s HTTP/1.1\r\nHost: shop.corp.example\r\nTransfer-Encoding: chunked\r\n\r\nffff\r\nthe start", path)
+		answers := bufio.NewReader(c)
+		response, err := http.ReadResponse(answers, nil)
+		r.Expect(response, err).To(And(HaveField("StatusCode", status), HaveField("Close", true)))
+		r.Expect(io.ReadAll(answers)).NotTo(ContainSubstring("HTTP/1.1"))
+	}
+}
+
+func TestAnUploadThatBreaksOffGetsNoAnswer(t *testing.T) {
+	r := newRig(t)
+	r.load(route("web", rule("/")), backend(r.serve(echo)))
+	c := r.mustDial(ana, httpPort)
+	fmt.Fprint(c, "PUT / HTTP/1.1\r\nHost: shop.corp.example\r\nContent-Length: 100\r\n\r\nthe start")
+	r.Expect(c.(*net.TCPConn).CloseWrite()).To(Succeed())
+	r.Expect(io.ReadAll(c)).NotTo(ContainSubstring("200 OK"))
+}
+
+func TestACallThatAnEndpointRefusesUnseenGoesToAnother(t *testing.T) {
+	r := newRig(t)
+	stopping, err := net.Listen("tcp", "127.0.0.1:0")
+	r.Expect(err).NotTo(HaveOccurred())
+	go func() {
+		c, err := stopping.Accept()
+		if err = errors.Join(err, stopping.Close()); err != nil {
+			return
+		}
+		defer c.Close()
+		framer := http2.NewFramer(c, c)
+		_, _ = io.CopyN(io.Discard, c, int64(len(http2.ClientPreface)))
+		_ = framer.WriteSettings()
+		for frame, err := framer.ReadFrame(); err == nil; frame, err = framer.ReadFrame() {
+			if data, ok := frame.(*http2.DataFrame); ok && data.StreamEnded() {
+				_ = framer.WriteGoAway(0, http2.ErrCodeNo, nil)
+			}
+		}
+	}()
+	grpc := rule("/")
+	grpc.Targets[0].Dialect = routetable.H2C
+	r.load(route("web", grpc), backend(stopping.Addr().String(), r.serve(echo)))
+	for range 2 {
+		r.Expect(r.received(r.read(r.client(ana).Post("https://shop.corp.example/", "text/plain", strings.NewReader("call"))))).To(HaveField("Body", "call"))
+	}
+}
+
+func TestAnEntryThatCannotBeLoadedIsReportedUntilItIsReplaced(t *testing.T) {
+	r := newRig(t)
+	r.Expect(r.Load([]routetable.Entry{{Name: "Novelty/shop/web"}}, nil)).To(ConsistOf("Novelty/shop/web"))
+	r.Expect(r.Load(nil, nil)).To(ConsistOf("Novelty/shop/web"))
+	r.Expect(r.Load(nil, []string{"Novelty/shop/web"})).To(BeEmpty())
 }
 
 func TestADrainLetsRequestsFinish(t *testing.T) {

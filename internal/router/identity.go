@@ -11,7 +11,6 @@ import (
 	"mime"
 	"net/http"
 	"net/netip"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -113,15 +112,15 @@ func (c *caller) String() string {
 }
 
 // introduce replaces the identity headers of a request with the caller's.
-func (c *caller) introduce(header http.Header, policies []routetable.Policy) {
+func (c *caller) introduce(header http.Header, policies []*policy) {
 	removeIdentity(header)
 	if c == nil {
 		return
 	}
 	maps.Copy(header, c.headers)
 	var forwarded map[string][]json.RawMessage
-	for _, policy := range policies {
-		for _, name := range policy.Forward {
+	for _, p := range policies {
+		for _, name := range p.Forward {
 			grants, held := c.capabilities[name]
 			if !held {
 				continue
@@ -210,36 +209,4 @@ func (c *callers) lookUp(key callerKey) *caller {
 	}
 	c.known[key] = found
 	return found
-}
-
-// refusedBy returns the name of the first of policies that does not admit the caller, or "".
-func (c *caller) refusedBy(policies []routetable.Policy) string {
-	for i := range policies {
-		if !c.admittedBy(&policies[i]) {
-			return policies[i].Name
-		}
-	}
-	return ""
-}
-
-func (c *caller) admittedBy(policy *routetable.Policy) bool {
-	return c != nil && (slices.ContainsFunc(policy.Users, c.isUser) || slices.ContainsFunc(policy.Capabilities, c.holds) ||
-		slices.ContainsFunc(policy.Tags, func(tag string) bool { return slices.Contains(c.tags, tag) }))
-}
-
-func (c *caller) isUser(pattern string) bool {
-	suffix, wild := strings.CutPrefix(pattern, "*")
-	return c.login != "" && (c.login == pattern || (wild && strings.HasSuffix(c.login, suffix)))
-}
-
-func (c *caller) holds(capability routetable.Capability) bool {
-	grants, held := c.capabilities[capability.Name]
-	return held && (len(capability.Match) == 0 || slices.ContainsFunc(grants, func(g grant) bool {
-		for name, value := range capability.Match {
-			if !slices.Contains(g.fields[name], value) {
-				return false
-			}
-		}
-		return true
-	}))
 }

@@ -136,47 +136,14 @@ func first(matches []*match, q *question, deep bool) *match {
 	return nil
 }
 
-// stakes is what other readings of a request put at stake.
-type stakes struct {
-	// guarded is set if any rule for the host has a policy of its own.
-	guarded bool
-	// ambiguous is set if there is no telling where a backend would take the path to lead.
-	ambiguous bool
-	// policies are those of the rules that the request does not match as it is spelt, but might for a backend.
-	policies []routetable.Policy
-}
-
-func (t *table) stakesOf(listener string, q *question) stakes {
-	var s stakes
-	var readings []string
-	for h, deep := range t.hostsFor(listener, q.host) {
-		if len(h.guarded) == 0 {
-			continue
-		}
-		if !s.guarded {
-			s.guarded = true
-			readings, s.ambiguous = looseReadings(q.path)
-		}
-		for _, reading := range readings {
-			for directory := range h.directories(reading) {
-				for _, m := range h.guarded[directory] {
-					if (!deep || !m.oneLabel) && !m.holds(q) && m.mayHold(q, reading, directory) {
-						s.policies = append(s.policies, m.rule.Policies...)
-					}
-				}
-			}
-		}
-	}
-	return s
-}
-
-// siteCertificates returns the names of the certificates that routes bring for a hostname.
-func (t *table) siteCertificates(listener, hostname string) []string {
-	var names []string
+// siteCertificates returns the names of the certificates that routes bring for a hostname. A wildcard's does not count for a
+// hostname that has routes of its own, which may be another tenant's.
+func (t *table) siteCertificates(listener, hostname string) (names []string) {
 	for h := range t.hostsFor(listener, hostname) {
 		for _, c := range h.certificates {
 			names = append(names, c.name)
 		}
+		break
 	}
 	return names
 }

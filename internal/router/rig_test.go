@@ -85,7 +85,7 @@ func newRig(t *testing.T, changes ...func(*router.Options)) *rig {
 			Listeners: []routetable.Listener{{ID: string(protocol), Protocol: protocol, Certificates: []string{"wildcard"}}},
 		})
 	}
-	r.load(routetable.Entry{Name: "Gateway/edge/corp", Gateway: gateway}, certificate("wildcard", "*.corp.example"))
+	r.load(routetable.Entry{Name: "Gateway/edge/corp", Gateway: gateway}, certificate("wildcard", "*.corp.example"), onlyAna, onlySREs)
 	return r
 }
 
@@ -135,9 +135,20 @@ func route(name string, rules ...routetable.Rule) routetable.Entry {
 }
 
 // rule sends a prefix to the backend "web".
-func rule(prefix string, policies ...routetable.Policy) routetable.Rule {
-	return routetable.Rule{Matches: []routetable.Match{{Path: prefix}}, Policies: policies, Targets: []routetable.Target{{Backend: "web", Weight: 1}}}
+func rule(prefix string, policies ...routetable.Entry) routetable.Rule {
+	made := routetable.Rule{Matches: []routetable.Match{{Path: prefix}}, Targets: []routetable.Target{{Backend: "web", Weight: 1}}}
+	for _, policy := range policies {
+		made.Policies = append(made.Policies, routetable.PolicyRef{Name: policy.Name})
+	}
+	return made
 }
+
+var (
+	onlyAna  = routetable.Entry{Name: "AccessPolicy/shop/admin", Policy: &routetable.Policy{Users: []string{"ana@corp.example"}}}
+	onlySREs = routetable.Entry{Name: "AccessPolicy/shop/sre", Policy: &routetable.Policy{
+		Forward: []string{shopCapability}, Capabilities: []routetable.Capability{{Name: shopCapability, Match: map[string]string{"role": "sre"}}},
+	}}
+)
 
 func backend(endpoints ...string) routetable.Entry {
 	return routetable.Entry{Name: "web", Backend: &routetable.Backend{Endpoints: endpoints}}

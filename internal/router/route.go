@@ -5,7 +5,6 @@ package router
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -39,7 +38,7 @@ type match struct {
 	// order is its position in the route.
 	order int
 	// policies are those of the listener, and then those of the rule.
-	policies []routetable.Policy
+	policies []routetable.PolicyRef
 	oneLabel bool
 }
 
@@ -108,7 +107,7 @@ func (r *route) compare(other *route) int {
 // precedence orders the matches that have the same hostname and the same key.
 func precedence(a, b *match) int {
 	return cmp.Or(
-		cmp.Compare(patternLength(b.pattern), patternLength(a.pattern)),
+		cmp.Compare(b.patternLength(), a.patternLength()),
 		cmp.Compare(min(len(b.method), 1), min(len(a.method), 1)),
 		cmp.Compare(len(b.headers), len(a.headers)),
 		cmp.Compare(len(b.query), len(a.query)),
@@ -117,9 +116,9 @@ func precedence(a, b *match) int {
 	)
 }
 
-func patternLength(pattern *regexp.Regexp) int {
-	if pattern == nil {
+func (m *match) patternLength() int {
+	if m.pattern == nil {
 		return 0
 	}
-	return len(pattern.String())
+	return m.length + 1
 }

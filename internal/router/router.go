@@ -10,9 +10,11 @@ import (
 	"crypto/tls"
 	"io"
 	"log/slog"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -56,8 +58,9 @@ type Router struct {
 	conns      connections
 	web        *http.Server
 	handover   *handover
-	// sockets belongs to the goroutine that calls Load.
-	sockets map[netip.AddrPort]net.Listener
+	// These belong to the goroutine that calls Load. unloaded has the entries whose latest version could not be loaded.
+	sockets  map[netip.AddrPort]net.Listener
+	unloaded map[string]bool
 
 	// mu lets a request see the table either before or after a change. A change touches only its own entries, so it
 	// costs the same in a table of any size.
@@ -76,7 +79,7 @@ func New(options Options) *Router {
 	r := &Router{
 		options: options, callers: newCallers(options.Directory), transports: newTransports(options.Dial),
 		observer: newObserver(options.Metrics, options.AccessLog), handover: newHandover(),
-		sockets: map[netip.AddrPort]net.Listener{}, table: newTable(),
+		sockets: map[netip.AddrPort]net.Listener{}, unloaded: map[string]bool{}, table: newTable(),
 	}
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
@@ -97,13 +100,14 @@ func New(options Options) *Router {
 	return r
 }
 
-// Load applies a change to the table at one stroke. It returns the Gateways that have a socket which could not be opened.
-// Loading again, even an empty change, retries those.
-func (r *Router) Load(set []routetable.Entry, removed []string) (closed []string) {
+// Load applies a change to the table at one stroke. It returns the entries that are not served as they are written, such as
+// a Gateway with a socket that could not be opened. Loading again, even an empty change, retries that.
+func (r *Router) Load(set []routetable.Entry, removed []string) (unserved []string) {
 	prepared := make([]loadable, 0, len(set))
 	for _, entry := range set {
 		ready, err := r.prepare(entry)
-		if err != nil {
+		if delete(r.unloaded, entry.Name); err != nil {
+			r.unloaded[entry.Name] = true
 			// The operator checks all that is checked here, so this takes a router and an operator of different releases.
 			r.options.Log.Error("Cannot load an entry of the table", "entry", entry.Name, "error", err)
 			continue
@@ -113,6 +117,7 @@ func (r *Router) Load(set []routetable.Entry, removed []string) (closed []string
 
 	r.mu.Lock()
 	for _, name := range removed {
+		delete(r.unloaded, name)
 		if gone := r.table.routes[name]; gone != nil {
 			gone.removed.Store(true)
 		}
@@ -124,7 +129,7 @@ func (r *Router) Load(set []routetable.Entry, removed []string) (closed []string
 		ready.addTo(&r.table)
 	}
 	r.mu.Unlock()
-	return r.syncSockets()
+	return slices.AppendSeq(r.syncSockets(), maps.Keys(r.unloaded))
 }
 
 // prepare does the slow part of loading an entry, which needs no lock.
@@ -137,6 +142,8 @@ func (r *Router) prepare(entry routetable.Entry) (loadable, error) {
 		return certificate{name: entry.Name, pair: &pair}, err
 	case entry.Backend != nil:
 		return newBackend(entry.Name, entry.Backend), nil
+	case entry.Policy != nil:
+		return &policy{Policy: *entry.Policy, name: entry.Name, listed: true}, nil
 	case entry.Route != nil:
 		return newRoute(entry.Name, entry.Route)
 	}

@@ -53,11 +53,11 @@ func leadsTo(directory, spelt string, seen map[string]bool) []string {
 // checkSpelling fails if a caller whom no policy admits would get a path through to a backend that takes it for a protected one.
 func checkSpelling(t rapid.TB, spelt string) {
 	loaded := tableOf(t, map[string]*routetable.Route{"web": siteOf("",
-		routetable.Rule{Matches: []routetable.Match{{Path: "/a/admin"}}, Policies: []routetable.Policy{{Name: "admin"}}}, routetable.Rule{},
+		routetable.Rule{Matches: []routetable.Match{{Path: "/a/admin"}}, Policies: []routetable.PolicyRef{{Name: "admin"}}}, routetable.Rule{},
 	)})
 	q := &question{path: canonical(spelt), request: &http.Request{}}
-	m, at := loaded.find("web", q), loaded.stakesOf("web", q)
-	if len(m.policies) == 0 && len(at.policies) == 0 && !at.ambiguous {
+	m := loaded.find("web", q)
+	if at := loaded.stakesOf("web", q, m); len(m.policies) == 0 && len(at.policies) == 0 && !at.ambiguous {
 		if steps := leadsTo("/a/admin", spelt, map[string]bool{}); steps != nil {
 			t.Fatal("the open rule took a path that a backend may read as a protected one:", strings.Join(steps, " -> "))
 		}

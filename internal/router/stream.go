@@ -16,20 +16,21 @@ import (
 func (r *Router) serveStream(c *conn, p *port, l *listener) {
 	v := visit{began: time.Now(), conn: c, gateway: p.gateway, host: c.serverName, protocol: string(l.Protocol), status: http.StatusNotFound}
 	defer r.observer.record(&v)
-	find := func() (m *match, b *backend) {
+	find := func() (m *match, b *backend, policies []*policy) {
 		r.mu.RLock()
 		defer r.mu.RUnlock()
 		if m = r.table.find(l.ID, &question{host: c.serverName}); m != nil {
 			_, b = r.table.pick(m.rule)
+			policies = r.table.resolve(m.policies)
 		}
-		return m, b
+		return m, b, policies
 	}
-	m, b := find()
+	m, b, policies := find()
 	if m == nil {
 		return
 	}
 	v.route = m.route
-	if !v.admit(r.callers, m.policies) {
+	if !v.admit(r.callers, policies) {
 		v.status = http.StatusForbidden
 		return
 	}
@@ -57,11 +58,7 @@ func (r *Router) serveStream(c *conn, p *port, l *listener) {
 
 	var again recheck
 	again.start(func() bool {
-		policies := m.policies // A connection outlives its route, but not its caller's grant.
-		if current, _ := find(); current != nil {
-			policies = current.policies
-		}
-		if v.stillAdmitted(r.callers, policies) {
+		if current, _, after := find(); v.stillAdmitted(r.callers, r.policiesNow(m, current, policies, after)) {
 			return true
 		}
 		_, _ = c.Close(), server.Close()

@@ -18,6 +18,7 @@ type table struct {
 	certificates map[string]*tls.Certificate
 	backends     map[string]*backend
 	routes       map[string]*route
+	policies     map[string]*policy
 
 	ports map[netip.AddrPort]*port
 	hosts map[hostKey]*host
@@ -26,7 +27,7 @@ type table struct {
 func newTable() table {
 	return table{
 		gateways: map[string]*gateway{}, certificates: map[string]*tls.Certificate{}, backends: map[string]*backend{},
-		routes: map[string]*route{}, ports: map[netip.AddrPort]*port{}, hosts: map[hostKey]*host{},
+		routes: map[string]*route{}, policies: map[string]*policy{}, ports: map[netip.AddrPort]*port{}, hosts: map[hostKey]*host{},
 	}
 }
 
@@ -52,6 +53,7 @@ func (t *table) remove(name string) (hadMetrics bool) {
 	delete(t.certificates, name)
 	delete(t.backends, name)
 	delete(t.routes, name)
+	delete(t.policies, name)
 	return hadMetrics
 }
 

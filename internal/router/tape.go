@@ -17,7 +17,7 @@ const maxRecording = 64 << 10
 
 var errAbandoned = errors.New("the request has gone to another endpoint, or is over")
 
-// tape passes the body of a request on as it arrives. It records a small one if the rule may need it again. The methods
+// tape passes the body of a request on as it arrives. It records a small one, in case it is needed again. The methods
 // that say so take a nil tape for a request with no body.
 type tape struct {
 	source io.Reader
@@ -26,8 +26,8 @@ type tape struct {
 
 	mu sync.Mutex
 	// player is the only reader that may take from source.
-	player  *player
-	started bool
+	player         *player
+	started, ended bool
 	// recording is nil if the body is not recorded, or has turned out too large.
 	recording []byte
 	complete  bool
@@ -44,7 +44,7 @@ func (x *exchange) newTape() *tape {
 	if x.in.ProtoMajor == 1 || x.in.ContentLength > 0 {
 		t.setDeadline = control.SetReadDeadline
 	}
-	if x.in.ContentLength <= maxRecording && rule.Retry.Attempts+len(rule.Filters.Mirrors)+len(x.target.Filters.Mirrors) > 0 {
+	if x.in.ContentLength <= maxRecording {
 		t.recording = []byte{}
 	}
 	return t
@@ -72,6 +72,25 @@ func (t *tape) rewind() bool {
 		t.player = nil
 	}
 	return !t.started || t.complete
+}
+
+// replay is the GetBody of a request. With it the transport sends again what an endpoint has refused unseen, as one does that
+// is shutting down.
+func (t *tape) replay() (io.ReadCloser, error) {
+	if !t.rewind() {
+		return nil, errAbandoned
+	}
+	return t.play(), nil
+}
+
+// hasEnded reports whether all of the body has been read. t may be nil.
+func (t *tape) hasEnded() bool {
+	if t == nil {
+		return false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.ended
 }
 
 // stop keeps the transport from touching the request once its handler has returned.
@@ -127,7 +146,7 @@ func (t *tape) endRead(by *player, read []byte, err error) (due []func(*tape)) {
 	if t.player == by && t.setDeadline != nil {
 		_ = t.setDeadline(time.Time{}) // The time until the next read is the backend's.
 	}
-	if t.recording == nil || t.complete {
+	if t.ended = t.ended || errors.Is(err, io.EOF); t.recording == nil || t.complete {
 		return nil
 	}
 	if len(t.recording)+len(read) > maxRecording {

@@ -6,8 +6,6 @@ package router
 import (
 	"sync/atomic"
 	"time"
-
-	"github.com/tailnet-operator/tailnet-operator/internal/routetable"
 )
 
 // decision is what the policies made of a visit.
@@ -44,7 +42,7 @@ type visit struct {
 }
 
 // admit finds out who the caller is, and reports whether all of policies admit them.
-func (v *visit) admit(directory *callers, policies []routetable.Policy) bool {
+func (v *visit) admit(directory *callers, policies []*policy) bool {
 	v.caller = directory.identify(v.conn.client.Addr(), v.gateway.service)
 	if v.refusedBy = v.caller.refusedBy(policies); v.refusedBy != "" {
 		v.decision = decisionDenied
@@ -55,7 +53,7 @@ func (v *visit) admit(directory *callers, policies []routetable.Policy) bool {
 }
 
 // stillAdmitted is admit for a visit that is under way.
-func (v *visit) stillAdmitted(directory *callers, policies []routetable.Policy) bool {
+func (v *visit) stillAdmitted(directory *callers, policies []*policy) bool {
 	if len(policies) == 0 {
 		return true
 	}

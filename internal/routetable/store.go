@@ -41,6 +41,9 @@ func EchoName(fleet string) string { return fleet + ".router" }
 // Digest identifies some content. It is empty for no content.
 type Digest string
 
+// Unreadable stands in for the Digest of what could not be read, and equals no real one.
+const Unreadable Digest = "unreadable"
+
 // DigestOf returns the Digest of a line, or of the text of a part.
 func DigestOf(text []byte) Digest {
 	if len(text) == 0 {

@@ -18,6 +18,7 @@ type Entry struct {
 	Certificate *Certificate `json:"certificate,omitempty"`
 	Route       *Route       `json:"route,omitempty"`
 	Backend     *Backend     `json:"backend,omitempty"`
+	Policy      *Policy      `json:"policy,omitempty"`
 }
 
 // Gateway is the ports of one Tailscale Service.
@@ -94,15 +95,15 @@ type Attachment struct {
 	// Hostnames may start with "*.". An empty one matches any host.
 	Hostnames []string `json:"hostnames"`
 	// Policies are those of the listener and its Gateway.
-	Policies []Policy `json:"policies,omitempty"`
+	Policies []PolicyRef `json:"policies,omitempty"`
 }
 
 // Rule says what becomes of some requests. That of a TCP or TLS route has only policies and targets.
 type Rule struct {
 	// Matches are alternatives. A rule with none matches everything.
-	Matches  []Match  `json:"matches,omitempty"`
-	Policies []Policy `json:"policies,omitempty"`
-	Filters  Filters  `json:"filters,omitzero"`
+	Matches  []Match     `json:"matches,omitempty"`
+	Policies []PolicyRef `json:"policies,omitempty"`
+	Filters  Filters     `json:"filters,omitzero"`
 	// Targets share the requests. With none, and no redirect, the answer is 500.
 	Targets  []Target `json:"targets,omitempty"`
 	Timeouts Timeouts `json:"timeouts,omitzero"`

@@ -90,6 +90,7 @@ var _ = Describe("A Gateway", func() {
 		before, next, entry := s.onTailnet().Addrs, env.RouterGroup(env.Namespace+"-next", 1), fixture.EntryName("Gateway", s.gateway)
 		env.Annotate(s.gateway, "tailscale.com/proxy-group", next.Object.Name)
 		Eventually(env.Conditions(s.gateway)).Should(fixture.HaveCondition("Programmed", metav1.ConditionFalse, "AddressNotAssigned", next.Object.Name))
+		env.WhileManagerIsDown(func() {})
 		env.AwaitQuiet()
 		Expect(s.router.Table()()).To(HaveKey(entry))
 
@@ -115,7 +116,7 @@ var _ = Describe("A Gateway", func() {
 			ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: "limits"},
 			Spec:       proxyv1alpha1.ProxyGroupPolicySpec{Ingress: []proxyv1alpha1.AllowedName{proxyv1alpha1.AnyName}},
 		}
-		limits.Spec.Hostnames = append(limits.Spec.Hostnames, "shop-*")
+		limits.Spec.Hostnames = &[]proxyv1alpha1.HostnamePattern{"shop-*"}
 		env.Create(limits)
 		env.AwaitReady(limits)
 		env.Create(s.gateway)

@@ -11,12 +11,22 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
 	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/routetable"
 	"github.com/tailnet-operator/tailnet-operator/test/fixture"
 )
+
+// policiesOn returns those that the site's router has on the first rule of a route.
+func policiesOn(s site, route *gatewayv1.HTTPRoute) (policies []*routetable.Policy) {
+	table := s.router.Table()()
+	for _, ref := range table[fixture.EntryName("HTTPRoute", route)].Route.Sites[0].Rules[0].Policies {
+		policies = append(policies, table[ref.Name].Policy)
+	}
+	return policies
+}
 
 var _ = Describe("An AccessPolicy", func() {
 	It("is Ready only once every router has it", func() {
@@ -30,7 +40,7 @@ var _ = Describe("An AccessPolicy", func() {
 		env.AwaitNotReady(policy, meta.ReasonConfigPending, "waiting for the routers")
 		resume()
 		env.AwaitReady(policy)
-		Expect(s.router.Table()()[fixture.EntryName("HTTPRoute", route)].Route.Sites[0].Rules[0].Policies).To(ConsistOf(HaveField("Tags", ConsistOf("tag:ci"))))
+		Expect(policiesOn(s, route)).To(ConsistOf(HaveField("Tags", ConsistOf("tag:ci"))))
 		Expect(policy.Status.Ancestors).To(ConsistOf(And(HaveField("AncestorRef.Name", "corp"), HaveField("Conditions", beAccepted()))))
 	})
 
@@ -50,9 +60,8 @@ var _ = Describe("An AccessPolicy", func() {
 			func() {
 				defer policyWatch.Unlock()
 				env.Create(env.AccessPolicy(route.Name, "HTTPRoute", route.Name), route)
-				env.AwaitQuiet()
+				Eventually(s.router.Table()).Should(HaveKey(fixture.EntryName("HTTPRoute", route)))
 			}()
-			Eventually(s.router.Table()).Should(HaveKey(fixture.EntryName("HTTPRoute", route)))
 		}
 		Expect(open.Load()).To(BeZero())
 	})
@@ -66,8 +75,7 @@ var _ = Describe("An AccessPolicy", func() {
 		env.WhileManagerIsDown(func() { env.Create(policy, route) })
 		env.AwaitNotReady(policy, meta.ReasonInvalid, "refuses everyone")
 		Eventually(s.router.Table()).Should(HaveKey(fixture.EntryName("HTTPRoute", route)))
-		Expect(s.router.Table()()[fixture.EntryName("HTTPRoute", route)].Route.Sites[0].Rules[0].Policies).
-			To(ConsistOf(routetable.Policy{Name: fixture.EntryName("AccessPolicy", policy)}))
+		Expect(policiesOn(s, route)).To(ConsistOf(&routetable.Policy{}))
 	})
 
 	It("says at apply and in its status when it cannot be enforced", func() {
@@ -91,7 +99,7 @@ var _ = Describe("An AccessPolicy", func() {
 		env.RestartManagerWith("--gateway-api=false")
 		policy, group := env.AccessPolicy("ci", "HTTPRoute", "web"), env.RouterGroup(env.Namespace, 1)
 		Expect(env.WarningsAtApply(policy)).To(ConsistOf(fixture.Mention("NOT protected", "gateway-api")))
-		Expect(env.WarningsAtApply(group.Object)).To(ConsistOf(fixture.Mention("nothing to serve", "gateway-api")))
+		Expect(env.WarningsAtApply(group.Object)).To(ConsistOf(fixture.Mention("no new routes", "gateway-api")))
 		env.Create(policy)
 		env.AwaitNotReady(policy, haingressv1alpha1.ReasonNotEnforced, "gatewayAPI.enabled")
 		group.Start()

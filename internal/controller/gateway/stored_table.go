@@ -38,11 +38,9 @@ type storedTable struct {
 // storedPart is the latest version of a Secret that is known. It is zero if the Secret does not exist.
 type storedPart struct {
 	metav1.ObjectMeta
-	// digest is of the content, and table is the Digest that it is stamped with. Both are unreadable for damaged content.
+	// digest is of the content, and table is the Digest that it is stamped with.
 	digest, table routetable.Digest
 }
-
-const unreadable routetable.Digest = "unreadable"
 
 // find returns the Secret of a part, or nil. It must not be changed.
 func (s *storedTable) find(ctx context.Context, from client.Reader, part int) (*corev1.Secret, error) {
@@ -86,7 +84,7 @@ func (s *storedTable) refresh(ctx context.Context, part int) error {
 		return err
 	}
 
-	*known = storedPart{ObjectMeta: secret.ObjectMeta, digest: unreadable, table: unreadable}
+	*known = storedPart{ObjectMeta: secret.ObjectMeta, digest: routetable.Unreadable, table: routetable.Unreadable}
 	if text, table, err := routetable.Unpack(secret.Data); err == nil {
 		known.digest, known.table = routetable.DigestOf(text), table
 	}

@@ -5,17 +5,12 @@ package gateway
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	haingressv1alpha1 "github.com/tailnet-operator/tailnet-operator/api/ha-ingress/v1alpha1"
-	"github.com/tailnet-operator/tailnet-operator/api/meta"
 	"github.com/tailnet-operator/tailnet-operator/internal/gateway"
-	"github.com/tailnet-operator/tailnet-operator/internal/kube"
 	"github.com/tailnet-operator/tailnet-operator/internal/reconciler"
 	"github.com/tailnet-operator/tailnet-operator/internal/timing"
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
@@ -34,14 +29,16 @@ type translation struct {
 	read func(gateway.Key) []client.Object
 	// failed has the reads that have to be repeated.
 	failed map[gateway.Key]error
+	ahead  policiesAhead
 
 	tables map[string]*gateway.Table
 	// outdated is set until the tables can be written. unchecked is set while they may lack an AccessPolicy.
 	outdated, unchecked bool
 
-	// groups has the ProxyGroup of each Gateway, and leaving the one that it had before.
-	groups, leaving map[gateway.Key]string
-	departures      reconciler.GraceTimer[gateway.Key]
+	// groups has the ProxyGroup of each Gateway, and leaving those that it has had since it last settled.
+	groups     map[gateway.Key]string
+	leaving    map[gateway.Key][]string
+	departures reconciler.GraceTimer[gateway.Key]
 }
 
 // Read implements gateway.Cluster.
@@ -53,6 +50,9 @@ func (t *translation) begin(ctx context.Context) {
 		objects, err := t.inputs[key.Kind].read(ctx, t.live, key)
 		if err != nil {
 			t.failed[key] = err
+		}
+		if key.Kind == gateway.KindAccessPolicy {
+			return t.ahead.over(objects, key.Namespace)
 		}
 		return objects
 	}
@@ -66,6 +66,10 @@ func (t *translation) invalidate(keys map[gateway.Key]bool) {
 		t.outdated = true
 	}
 	for key := range keys {
+		if t.ahead[key] != nil { // The cache has caught up, or is about to.
+			delete(t.ahead, key)
+			t.unchecked = true
+		}
 		t.outdated = t.Invalidate(key) || t.outdated
 	}
 }
@@ -79,13 +83,17 @@ func (t *translation) update(ctx context.Context) error {
 	if t.noteMoves() {
 		t.translate()
 	}
-	for _, err := range t.failed {
-		return err
-	}
 	if t.unchecked {
-		if err := t.checkPolicies(ctx); err != nil {
+		changed, err := t.ahead.catchUp(ctx, t.live, t.Translator)
+		if err != nil {
 			return err
 		}
+		if changed {
+			t.translate()
+		}
+	}
+	for _, err := range t.failed {
+		return err
 	}
 	t.outdated, t.unchecked = false, false
 	return nil
@@ -97,30 +105,13 @@ func (t *translation) translate() {
 	t.unchecked = t.unchecked || renewed
 }
 
-// checkPolicies fails if the cache trails the API server. The watches of two kinds keep no order, so a route that was
-// applied after its policy could otherwise be served without it.
-func (t *translation) checkPolicies(ctx context.Context) error {
-	kind := &metav1.PartialObjectMetadataList{}
-	kind.SetGroupVersionKind(haingressv1alpha1.GroupVersion.WithKind("AccessPolicyList"))
-	policies, err := kube.Items(ctx, t.live, kind)
-	if err != nil {
-		return fmt.Errorf("look for new AccessPolicies: %w", err)
-	}
-	for _, policy := range policies {
-		if !t.Knows(policy) {
-			return verdict.Wait(meta.ReasonConfigPending, "waiting for the cache to show the latest AccessPolicies").Retry(time.Second)
-		}
-	}
-	return nil
-}
-
 // noteMoves reports whether a Gateway has just changed its group.
 func (t *translation) noteMoves() (moved bool) {
 	before := t.groups
 	t.groups = t.Groups()
 	for key, group := range t.groups {
 		if old, known := before[key]; known && old != group {
-			t.leaving[key], moved = old, true
+			t.leaving[key], moved = append(t.leaving[key], old), true
 			t.departures.Forget(key)
 		}
 	}
@@ -130,7 +121,7 @@ func (t *translation) noteMoves() (moved bool) {
 // endMoves drops each Gateway from its old group once it has answered on the new one for long enough. It returns how soon
 // to call it again.
 func (t *translation) endMoves(answers func(gateway.Key) bool) (next time.Duration) {
-	maps.DeleteFunc(t.leaving, func(key gateway.Key, _ string) bool {
+	maps.DeleteFunc(t.leaving, func(key gateway.Key, _ []string) bool {
 		if _, exists := t.groups[key]; exists && !answers(key) {
 			t.departures.Forget(key)
 			return false

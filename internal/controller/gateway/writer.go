@@ -52,7 +52,7 @@ type pendingPolicy struct {
 
 func newWriter(c *Controllers, in inputs, statuses *board) *writer {
 	return &writer{
-		Controllers: c, board: statuses, translation: &translation{inputs: in, live: c.Client.Live, leaving: map[gateway.Key]string{}},
+		Controllers: c, board: statuses, translation: &translation{inputs: in, live: c.Client.Live, ahead: policiesAhead{}},
 		writes: rate.NewLimiter(partsPerSecond, 2*partsPerSecond), unconfirmed: map[gateway.Key]pendingPolicy{},
 	}
 }
@@ -125,12 +125,19 @@ func (w *writer) restart(ctx context.Context) error {
 		return err
 	}
 	held := map[string]int{}
-	for _, group := range w.groups {
+	t.leaving = map[gateway.Key][]string{}
+	for name, group := range w.groups {
 		sizes, err := group.table.sizes(ctx)
 		if err != nil {
 			return err
 		}
 		maps.Copy(held, sizes)
+		// Any Gateway in a table may be in the middle of a move.
+		for entry := range sizes {
+			if key := gateway.ParseKey(entry); key.Kind == gateway.KindGateway {
+				t.leaving[key] = append(t.leaving[key], name)
+			}
+		}
 	}
 
 	t.failed = map[gateway.Key]error{}
@@ -207,7 +214,7 @@ func (w *writer) post(statuses map[gateway.Key]*gateway.Status) {
 func (w *writer) checkLoaded(policy pendingPolicy) error {
 	for _, ancestor := range policy.status.Parents {
 		key := gateway.Key{Kind: gateway.KindGateway, Namespace: string(*ancestor.Ref.Namespace), Name: string(ancestor.Ref.Name)}
-		for _, name := range []string{w.translation.groups[key], w.translation.leaving[key]} {
+		for _, name := range append([]string{w.translation.groups[key]}, w.translation.leaving[key]...) {
 			if group := w.groups[name]; group != nil {
 				if err := group.checkTable(policy.pass); err != nil {
 					return err

@@ -1,5 +1,5 @@
 statuses:
-  BackendTLSPolicy/shop/outside:
+  BackendTLSPolicy/edge/outside:
   - on corp Accepted ResolvedRefs
   BackendTLSPolicy/shop/web:
   - 'on corp Accepted=False NoValidCACertificate, the backend gets no traffic: ConfigMap
@@ -8,7 +8,7 @@ statuses:
     not exist, or has no PEM certificate in its key ca.crt
   Gateway/edge/corp:
   - Accepted ResolvedRefs Programmed
-  - listener http (3) Accepted ResolvedRefs Programmed
+  - listener http (4) Accepted ResolvedRefs Programmed
   - listener https (0) Accepted ResolvedRefs Programmed
   - at 100.100.0.1 fd7a:115c:a1e0::1
   - Ready Serving, on the tailnet as corp.tail.example
@@ -16,8 +16,13 @@ statuses:
   - Accepted
   HTTPRoute/blog/granted:
   - on corp Accepted ResolvedRefs
-  HTTPRoute/shop/web:
+  HTTPRoute/edge/outside:
   - on corp Accepted ResolvedRefs
+  HTTPRoute/wiki/alias:
+  - on corp ResolvedRefs=False BackendNotFound, backend Service "wiki/alias" is an
+    ExternalName, which only the Gateway's own namespace may have; create it there,
+    with a ReferenceGrant
+  - on corp Accepted
   HTTPRoute/wiki/ungranted:
   - on corp ResolvedRefs=False RefNotPermitted, Service "shop/web" is in another namespace;
     create a ReferenceGrant there, from the kind HTTPRoute in namespace "wiki"
@@ -53,7 +58,7 @@ tables:
           - targets:
             - backend: Service/shop/web:80
               weight: 1
-    HTTPRoute/shop/web:
+    HTTPRoute/edge/outside:
       route:
         created: 5
         sites:
@@ -63,8 +68,19 @@ tables:
             listener: Gateway/edge/corp/http
           rules:
           - targets:
-            - backend: Service/shop/outside:443
+            - backend: Service/edge/outside:443
               weight: 1
+    HTTPRoute/wiki/alias:
+      route:
+        created: 9
+        sites:
+        - attachments:
+          - hostnames:
+            - ""
+            listener: Gateway/edge/corp/http
+          rules:
+          - targets:
+            - weight: 1
     HTTPRoute/wiki/ungranted:
       route:
         created: 1
@@ -80,7 +96,7 @@ tables:
       certificate:
         chain: PEM
         key: PEM
-    Service/shop/outside:443:
+    Service/edge/outside:443:
       backend:
         endpoints:
         - api.example.com:443

@@ -29,19 +29,19 @@ endpoints: [{addresses: [10.0.0.2], conditions: {ready: false, serving: true}}]
 ---
 apiVersion: v1
 kind: Service
-metadata: {namespace: shop, name: outside}
+metadata: {namespace: edge, name: outside}
 spec: {type: ExternalName, externalName: api.example.com, ports: [{port: 443, protocol: TCP}]}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
-metadata: {namespace: shop, name: web}
+metadata: {namespace: edge, name: outside}
 spec:
   parentRefs: [{namespace: edge, name: corp, sectionName: http}]
   rules: [{backendRefs: [{name: outside, port: 443}]}]
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: BackendTLSPolicy
-metadata: {namespace: shop, name: outside}
+metadata: {namespace: edge, name: outside}
 spec:
   targetRefs: [{group: "", kind: Service, name: outside}]
   validation: {hostname: api.example.com, wellKnownCACertificates: System}
@@ -52,3 +52,15 @@ metadata: {namespace: shop, name: web}
 spec:
   targetRefs: [{group: "", kind: Service, name: web}]
   validation: {hostname: web.shop, caCertificateRefs: [{group: "", kind: ConfigMap, name: missing}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {namespace: wiki, name: alias}
+spec: {type: ExternalName, externalName: web.shop.svc.cluster.local, ports: [{port: 80, protocol: TCP}]}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {namespace: wiki, name: alias}
+spec:
+  parentRefs: [{namespace: edge, name: corp, sectionName: http}]
+  rules: [{backendRefs: [{name: alias, port: 80}]}]

@@ -27,6 +27,10 @@ statuses:
     router has no such setting, or the annotation that turns it on is missing'
 tables:
   gateway:
+    AccessPolicy/shop/rewrite:
+      policy:
+        tags:
+        - tag:ci
     Gateway/edge/corp:
       gateway:
         ports:
@@ -57,6 +61,7 @@ tables:
             - path: /v1/admin
             policies:
             - name: Ingress/shop/restricted
+              shut: true
     Ingress/shop/rewrite:
       route:
         created: 5
@@ -76,8 +81,6 @@ tables:
               pathKind: regexp
             policies:
             - name: AccessPolicy/shop/rewrite
-              tags:
-              - tag:ci
             targets:
             - backend: Service/shop/web:80
               weight: 1

@@ -1,4 +1,7 @@
 statuses:
+  AccessPolicy/edge/admin:
+  - on corp Accepted
+  - Ready Enforced, the router enforces it
   Gateway/edge/corp:
   - 'Accepted=True ListenersNotValid, listener "damaged": Secret "edge/damaged" needs
     a certificate in tls.crt and its key in tls.key: tls: failed to find any PEM data
@@ -23,6 +26,20 @@ statuses:
   - listener foreign (0) Accepted
   - listener passthrough (1) Accepted ResolvedRefs Programmed
   - listener tcp (1) Accepted ResolvedRefs Programmed
+  - listener admin (0) Accepted=False HostnameConflict, listener "rival" of Gateway
+    "edge/corp" has the same port and hostname; change one of them
+  - listener admin (0) Programmed=False HostnameConflict, listener "rival" of Gateway
+    "edge/corp" has the same port and hostname; change one of them
+  - listener admin (0) Conflicted=True HostnameConflict, listener "rival" of Gateway
+    "edge/corp" has the same port and hostname; change one of them
+  - listener admin (0) ResolvedRefs
+  - listener rival (0) Accepted=False HostnameConflict, listener "admin" of Gateway
+    "edge/corp" has the same port and hostname; change one of them
+  - listener rival (0) Programmed=False HostnameConflict, listener "admin" of Gateway
+    "edge/corp" has the same port and hostname; change one of them
+  - listener rival (0) Conflicted=True HostnameConflict, listener "admin" of Gateway
+    "edge/corp" has the same port and hostname; change one of them
+  - listener rival (0) ResolvedRefs
   - listener udp (0) Accepted=False UnsupportedProtocol, the protocol UDP is not supported;
     use HTTP, HTTPS, TLS or TCP, or for UDP a Service on a ProxyGroup
   - listener udp (0) Programmed=False Invalid, the protocol UDP is not supported;
@@ -72,6 +89,10 @@ statuses:
   - on corp Accepted ResolvedRefs
 tables:
   gateway:
+    AccessPolicy/edge/admin:
+      policy:
+        users:
+        - '*'
     Gateway/edge/corp:
       gateway:
         ports:
@@ -93,6 +114,9 @@ tables:
             - Secret/shop/own
             hostname: shop.example
             id: ListenerSet/shop/extra/own
+            protocol: HTTPS
+          - hostname: admin.example
+            id: Gateway/edge/corp/admin
             protocol: HTTPS
           number: 443
           socket: 127.147.146.153:16086

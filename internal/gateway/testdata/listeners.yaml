@@ -10,6 +10,8 @@ spec:
   - {name: foreign, port: 443, protocol: HTTPS, hostname: b.example, tls: {certificateRefs: [{namespace: shop, name: own}]}}
   - {name: passthrough, port: 443, protocol: TLS, hostname: db.example, tls: {mode: Passthrough}, allowedRoutes: {namespaces: {from: All}}}
   - {name: tcp, port: 5432, protocol: TCP, allowedRoutes: {namespaces: {from: All}}}
+  - {name: admin, port: 443, protocol: HTTPS, hostname: admin.example, tls: {certificateRefs: [{name: wildcard}]}}
+  - {name: rival, port: 443, protocol: TLS, hostname: admin.example, tls: {mode: Passthrough}}
   - {name: udp, port: 53, protocol: UDP}
 ---
 apiVersion: v1
@@ -76,3 +78,9 @@ apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata: {namespace: edge, name: groupless}
 spec: {gatewayClassName: groupless, listeners: [{name: http, port: 80, protocol: HTTP}]}
+---
+# Its listener is in conflict, and keeps its hostname from the listener for every host.
+apiVersion: ha-ingress.tailscale.com/v1alpha1
+kind: AccessPolicy
+metadata: {namespace: edge, name: admin}
+spec: {targetRefs: [{kind: Gateway, name: corp, sectionName: admin}], allow: [{users: ["*"]}]}

@@ -16,12 +16,11 @@ statuses:
   - 'on corp Accepted=False Invalid, it refuses everyone until it is corrected: spec.allow[0].users[0]:
     Invalid value: "group:sre": is a group, which the tailnet does not tell a device
     of; grant the group a capability, and allow that'
-  - 'on theirs Accepted=False Invalid, it refuses everyone until it is corrected:
-    spec.allow[0].users[0]: Invalid value: "group:sre": is a group, which the tailnet
-    does not tell a device of; grant the group a capability, and allow that'
-  - 'Stalled Invalid, it refuses everyone until it is corrected: spec.allow[0].users[0]:
-    Invalid value: "group:sre": is a group, which the tailnet does not tell a device
-    of; grant the group a capability, and allow that'
+  - on theirs Accepted=False NotEnforced, HTTPRoute "shop/partly" is NOT protected
+    on its parent Gateway "shop/theirs", which this operator does not serve; remove
+    that parentRef
+  - Stalled NotEnforced, HTTPRoute "shop/partly" is NOT protected on its parent Gateway
+    "shop/theirs", which this operator does not serve; remove that parentRef
   AccessPolicy/shop/partly:
   - on corp Accepted
   - on theirs Accepted=False NotEnforced, HTTPRoute "shop/partly" is NOT protected
@@ -34,6 +33,9 @@ statuses:
     no router serves it; give it an IngressClass whose parameters name a Gateway
   - Stalled NotEnforced, Ingress "shop/plain" is NOT protected, because no router
     serves it; give it an IngressClass whose parameters name a Gateway
+  AccessPolicy/shop/reports:
+  - on corp Accepted
+  - Ready Enforced, the router enforces it
   Gateway/edge/corp:
   - Accepted ResolvedRefs Programmed
   - listener http (3) Accepted ResolvedRefs Programmed
@@ -46,10 +48,39 @@ statuses:
   - on corp Accepted ResolvedRefs
   HTTPRoute/shop/renamed:
   - on corp Accepted ResolvedRefs
+  HTTPRoute/shop/reports:
+  - 'on corp Accepted=False UnsupportedValue, spec.rules[0]: error parsing regexp:
+    invalid or unsupported Perl syntax: `(?!`; the syntax is RE2''s, which has no
+    lookahead and no backreferences'
+  - on corp ResolvedRefs
   HTTPRoute/shop/web:
   - on corp Accepted ResolvedRefs
 tables:
   gateway:
+    AccessPolicy/edge/staff:
+      policy:
+        tags:
+        - tag:ci
+        users:
+        - '*@corp.example'
+    AccessPolicy/shop/admin:
+      policy:
+        capabilities:
+        - match:
+            role: sre
+          name: corp.example/cap/shop
+        forward:
+        - corp.example/cap/shop
+    AccessPolicy/shop/invalid:
+      policy: {}
+    AccessPolicy/shop/partly:
+      policy:
+        users:
+        - '*'
+    AccessPolicy/shop/reports:
+      policy:
+        users:
+        - '*'
     Gateway/edge/corp:
       gateway:
         ports:
@@ -78,8 +109,6 @@ tables:
           rules:
           - policies:
             - name: AccessPolicy/shop/partly
-              users:
-              - '*'
             - name: AccessPolicy/shop/invalid
             targets:
             - backend: Service/shop/web:80
@@ -95,9 +124,25 @@ tables:
           rules:
           - policies:
             - name: AccessPolicy/shop/admin
+              shut: true
             targets:
             - backend: Service/shop/web:80
               weight: 1
+    HTTPRoute/shop/reports:
+      route:
+        created: 10
+        sites:
+        - attachments:
+          - hostnames:
+            - shop.corp.example
+            listener: Gateway/edge/corp/http
+          rules:
+          - matches:
+            - path: /reports
+            - path: /reports/(?s:.*)
+              pathKind: regexp
+            policies:
+            - name: AccessPolicy/shop/reports
     HTTPRoute/shop/web:
       route:
         created: 1
@@ -111,21 +156,11 @@ tables:
             listener: Gateway/edge/corp/https
             policies:
             - name: AccessPolicy/edge/staff
-              tags:
-              - tag:ci
-              users:
-              - '*@corp.example'
           rules:
           - matches:
             - path: /admin
             policies:
-            - capabilities:
-              - match:
-                  role: sre
-                name: corp.example/cap/shop
-              forward:
-              - corp.example/cap/shop
-              name: AccessPolicy/shop/admin
+            - name: AccessPolicy/shop/admin
             targets:
             - backend: Service/shop/web:80
               weight: 1

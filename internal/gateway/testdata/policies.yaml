@@ -61,3 +61,17 @@ apiVersion: ha-ingress.tailscale.com/v1alpha1
 kind: AccessPolicy
 metadata: {namespace: shop, name: plain}
 spec: {targetRefs: [{kind: Ingress, name: plain}], allow: [{users: ["*"]}]}
+---
+# The pattern is not RE2. The rule keeps all of /reports, which the open rule of shop/web would otherwise serve.
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {namespace: shop, name: reports}
+spec:
+  parentRefs: [{namespace: edge, name: corp, sectionName: http}]
+  hostnames: [shop.corp.example]
+  rules: [{matches: [{path: {type: RegularExpression, value: "/reports/(?!public|health).*"}}], backendRefs: [{name: web, port: 80}]}]
+---
+apiVersion: ha-ingress.tailscale.com/v1alpha1
+kind: AccessPolicy
+metadata: {namespace: shop, name: reports}
+spec: {targetRefs: [{kind: HTTPRoute, name: reports}], allow: [{users: ["*"]}]}

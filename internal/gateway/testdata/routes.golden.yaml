@@ -12,9 +12,10 @@ statuses:
   - Accepted
   HTTPRoute/shop/partly:
   - 'on corp PartiallyInvalid=True UnsupportedValue, Dropped Rule, whose requests
-    get 500: spec.rules[0]: the filter ExtensionRef is not supported; remove it; spec.rules[1]:
-    error parsing regexp: missing closing ): `/(unclosed`; the syntax is RE2''s, which
-    has no lookahead and no backreferences'
+    get 500 if its matches are valid or it has a policy: spec.rules[0]: the filter
+    ExtensionRef is not supported; remove it; spec.rules[1]: error parsing regexp:
+    missing closing ): `/(unclosed`; the syntax is RE2''s, which has no lookahead
+    and no backreferences'
   - on corp Accepted ResolvedRefs
   HTTPRoute/shop/theirs: null
   HTTPRoute/shop/web:

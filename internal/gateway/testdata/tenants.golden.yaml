@@ -1,4 +1,7 @@
 statuses:
+  AccessPolicy/shop/second:
+  - on corp Accepted
+  - Ready Enforced, the router enforces it
   Gateway/edge/corp:
   - Accepted ResolvedRefs Programmed
   - listener http (0) Accepted ResolvedRefs Programmed
@@ -28,6 +31,10 @@ statuses:
     choose one that matches [shop.corp.example]
 tables:
   gateway:
+    AccessPolicy/shop/second:
+      policy:
+        users:
+        - '*'
     Gateway/edge/corp:
       gateway:
         ports:
@@ -45,6 +52,17 @@ tables:
           number: 443
           socket: 127.147.146.153:16086
         service: svc:corp
+    HTTPRoute/shop/second (no room):
+      route:
+        created: 2
+        sites:
+        - attachments:
+          - hostnames:
+            - shop.corp.example
+            listener: Gateway/edge/corp/https
+          rules:
+          - policies:
+            - name: AccessPolicy/shop/second
     HTTPRoute/shop/web:
       route:
         created: 1

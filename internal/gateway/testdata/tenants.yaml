@@ -37,3 +37,9 @@ metadata: {namespace: blog, name: web}
 spec:
   parentRefs: [{namespace: edge, name: corp}]
   hostnames: [blog.corp.example]
+---
+# Its route is past the limit, and leaves a stub.
+apiVersion: ha-ingress.tailscale.com/v1alpha1
+kind: AccessPolicy
+metadata: {namespace: shop, name: second}
+spec: {targetRefs: [{kind: HTTPRoute, name: second}], allow: [{users: ["*"]}]}

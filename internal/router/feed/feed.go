@@ -27,7 +27,7 @@ const mixPatience = 5 * time.Second
 
 // Sink takes the changes of a table. router.Router is one.
 type Sink interface {
-	// Load returns the Gateways that it cannot serve yet.
+	// Load returns the entries that it does not serve as they are written.
 	Load(set []routetable.Entry, removed []string) (closed []string)
 }
 
@@ -177,6 +177,9 @@ func (f *Feed) load(parts [routetable.Parts]*part) (anyClosed bool) {
 
 	echo := routetable.Echo{PodUID: f.PodUID, Table: digests.Sum(), Gateways: maps.Clone(f.gateways)}
 	for _, name := range closed {
+		if _, isGateway := f.gateways[name]; !isGateway {
+			echo.Table = routetable.Unreadable
+		}
 		delete(echo.Gateways, name)
 	}
 	f.mu.Lock()
