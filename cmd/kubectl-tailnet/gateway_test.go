@@ -83,11 +83,10 @@ var _ = Describe("With a Gateway", func() {
 			Not(ContainElement(MatchRegexp(`theirs|\.route`))),
 		))
 
-		env.WhileManagerIsDown(func() {
-			generated := env.TailscaleService("gateway-corp", "")
-			env.ForceDelete(corp, generated, policy, group.Object)
-			group.Wipe()
-		})
+		env.KillManager()
+		env.ForceDelete(corp, env.TailscaleService("gateway-corp", ""), policy, group.Object)
+		group.Wipe()
+		Expect(env.StartManager("--gateway-api")).To(Succeed())
 		Expect(restoreFrom(text).Err).To(Succeed())
 		env.AwaitProgrammed(corp)
 		env.AwaitReady(policy)

@@ -33,6 +33,12 @@ func TestObjectsOfAnIngressGroup(t *testing.T) {
 		fleet.Owner.SharedConfig("tailscale", proxyv1alpha1.ProxyGroupIngress), fleet.Owner.Certificate("tailscale", fqdn), role, binding)
 }
 
+func TestObjectsOfAGroupWithRouters(t *testing.T) {
+	fleet := ingressGroupFleet(2, 0)
+	fleet.Role = fleet.Role.WithRouter(&proxyv1alpha1.Router{}, "example.com/operator:v1")
+	golden.Check(t, "router-group", append(fleet.Objects(), fleet.Owner.RouterAccess("tailscale")...)...)
+}
+
 func TestNoCertificatesGrantNoAccess(t *testing.T) {
 	role, _ := workload.GroupOwner("edge").CertificateAccess("tailscale", nil, "edge")
 	NewWithT(t).Expect(role.Rules).To(BeEmpty())
