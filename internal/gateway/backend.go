@@ -107,7 +107,7 @@ func findPort(svc *corev1.Service, ref intstr.IntOrString) (corev1.ServicePort, 
 
 // translateBackend changes b in place, so that its routes need no new translation.
 func (t *Translator) translateBackend(b *backend) {
-	defer b.reader.release()
+	defer b.release() // what the last translation read
 	b.reader, b.policies = t.newReader(), nil
 	entry, number := &routetable.Backend{}, strconv.Itoa(int(b.key.port))
 	svc := get[*corev1.Service](b.reader, b.key.service)

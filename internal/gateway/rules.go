@@ -116,10 +116,12 @@ func checkMatch(match routetable.Match) error {
 }
 
 func checkRegexp(pattern string) error {
-	// The router anchors the pattern, which an unfinished \Q would swallow.
-	_, err := syntax.Parse("(?:"+pattern+")", syntax.Perl)
-	parsed, ownErr := syntax.Parse(pattern, syntax.Perl)
-	if err = cmp.Or(ownErr, err); err != nil {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err == nil {
+		// The router anchors the pattern, and an unfinished \Q would swallow the anchor.
+		_, err = syntax.Parse("(?:"+pattern+")", syntax.Perl)
+	}
+	if err != nil {
 		return fmt.Errorf("%w; the syntax is RE2's, which has no lookahead and no backreferences", err)
 	}
 	if program, err := syntax.Compile(parsed.Simplify()); err != nil || len(program.Inst) > maxInstructions {
