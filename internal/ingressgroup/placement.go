@@ -54,6 +54,10 @@ func (v *View) serving(m *Member) Serving {
 	if m.AwaitsCertificate && !m.servesPlain() {
 		return s
 	}
+	// The first address is not shown while a hurried replica could be sent a request that it has no entry for.
+	if m.Object.Status.FQDN == "" && v.anyReplica(func(r Replica) bool { return r.advertisesInVain(m.Name) }) {
+		return s
+	}
 	for _, r := range v.Replicas {
 		applied := r.applied[m.Name]
 		// A Tailscale Service that was recreated has new addresses, which a passthrough's old rules do not forward.

@@ -40,6 +40,10 @@ func TestAPlacementFollowsTheReplicasReports(t *testing.T) {
 		"every backend is missing": {
 			scene{stored: stored, member: memberWanting(plain, missingBackend, noUsableBackend), replicas: []Replica{serving(plain)}}, meta.ReasonBackendUnavailable, Serving{},
 		},
+		"a replica advertises what it has not loaded": {
+			scene{stored: stored, member: memberWanting(plain), replicas: []Replica{with(serving(plain), func(r *Replica) { r.applied = nil }), serving(plain)}},
+			meta.ReasonConfigPending, Serving{},
+		},
 		"a replica that may get traffic lacks a new port": {
 			scene{stored: tableWith(both), member: memberWanting(both), replicas: []Replica{serving(both), toldToAdvertise(plain)}}, meta.ReasonConfigPending, at(1, 80),
 		},

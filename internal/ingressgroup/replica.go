@@ -36,6 +36,11 @@ func (r Replica) serves(name proxyconfig.ServiceName) bool {
 	return r.up && contains(r.advertises, name) && !r.applied[name].IsEmpty()
 }
 
+// advertisesInVain reports whether the replica advertises a Tailscale Service whose entry it has not loaded.
+func (r Replica) advertisesInVain(name proxyconfig.ServiceName) bool {
+	return r.up && contains(r.advertises, name) && r.applied[name].IsEmpty()
+}
+
 // mayServe also counts a replica that has been told to advertise the Tailscale Service, because traffic can arrive before
 // the replica reports that it does.
 func (r Replica) mayServe(name proxyconfig.ServiceName) bool {

@@ -42,6 +42,8 @@ type View struct {
 	room int
 	// offered has the Tailscale Services that a replica should advertise once it has loaded their entries.
 	offered map[proxyconfig.ServiceName]bool
+	// hurried has those of them that the first healthy replica advertises before it has loaded their entries.
+	hurried map[proxyconfig.ServiceName]bool
 }
 
 // NewView returns a View with no members.
@@ -79,7 +81,7 @@ func (v *View) OrdersCertificate(name proxyconfig.ServiceName) bool {
 func (v *View) Advance() {
 	var offers []proxyconfig.IngressOffer
 	staying := map[proxyconfig.ServiceName]bool{}
-	v.offered = map[proxyconfig.ServiceName]bool{}
+	v.offered, v.hurried = map[proxyconfig.ServiceName]bool{}, map[proxyconfig.ServiceName]bool{}
 	leaveUnchanged := func(name proxyconfig.ServiceName) {
 		staying[name], v.offered[name] = true, v.anyReplica(func(r Replica) bool { return contains(r.told(), name) })
 	}
@@ -98,6 +100,9 @@ func (v *View) Advance() {
 		offers = append(offers, proxyconfig.IngressOffer{Name: m.Name, Entry: v.step(m)})
 		// A Tailscale Service with no usable backend is not advertised, so that another cluster that shares it gets the traffic.
 		v.offered[m.Name] = m.Backends.Usable > 0 && (!m.AwaitsCertificate || m.advertisedEarly())
+		if v.offered[m.Name] && v.hurries(m) {
+			v.hurried[m.Name] = true
+		}
 	}
 
 	var applied []proxyconfig.IngressTable
@@ -120,14 +125,28 @@ func (v *View) Advance() {
 	}
 }
 
+// hurries reports whether a member's entry and its advertisement can reach a replica together, which saves a refresh of the
+// Pod's volumes. The advertisement may take effect first, so there must be no other host that it could take traffic from. A
+// passthrough is left out, because the kernel would remember a connection that came before its rule. Call it before Table changes.
+func (v *View) hurries(m *Member) bool {
+	if !m.Registration.Created || m.Registration.Clusters != 1 || m.Arriving || m.Entry.IsLayer3() ||
+		v.anyReplica(func(r Replica) bool { return r.serves(m.Name) }) {
+		return false
+	}
+	_, written := v.Table[m.Name]
+	return !written || v.anyReplica(func(r Replica) bool { return contains(r.told(), m.Name) })
+}
+
 // Advertised returns what a replica should advertise. A starting proxy would advertise some seconds before its config is
-// in effect, so the list is empty until the replica is up, and grows only by entries that the replica has loaded.
+// in effect, so the list is empty until the replica is up, and grows only by entries that it has loaded or that are hurried.
 func (v *View) Advertised(r Replica) []proxyconfig.ServiceName {
 	// The control plane passes over a replica that is offline. It goes on advertising, so that it serves as soon as it is back.
 	mayReturn := r.Fault() == fleet.NodeLost || (r.Fault() == fleet.Disconnected && r.Up())
 	if (!r.up && !mayReturn) || r.Report.Capability < proxyconfig.CanReload || r.Ordinal >= intent.Replicas(v.Group) {
 		return nil
 	}
+	first := slices.IndexFunc(v.Replicas, func(other Replica) bool { return other.up && other.Fault() == fleet.NoFault })
+	leads := first >= 0 && v.Replicas[first].Ordinal == r.Ordinal
 	var names []proxyconfig.ServiceName
 	for name, entry := range v.Table {
 		if r.Fault() == fleet.Stuck && v.anyReplica(func(other Replica) bool { return other.Healthy() && other.serves(name) }) {
@@ -139,7 +158,8 @@ func (v *View) Advertised(r Replica) []proxyconfig.ServiceName {
 		}
 		applied, has := r.applied[name]
 		// The plain ports need not wait while a newly issued certificate changes the TLS ports.
-		if has && v.offered[name] && (contains(r.told(), name) || applied.Equal(entry) || entry.SamePlainPorts(applied)) {
+		ready := has && v.offered[name] && (contains(r.told(), name) || applied.Equal(entry) || entry.SamePlainPorts(applied))
+		if ready || (leads && !has && v.hurried[name]) {
 			names = append(names, name)
 		}
 	}

@@ -164,6 +164,41 @@ func TestWhatIsWrittenAndAdvertised(t *testing.T) {
 	}
 }
 
+func TestOnlyANewTailscaleServiceIsAdvertisedBeforeItsEntryIsLoaded(t *testing.T) {
+	stored := tableWith(plain)
+	created := func(m *Member) { m.Registration.Created = true }
+	fresh, empty := memberWanting(plain, created), loaded(nil)
+	told, down := with(toldToAdvertise(plain), func(r *Replica) { r.applied = nil }), with(loaded(nil), func(r *Replica) { r.up = false })
+	for name, c := range map[string]struct {
+		stored        proxyconfig.IngressTable
+		member        *Member
+		first, second Replica
+		advertised    []int32
+	}{
+		"by the first replica":             {nil, fresh, empty, empty, []int32{0}},
+		"or the first that is up":          {nil, fresh, down, empty, []int32{1}},
+		"which goes on while it loads":     {stored, fresh, told, empty, []int32{0}},
+		"until another replica serves":     {stored, fresh, told, serving(plain), []int32{1}},
+		"not again after a restart":        {stored, fresh, empty, down, nil},
+		"not one that existed before":      {nil, memberWanting(plain), empty, empty, nil},
+		"not one that a cluster shares":    {nil, memberWanting(plain, created, func(m *Member) { m.Registration.Clusters = 2 }), empty, empty, nil},
+		"not one that another group hosts": {nil, memberWanting(plain, created, func(m *Member) { m.Arriving = true }), empty, empty, nil},
+		"not one with no backend":          {nil, memberWanting(plain, created, noUsableBackend), empty, empty, nil},
+		"not one with no certificate":      {nil, memberWanting(secure, created, awaitingCertificate), empty, empty, nil},
+		"not a passthrough":                {nil, memberWanting(proxyconfig.Passthrough([]netip.Addr{serviceIP}, clusterIP), created), empty, empty, nil},
+	} {
+		c.second.Replica = &fleet.Replica{Ordinal: 1, Report: c.second.Report}
+		view := scene{stored: c.stored, member: c.member, replicas: []Replica{c.first, c.second}}.advance()
+		var advertised []int32
+		for _, r := range view.Replicas {
+			if slices.Contains(view.Advertised(r), shop) {
+				advertised = append(advertised, r.Ordinal)
+			}
+		}
+		NewWithT(t).Expect(advertised).To(Equal(c.advertised), name)
+	}
+}
+
 func TestAReplicaHasCaughtUpWhenItServesWhatTheOthersDo(t *testing.T) {
 	stored := tableWith(plain)
 	for name, c := range map[string]struct {

@@ -52,6 +52,9 @@ func ParseHostname(value string) (string, error) {
 
 // customDomain returns the domain of a full name outside ts.net, as a self-hosted control plane gives, or else "".
 func customDomain(value string) string {
+	if !strings.Contains(value, ".") { // This is the usual case, for which parseFQDN would build an error.
+		return ""
+	}
 	name, err := parseFQDN(value)
 	if err != nil || strings.HasSuffix(name, magicDNSSuffix) {
 		return ""

@@ -23,7 +23,8 @@ import (
 func diff(obj client.Object, change func()) client.Patch {
 	before := obj.DeepCopyObject().(client.Object)
 	change()
-	if equality.Semantic.DeepEqual(before, obj) {
+	// The second comparison suffices, but takes a Secret's data byte by byte.
+	if reflect.DeepEqual(before, obj) || equality.Semantic.DeepEqual(before, obj) {
 		return nil
 	}
 	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})

@@ -5,10 +5,13 @@ package owned
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -36,6 +39,15 @@ type (
 	jsonObject = map[string]jsonValue
 )
 
+// comparison identifies a version of an object, and what it was compared with.
+type comparison struct {
+	resourceVersion string
+	desired         [sha256.Size]byte
+}
+
+// settledMemory is how long a Client remembers that a version of an object needs no apply.
+const settledMemory = time.Hour
+
 // ObstacleRetry is how often to retry a write that was refused for a cause that no watch reports, such as a quota.
 var ObstacleRetry = timing.Scaled(10 * time.Second)
 
@@ -55,10 +67,12 @@ func (c Client) ConvergeSpec(ctx context.Context, desired client.Object) error {
 }
 
 func (c Client) converge(ctx context.Context, desired client.Object, matches func(have, want jsonValue) bool) error {
-	config, err := c.applyConfiguration(desired)
+	encoded, err := json.Marshal(desired)
 	if err != nil {
 		return err
 	}
+	digest := sha256.Sum256(encoded)
+	configure := sync.OnceValues(func() (*unstructured.Unstructured, error) { return c.applyConfiguration(desired) })
 	// The cache may lag behind the last write, holds only objects with the operator's label, and has no managed fields.
 	for _, from := range []client.Reader{c, c.Live} {
 		current := kube.Blank(desired)
@@ -70,17 +84,27 @@ func (c Client) converge(ctx context.Context, desired client.Object, matches fun
 		if err := c.CheckOwner(current, desired); err != nil {
 			return err
 		}
-		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(current)
-		if err != nil {
-			return err
+		compared := comparison{current.GetResourceVersion(), digest}
+		if last, _ := c.settled.Get(current.GetUID()); last != compared {
+			config, err := configure()
+			fields, conversionErr := runtime.DefaultUnstructuredConverter.ToUnstructured(current)
+			if err := errors.Join(err, conversionErr); err != nil {
+				return err
+			}
+			fields["apiVersion"], fields["kind"] = config.GetAPIVersion(), config.GetKind()
+			if !matches(fields, config.Object) && !onlyMutated(current, config) {
+				continue
+			}
+			c.settled.Set(current.GetUID(), compared, settledMemory)
 		}
-		fields["apiVersion"], fields["kind"] = config.GetAPIVersion(), config.GetKind()
-		if matches(fields, config.Object) || c.onlyMutated(current, config) {
-			reflect.ValueOf(desired).Elem().Set(reflect.ValueOf(current).Elem())
-			return nil
-		}
+		reflect.ValueOf(desired).Elem().Set(reflect.ValueOf(current).Elem())
+		return nil
 	}
 
+	config, err := configure()
+	if err != nil {
+		return err
+	}
 	if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(config), client.ForceOwnership); err != nil {
 		return c.WriteFailed(desired, err)
 	}

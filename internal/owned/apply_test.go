@@ -31,6 +31,19 @@ func TestConvergeWritesOnlyWhatDiffers(t *testing.T) {
 	r.Expect(r.stored().Data).To(Equal(map[string]string{"a": "1", "theirs": "3"}))
 }
 
+func TestConvergeUndoesAnEditOfAnObjectThatHadSettled(t *testing.T) {
+	r, data := newRig(t), map[string]string{"a": "1"}
+	for range 3 {
+		r.Expect(r.Converge(r.ctx, generated("web", data))).To(Succeed())
+	}
+	edited := r.stored()
+	edited.Data["a"] = "2"
+	r.Expect(r.Update(r.ctx, edited, client.FieldOwner("someone"))).To(Succeed())
+
+	r.Expect(r.Converge(r.ctx, generated("web", data))).To(Succeed())
+	r.Expect(r.stored().Data).To(Equal(data))
+}
+
 func TestConvergeLeavesAnotherOwnersObjectAlone(t *testing.T) {
 	r := newRig(t)
 	r.Expect(r.Create(r.ctx, generated("other", nil))).To(Succeed())

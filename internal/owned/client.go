@@ -20,16 +20,17 @@ const FieldOwner = "tailnet-operator"
 type Client struct {
 	kube.Client
 
-	// mutated holds the versions of objects for which onlyMutated was true, which saves reading them live again.
-	mutated *cache.Expiring
+	// settled has, by UID, the last comparison that found that an object needs no apply. That saves making it again, and
+	// reading a mutated object live.
+	settled *cache.Expiring
 }
 
 // NewClient returns the Client of a manager.
 func NewClient(mgr manager.Manager) Client {
-	return Client{Client: kube.NewClient(mgr, FieldOwner), mutated: cache.NewExpiring()}
+	return Client{Client: kube.NewClient(mgr, FieldOwner), settled: cache.NewExpiring()}
 }
 
 // Uncached returns a Client that does all its reads and writes through c.
 func Uncached(c client.Client) Client {
-	return Client{Client: kube.Client{Client: c, Live: c}, mutated: cache.NewExpiring()}
+	return Client{Client: kube.Client{Client: c, Live: c}, settled: cache.NewExpiring()}
 }

@@ -6,42 +6,25 @@ package owned
 import (
 	"slices"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
-
-// mutationMemory is how long a Client remembers that a version of an object needs no apply.
-const mutationMemory = time.Hour
 
 // onlyMutated reports whether config was the last apply to current, and nobody has edited its fields since. Any difference
 // is then the work of a mutating webhook, which would only do the same to another apply.
 //
 // Managed fields tell the two apart. The API server records them before it calls mutating webhooks, so a field that a
 // webhook changes stays ours, whereas one that a user changes or removes does not.
-func (c Client) onlyMutated(current client.Object, config *unstructured.Unstructured) bool {
+func onlyMutated(current client.Object, config *unstructured.Unstructured) bool {
 	if current.GetAnnotations()[annotationDigest] != config.GetAnnotations()[annotationDigest] {
 		return false
 	}
-	type version struct {
-		uid             types.UID
-		resourceVersion string
-	}
-	key := version{current.GetUID(), current.GetResourceVersion()}
-	if _, known := c.mutated.Get(key); known {
-		return true
-	}
-	intact := slices.ContainsFunc(current.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+	return slices.ContainsFunc(current.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == FieldOwner && entry.Operation == metav1.ManagedFieldsOperationApply && fieldsOf(entry).covers(tracked(config))
 	})
-	if intact {
-		c.mutated.Set(key, nil, mutationMemory)
-	}
-	return intact
 }
 
 // tracked returns config without the fields that identify the object, which have no manager.

@@ -43,6 +43,8 @@ type EventRecorder struct {
 
 	mu   sync.Mutex
 	last map[types.NamespacedName]recorded
+	// waiting counts the entries of last that are in a routine wait.
+	waiting int
 }
 
 type recorded struct {
@@ -58,6 +60,14 @@ func (r recorded) stop() {
 	if r.delayed != nil {
 		r.delayed.Stop()
 	}
+}
+
+// waits returns 1 for an object in a routine wait, and otherwise 0.
+func (r recorded) waits() int {
+	if r.delayed == nil {
+		return 0
+	}
+	return 1
 }
 
 // NewEventRecorder returns an EventRecorder that has emitted nothing yet.
@@ -82,6 +92,7 @@ func (r *EventRecorder) record(ctx context.Context, key types.NamespacedName, ob
 	notes, outcome := notesOf(v, warnings)
 	r.mu.Lock()
 	last := r.last[key]
+	patience := verdict.PatienceBehind(r.waiting - last.waits())
 	r.mu.Unlock()
 	if last.uid != obj.GetUID() {
 		last.notes = nil
@@ -113,7 +124,7 @@ func (r *EventRecorder) record(ctx context.Context, key types.NamespacedName, ob
 		case note != outcome:
 			err = r.stand(ctx, *regarding, note, "Warning")
 		case v.IsRoutine():
-			next.delayed = time.AfterFunc(verdict.Patience, func() {
+			next.delayed = time.AfterFunc(patience, func() {
 				_ = r.stand(context.WithoutCancel(ctx), *regarding, note, "Still waiting") // The renewal tries again.
 			})
 		default:
@@ -134,6 +145,7 @@ func (r *EventRecorder) record(ctx context.Context, key types.NamespacedName, ob
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.waiting += next.waits() - r.last[key].waits()
 	r.last[key] = next
 }
 
@@ -169,6 +181,7 @@ func (r *EventRecorder) Forget(key types.NamespacedName) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.last[key].stop()
+	r.waiting -= r.last[key].waits()
 	delete(r.last, key)
 }
 

@@ -5,6 +5,7 @@ package reconciler_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -91,6 +92,36 @@ func TestEventRecorderRetriesAFailedEvent(t *testing.T) {
 		recorder.Record(r.ctx, obj, verdict.Stall(meta.ReasonPodFailing, "failing"), nil)
 	}
 	r.Expect(r.takeEvents()).To(ConsistOf("Warning: failing"))
+}
+
+func TestEventRecorderIsMorePatientInABurst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		recorder := reconciler.NewEventRecorder(r.Client)
+		record := func(i int, v verdict.Verdict) {
+			obj := newObject()
+			obj.Name, obj.UID = fmt.Sprint("app-", i), "uid"
+			recorder.Record(r.ctx, obj, v, nil)
+		}
+		after := func(span time.Duration) []string {
+			<-time.After(span)
+			synctest.Wait()
+			return r.takeEvents()
+		}
+		const burst = 20
+		loading := verdict.Wait(meta.ReasonConfigPending, "loading")
+		for i := range burst {
+			record(i, loading)
+		}
+		r.Expect(after(verdict.Patience)).To(HaveLen(1))
+		r.Expect(after(verdict.PatienceBehind(burst) - verdict.Patience)).To(HaveLen(burst - 1))
+
+		for i := range burst {
+			record(i, verdict.Verdict{})
+		}
+		record(burst, loading)
+		r.Expect(after(verdict.Patience)).To(HaveLen(1), "the burst is over")
+	})
 }
 
 func TestEventRecorderEmitsARoutineWaitOnlyIfItLasts(t *testing.T) {

@@ -33,6 +33,13 @@ func (t *GraceTimer[Key]) Since(key Key) time.Time {
 	return t.since[key]
 }
 
+// Len returns how many delays have begun and are not forgotten.
+func (t *GraceTimer[Key]) Len() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.since)
+}
+
 // Forget ends the delay of a thing that is gone, or wanted again.
 func (t *GraceTimer[Key]) Forget(key Key) {
 	t.mu.Lock()

@@ -13,6 +13,8 @@ import (
 const (
 	// timePerEntry is how long a busy writer pauses between passes, for each entry in its table.
 	timePerEntry = 500 * time.Microsecond
+	// timePerRecord is the same for a table that no traffic waits for.
+	timePerRecord = 5 * time.Millisecond
 	// freePasses is more passes than one change needs from start to finish, so that only a burst of changes is slowed.
 	freePasses = 20
 )
@@ -20,6 +22,9 @@ const (
 // RebuildLimiter spaces the passes of a writer that rebuilds a whole table in every pass. A burst of N changes would otherwise cost
 // N passes of N entries, in CPU and in bytes written; with pauses that grow with the table, it costs about N log N.
 type RebuildLimiter struct {
+	// Unhurried lengthens the pauses. It is for a table that is only a record.
+	Unhurried bool
+
 	mu       sync.Mutex
 	limiters map[string]*rate.Limiter
 }
@@ -45,7 +50,11 @@ func UntilAllowed(limiter *rate.Limiter) time.Duration {
 func (l *RebuildLimiter) Resize(table string, entries int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	limit := rate.Every(time.Duration(entries) * timePerEntry)
+	pause := timePerEntry
+	if l.Unhurried {
+		pause = timePerRecord
+	}
+	limit := rate.Every(time.Duration(entries) * pause)
 	switch {
 	case entries == 0:
 		delete(l.limiters, table)

@@ -17,8 +17,8 @@ func TestRebuildLimiterMakesABusyWritersWorkIndependentOfItsSize(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := NewWithT(t)
 		// busy makes every pass that it may for a minute. It returns how many came with no pause, and how many followed.
-		busy := func(entries int) (free, paced int) {
-			var limiter reconciler.RebuildLimiter
+		busy := func(entries int, unhurried bool) (free, paced int) {
+			limiter := reconciler.RebuildLimiter{Unhurried: unhurried}
 			limiter.Resize("table", entries)
 			for ; limiter.Delay("table") == 0; free++ {
 				g.Expect(limiter.Delay("another")).To(BeZero())
@@ -32,8 +32,10 @@ func TestRebuildLimiterMakesABusyWritersWorkIndependentOfItsSize(t *testing.T) {
 			}
 			return free, paced
 		}
-		free, small := busy(100)
-		_, large := busy(3000)
+		free, small := busy(100, false)
+		_, large := busy(3000, false)
+		_, records := busy(100, true)
+		g.Expect(records).To(BeNumerically("~", small/10, 2))
 		g.Expect(free).To(BeNumerically(">=", 15), "one change must not be slowed")
 		g.Expect(large * 3000).To(BeNumerically("~", small*100, small*100/20))
 	})

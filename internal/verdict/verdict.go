@@ -33,6 +33,12 @@ func (s State) String() string { return [...]string{"Progressing", "Failing", "S
 // Patience is how long a routine wait has to last before it is reported.
 const Patience = 10 * time.Second
 
+// PatienceBehind is Patience for an object while others of its kind wait too. In a burst each waits its turn, and reports of
+// those waits would be writes that make them longer.
+func PatienceBehind(others int) time.Duration {
+	return min(Patience+time.Duration(others)*100*time.Millisecond, 2*time.Minute)
+}
+
 // Verdict is the state of an object and the reason for it. A message names what is wrong and how to fix it.
 type Verdict struct {
 	State   State

@@ -142,8 +142,11 @@ func (f DesiredFleet) role(extra []rbacv1.PolicyRule) *rbacv1.Role {
 		ObjectMeta: f.objectMeta(f.Name()),
 		Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: states, Verbs: []string{"get", "patch", "update"}},
-			{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"get", "create", "patch"}},
 		},
+	}
+	// A proxy that may write Events writes one with each change of its state, which on an ingress group is several for each Ingress.
+	if f.Role.group == nil || f.Role.group.groupType != proxyv1alpha1.ProxyGroupIngress {
+		role.Rules = append(role.Rules, rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"get", "create", "patch"}})
 	}
 	role.Rules = append(role.Rules, extra...)
 	return role

@@ -96,7 +96,7 @@ func (f DesiredFleet) addRouter(pod *corev1.PodSpec) {
 		Ports: []corev1.ContainerPort{{Name: RouterContainer, ContainerPort: RouterPort, Protocol: corev1.ProtocolTCP}},
 		// These suit 5,000 routes: see docs/performance.md.
 		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
-			corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("64Mi"),
+			corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("80Mi"),
 		}},
 		SecurityContext: f.routerSecurityContext(),
 		StartupProbe:    &corev1.Probe{ProbeHandler: ready, PeriodSeconds: 1, TimeoutSeconds: 3, FailureThreshold: 900},

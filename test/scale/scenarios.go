@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
@@ -36,6 +37,8 @@ const (
 	Restart         Step = "restart"
 	DeleteIngresses Step = "delete all"
 
+	CreateUnserved Step = "create Ingresses with no operator"
+
 	CreateEgress Step = "create egress Services"
 
 	CreateSingles  Step = "create single proxies"
@@ -61,6 +64,7 @@ type Scenario struct {
 // The scenarios.
 var (
 	Ingress    = Scenario{Name: "ingress", play: playIngress}
+	Floor      = Scenario{Name: "floor", play: playFloor}
 	Egress     = Scenario{Name: "egress", play: playEgress}
 	Singles    = Scenario{Name: "singles", play: playSingles}
 	Bystanders = Scenario{Name: "bystanders", Limit: 500, play: playBystanders}
@@ -98,6 +102,22 @@ func playIngress(ctx context.Context, r *run) error {
 		move{Restart, r.measureTypical, r.restart},
 		move{DeleteIngresses, r.measure, r.deleteIngresses},
 	)
+}
+
+// playFloor times what no operator can make faster: the API server taking the Ingresses, with no webhook to call.
+func playFloor(ctx context.Context, r *run) error {
+	err := errors.Join(r.StopManager(), r.Client.DeleteAllOf(ctx, &admissionregistrationv1.ValidatingWebhookConfiguration{}),
+		r.Client.DeleteAllOf(ctx, &admissionregistrationv1.MutatingWebhookConfiguration{}))
+	if err != nil {
+		return err
+	}
+	unserved, start := groupIngresses, time.Now()
+	unserved.works = func(client.Object) bool { return true }
+	if err := r.create(unserved, 0, r.n)(ctx); err != nil {
+		return err
+	}
+	r.results[CreateUnserved] = Cost{Time: time.Since(start)}
+	return nil
 }
 
 func playEgress(ctx context.Context, r *run) error {

@@ -139,7 +139,7 @@ type Router struct {
 	// +optional
 	AccessLog AccessLog `json:"accessLog,omitempty"`
 
-	// Resources are those of the router's container. By default it requests 100m of CPU and 64Mi of memory, and has no limit.
+	// Resources are those of the router's container. By default it requests 100m of CPU and 80Mi of memory, and has no limit.
 	// +optional
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
 }

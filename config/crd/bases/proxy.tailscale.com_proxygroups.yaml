@@ -111,7 +111,7 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   resources:
                     description: Resources are those of the router's container. By
-                      default it requests 100m of CPU and 64Mi of memory, and has
+                      default it requests 100m of CPU and 80Mi of memory, and has
                       no limit.
                     properties:
                       claims:

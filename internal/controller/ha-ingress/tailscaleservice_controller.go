@@ -125,7 +125,7 @@ func (r *statusReconciler) reconcile(ctx context.Context, req ctrl.Request) (ver
 	if !known && current {
 		return v, nil // The registrar or the group writer requeues this object when it has a result.
 	}
-	left := r.interim.HoldIf(current && isInterim(&ts.Status, status, v), req.NamespacedName, verdict.Patience)
+	left := r.interim.HoldIf(current && isInterim(&ts.Status, status, v), req.NamespacedName, verdict.PatienceBehind(r.interim.Len()))
 	if left > 0 {
 		return v.Retry(left), nil
 	}

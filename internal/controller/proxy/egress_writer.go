@@ -89,10 +89,19 @@ func (w *egressWriter) setup(mgr ctrl.Manager) error {
 		Watches(&discoveryv1.EndpointSlice{}, handler.EnqueueRequestsFromMapFunc(w.affectedGroups)).
 		Watches(&networkingv1.NetworkPolicy{}, handler.EnqueueRequestsFromMapFunc(w.groupsAffectedByPolicy)).
 		WatchesRawSource(&w.groupTrigger)
-	noCertificates := predicate.NewPredicateFuncs(func(obj client.Object) bool {
-		return obj.GetLabels()[workload.LabelSecretType] != string(workload.CertificateSecret)
-	})
-	return w.Fleets.WatchGroups(b).WithEventFilter(noCertificates).Complete(pass)
+	return w.Fleets.WatchGroups(b).WithEventFilter(predicate.Not(predicate.NewPredicateFuncs(w.isIngressSecret))).Complete(pass)
+}
+
+// isIngressSecret reports whether an object is a certificate, or another Secret of an ingress group. Those change with each Ingress.
+func (w *egressWriter) isIngressSecret(obj client.Object) bool {
+	secretType := workload.SecretType(obj.GetLabels()[workload.LabelSecretType])
+	owner, _ := workload.OwnerOf(obj)
+	if secretType == "" || secretType == workload.CertificateSecret || owner.Type != workload.OwnerGroup {
+		return secretType == workload.CertificateSecret
+	}
+	// A cached read does not fail.
+	group, _ := kube.Find[proxyv1alpha1.ProxyGroup](context.Background(), w.Client, "", owner.Name, client.UnsafeDisableDeepCopy)
+	return group != nil && group.Spec.Type == proxyv1alpha1.ProxyGroupIngress
 }
 
 // groupOf returns the egress group that a user's Service asks for, if any.

@@ -125,7 +125,7 @@ func (r *ServiceReconciler) egressByGroup(ctx context.Context, svc *corev1.Servi
 	v = verdict.Resolve(v, err)
 	ready := apimeta.FindStatusCondition(svc.Status.Conditions, meta.ConditionReady)
 	stillWaiting := v.IsRoutine() && ready != nil && ready.Message == v.Message && !isOnGroup(svc, want.Group)
-	left := r.interim.HoldIf(stillWaiting && posted.Configured, owner.NamespacedName, verdict.Patience)
+	left := r.interim.HoldIf(stillWaiting && posted.Configured, owner.NamespacedName, verdict.PatienceBehind(r.interim.Len()))
 	if left > 0 {
 		return v.Retry(left), err
 	}

@@ -41,6 +41,7 @@ type HostnameRecorder struct {
 
 // SetupWithManager registers the controller.
 func (r *HostnameRecorder) SetupWithManager(mgr ctrl.Manager) error {
+	r.limiter.Unhurried = true
 	pass, err := pause.Guard(mgr, nil, nil, r.reconcile)
 	if err != nil {
 		return err

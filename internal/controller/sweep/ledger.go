@@ -18,7 +18,7 @@ import (
 // setupLedger registers the controller that adds each device to the ledger as soon as it has joined the tailnet. Only the
 // sweep removes devices from the ledger, because that takes a list of the tailnet.
 func (s *Sweeper) setupLedger(mgr ctrl.Manager) error {
-	var limiter reconciler.RebuildLimiter
+	limiter := reconciler.RebuildLimiter{Unhurried: true}
 	pass, err := pause.Guard(mgr, nil, nil, func(ctx context.Context, req ctrl.Request) (verdict.Verdict, error) {
 		delay := limiter.Delay(req.Name)
 		if delay > 0 {

@@ -37,14 +37,6 @@ rules:
   - get
   - patch
   - update
-- apiGroups:
-  - ""
-  resources:
-  - events
-  verbs:
-  - get
-  - create
-  - patch
 ---
 metadata:
   annotations:

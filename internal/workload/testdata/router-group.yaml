@@ -37,14 +37,6 @@ rules:
   - get
   - patch
   - update
-- apiGroups:
-  - ""
-  resources:
-  - events
-  verbs:
-  - get
-  - create
-  - patch
 ---
 metadata:
   annotations:
@@ -268,7 +260,7 @@ spec:
         resources:
           requests:
             cpu: 100m
-            memory: 64Mi
+            memory: 80Mi
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:

@@ -44,6 +44,8 @@ func (o options) wants(s scenario) bool {
 	return strings.Contains(s.name, o.only) && (!o.compared || s.ratio > 0)
 }
 
+func (o options) wantsWrites() bool { return o.wants(scenario{name: writesScenario}) }
+
 func run(ctx context.Context, o options) (err error) {
 	peerBinary, err := peer.Binary()
 	switch {
@@ -53,7 +55,7 @@ func run(ctx context.Context, o options) (err error) {
 		return errors.New("-applies must be at least 1")
 	case len(rounds(o.wants)) == 0 && o.compared:
 		return fmt.Errorf("no compared scenario's name contains %q", o.only)
-	case len(rounds(o.wants)) == 0:
+	case len(rounds(o.wants)) == 0 && !o.wantsWrites():
 		return fmt.Errorf("no scenario's name contains %q", o.only)
 	}
 	cluster, err := rig.Open("a")
@@ -74,6 +76,11 @@ func run(ctx context.Context, o options) (err error) {
 		for _, measured := range results {
 			ours[measured.name] = measured
 			printOurs(measured)
+		}
+	}
+	if o.wantsWrites() {
+		if err := b.reportWrites(ctx); err != nil {
+			return fmt.Errorf("%s: %w", writesScenario, err)
 		}
 	}
 	if o.compared = true; peerBinary == "" || len(rounds(o.wants)) == 0 {

@@ -57,7 +57,7 @@ func rounds(wanted func(scenario) bool) []round {
 				prepare: ingressGroup, manifest: httpsIngress, request: fromLaptop("https"),
 			},
 			{
-				name: "Ingress, HTTP endpoint", target: 2 * time.Second, ratio: 20,
+				name: "Ingress, HTTP endpoint", target: time.Second, ratio: 20,
 				prepare: ingressGroup, manifest: httpIngress, request: fromLaptop("http"),
 			},
 			egressScenario(),

@@ -38,9 +38,9 @@ type settings struct {
 }
 
 func main() {
-	s := settings{sizes: []int{50, 500, 3000}, scenarios: []scale.Scenario{scale.Ingress, scale.Egress, scale.Singles, scale.Bystanders}}
+	s := settings{sizes: []int{50, 500, 3000}, scenarios: []scale.Scenario{scale.Ingress, scale.Floor, scale.Egress, scale.Singles, scale.Bystanders}}
 	flag.Func("n", "Comma-separated numbers of objects (default 50,500,3000).", s.setSizes)
-	flag.Func("only", "Comma-separated scenarios to run, of ingress, egress, singles and bystanders.", s.setScenarios)
+	flag.Func("only", "Comma-separated scenarios to run, of ingress, floor, egress, singles and bystanders.", s.setScenarios)
 	flag.IntVar(&s.peerLimit, "peer-limit", targetSize, "The most objects to give the peer.")
 	flag.StringVar(&s.chart, "chart", "", "Where to draw the chart, as SVG.")
 	flag.StringVar(&s.profiles, "profiles", "", "A directory for CPU profiles of our manager.")
@@ -95,7 +95,7 @@ func (s *settings) run() error {
 		ours[n], theirs[n] = scale.Results{}, scale.Results{}
 		for _, scenario := range s.scenarios {
 			err = errors.Join(err, s.play(ctx, scenario, "", n, ours[n]))
-			if binary != "" && n <= s.peerLimit {
+			if binary != "" && n <= s.peerLimit && scenario.Name != scale.Floor.Name {
 				err = errors.Join(err, s.play(ctx, scenario, binary, n, theirs[n]))
 			}
 		}

@@ -57,7 +57,8 @@ type row struct {
 }
 
 var rows = []row{
-	{scale.CreateIngresses, elapsed, better(10)},
+	{scale.CreateUnserved, elapsed, target{}},
+	{scale.CreateIngresses, elapsed, better(20)},
 	{scale.CreateIngresses, writes, better(4)},
 	{scale.CreateIngresses, written, better(10)},
 	{scale.CreateIngresses, calls, atMost(650)},
@@ -78,7 +79,7 @@ var rows = []row{
 	{scale.CreateEgress, cpu, target{}},
 	{scale.CreateSingles, elapsed, target{}},
 	{scale.CreateSingles, writes, better(1)},
-	{scale.CreateSingles, cpu, target{}},
+	{scale.CreateSingles, cpu, better(1)},
 	{scale.CreateSingles, memory, target{}},
 	{scale.RestartSingles, writes, atMost(0)},
 	{scale.StartAmongBystanders, memory, better(2)},
