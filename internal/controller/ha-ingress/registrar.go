@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -32,12 +31,8 @@ import (
 const (
 	// listInterval is how soon a change made in the admin console, or by another cluster, is noticed.
 	listInterval = 30 * time.Second
-	// maxBatch bounds how long the first Tailscale Service of a burst waits for the last.
-	maxBatch = 200
 	// batchGap lets work gather between batches, and slows down two clusters that overwrite each other's writes.
 	batchGap = 100 * time.Millisecond
-	// After freeBatches in a row, batches are batchInterval apart, so that a steady trickle of changes shares list calls.
-	freeBatches, batchInterval = 5, time.Second
 	// faultRetry is when to retry a failed write whose error has no retry delay of its own.
 	faultRetry = 2 * time.Second
 )
@@ -62,7 +57,7 @@ type registrar struct {
 	// posted is what the last pass gave the sources.
 	posted  map[ingressgroup.Key]ingressgroup.Registration
 	limiter reconciler.RebuildLimiter
-	batches *rate.Limiter
+	batches batchPace
 }
 
 // failure keeps a write that failed from being repeated with every batch.
@@ -73,10 +68,10 @@ type failure struct {
 }
 
 func (r *registrar) reconcile(ctx context.Context) (verdict.Verdict, error) {
-	if r.batches.Tokens() < 1 {
-		return verdict.RetryIn(reconciler.UntilAllowed(r.batches)), nil
+	delay := r.batches.delay()
+	if delay == 0 {
+		delay = r.limiter.Delay(r.tailnet)
 	}
-	delay := r.limiter.Delay(r.tailnet)
 	if delay > 0 {
 		return verdict.RetryIn(delay), nil
 	}
@@ -176,14 +171,13 @@ func (r *registrar) sync(ctx context.Context, page *ledger.Page, wanted *ingress
 	}
 
 	batch := r.due(wanted)
-	batch = batch[:min(len(batch), maxBatch)]
 	if len(batch) == 0 {
 		return nil
 	}
 	if err := r.holdTailnet(ctx, true); err != nil {
 		return err
 	}
-	r.batches.Allow()
+	batch = batch[:r.batches.start(len(batch), len(wanted.Claimants))]
 	var mu sync.Mutex
 	stored := maps.Clone(r.services)
 	errs := kube.Each(batch, func(w ingressgroup.Write) error {

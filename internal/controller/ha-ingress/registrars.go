@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -96,7 +95,7 @@ func (r *registrars) reconcile(ctx context.Context, req ctrl.Request) (verdict.V
 	if one == nil {
 		one = &registrar{
 			Controllers: r.Controllers, sources: r.sources, tailnet: req.Name, created: map[proxyconfig.ServiceName]bool{},
-			batches: rate.NewLimiter(rate.Every(batchInterval), freeBatches),
+			batches: newBatchPace(),
 		}
 		r.byTailnet[req.Name] = one
 	}
