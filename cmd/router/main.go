@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime"
 	"strconv"
 	"syscall"
 	"time"
@@ -35,6 +36,10 @@ import (
 
 // drainPatience is how long open requests get to finish when the Pod stops. It is shorter than the proxy's pre-stop hook.
 const drainPatience = 15 * time.Second
+
+// ballast is the bytes of a slice that counts as live heap, and is never touched. With a small route table the garbage collector
+// would otherwise run every few hundred requests. A higher GOGC would also multiply the memory of a large table.
+const ballast = 8 << 20
 
 type settings struct {
 	fleet, proxySocket, drainedFile, stateDir string
@@ -63,6 +68,7 @@ func main() {
 }
 
 func (s settings) run(log *slog.Logger) error {
+	defer runtime.KeepAlive(make([]byte, ballast))
 	stopping, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
 	config, err := rest.InClusterConfig()

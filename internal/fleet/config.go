@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tailnet-operator/tailnet-operator/internal/kube"
@@ -109,7 +108,7 @@ func (e *Engine) writeConfig(ctx context.Context, p plan, r *Replica) error {
 func (e *Engine) updateConfig(ctx context.Context, r *Replica, change func(*corev1.Secret)) error {
 	updated := r.config.DeepCopy()
 	change(updated)
-	if equality.Semantic.DeepEqual(updated, r.config) {
+	if kube.Equal(updated, r.config) {
 		return nil
 	}
 	if err := e.client.Overwrite(updated, func() error { return e.client.Update(ctx, updated) }); err != nil {

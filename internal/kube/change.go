@@ -18,13 +18,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
+// Equal reports whether two objects mean the same.
+func Equal(a, b client.Object) bool {
+	// The second comparison suffices, but takes a Secret's data byte by byte.
+	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b)
+}
+
 // diff returns a patch of what change does to obj, or nil if it does nothing. The patch fails with a conflict if obj
 // is out of date, so that a stale read never overwrites a newer write.
 func diff(obj client.Object, change func()) client.Patch {
 	before := obj.DeepCopyObject().(client.Object)
 	change()
-	// The second comparison suffices, but takes a Secret's data byte by byte.
-	if reflect.DeepEqual(before, obj) || equality.Semantic.DeepEqual(before, obj) {
+	if Equal(before, obj) {
 		return nil
 	}
 	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})

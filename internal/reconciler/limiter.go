@@ -12,7 +12,7 @@ import (
 
 const (
 	// timePerEntry is how long a busy writer pauses between passes, for each entry in its table.
-	timePerEntry = 500 * time.Microsecond
+	timePerEntry = time.Millisecond
 	// timePerRecord is the same for a table that no traffic waits for.
 	timePerRecord = 5 * time.Millisecond
 	// freePasses is more passes than one change needs from start to finish, so that only a burst of changes is slowed.

@@ -35,7 +35,7 @@ func TestRebuildLimiterMakesABusyWritersWorkIndependentOfItsSize(t *testing.T) {
 		free, small := busy(100, false)
 		_, large := busy(3000, false)
 		_, records := busy(100, true)
-		g.Expect(records).To(BeNumerically("~", small/10, 2))
+		g.Expect(records).To(BeNumerically("~", small/5, 2))
 		g.Expect(free).To(BeNumerically(">=", 15), "one change must not be slowed")
 		g.Expect(large * 3000).To(BeNumerically("~", small*100, small*100/20))
 	})

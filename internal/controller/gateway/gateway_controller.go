@@ -24,7 +24,7 @@ import (
 )
 
 // maxPacedRoutes limits how far the routes of a Gateway slow down the writes of its status.
-const maxPacedRoutes = 1000
+const maxPacedRoutes = 500
 
 // gatewayReconciler keeps the TailscaleService of each Gateway as the writer has posted it, and writes the Gateway's status.
 type gatewayReconciler struct {
