@@ -53,7 +53,8 @@ var _ = Describe("The manual", func() {
 		overlay, examples := filepath.Join(config, "overlays", "mine"), 0
 		Expect(os.Mkdir(overlay, 0o755)).To(Succeed())
 		for page, text := range pages {
-			for _, example := range captures("(?s)```ya?ml\n(.*?)```", text) {
+			for _, block := range regexp.MustCompile("(?s)( *)```ya?ml\n(.*?)```").FindAllStringSubmatch(text, -1) {
+				example := regexp.MustCompile("(?m)^"+block[1]).ReplaceAllString(block[2], "") // Markdown removes the indent of a list.
 				if examples++; strings.Contains(example, "kind: Kustomization") {
 					Expect(os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), []byte(example), 0o600)).To(Succeed())
 					_, err := applyOverlay(overlay)
