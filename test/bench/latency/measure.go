@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,15 +47,16 @@ func (b *bench) run(ctx context.Context, r round) ([]result, error) {
 	if err := b.prepare(ctx, r); err != nil {
 		return nil, err
 	}
+	applies := min(b.applies, cmp.Or(r.mostApplies, b.applies))
 	results := make([]result, len(r.scenarios))
 	for i, s := range r.scenarios {
-		results[i] = result{s, make([]time.Duration, b.applies)}
+		results[i] = result{s, make([]time.Duration, applies)}
 	}
 	clocks, ctx := errgroup.WithContext(ctx)
 	clocks.Go(func() error {
 		began := time.Now()
 		// The scenarios take turns. Each apply has its own clock, so that none need wait for an earlier one's answer.
-		for turn, offset := range spread(r.window, b.applies*len(r.scenarios)) {
+		for turn, offset := range spread(r.window, applies*len(r.scenarios)) {
 			select {
 			case <-time.After(time.Until(began.Add(offset))):
 			case <-ctx.Done():

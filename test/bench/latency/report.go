@@ -16,7 +16,7 @@ const (
 )
 
 func printOurHeading(applies int) {
-	fmt.Printf("From `kubectl apply` to the first response, over %d applies:\n\n", applies)
+	fmt.Printf("From `kubectl apply` to the first response, over up to %d applies:\n\n", applies)
 	fmt.Printf(ourRow, "Scenario", "Median", "p90", "Max", "Target", "Met")
 }
 

@@ -19,6 +19,8 @@ const (
 	kubeletPeriod = 90 * time.Second
 	// crowd is how many Ingresses the busy group serves before the clock starts.
 	crowd = 200
+	// mostGroups is how many two-replica groups the node can schedule, on 2 cores.
+	mostGroups = 7
 )
 
 // scenario is one kind of object to apply, again and again.
@@ -45,13 +47,15 @@ type round struct {
 	// window is the time over which the applies are spread.
 	window    time.Duration
 	scenarios []scenario
+	// mostApplies, if set, limits the applies of each scenario.
+	mostApplies int
 }
 
 // rounds returns the scenarios that are wanted, in the order they run.
 func rounds(wanted func(scenario) bool) []round {
 	var chosen []round
 	for _, r := range []round{
-		{kubeletPeriod, []scenario{
+		{window: kubeletPeriod, scenarios: []scenario{
 			{
 				name: "Ingress, HTTPS", target: 2 * time.Second, ratio: 20,
 				prepare: ingressGroup, manifest: httpsIngress, request: fromLaptop("https"),
@@ -62,13 +66,13 @@ func rounds(wanted func(scenario) bool) []round {
 			},
 			egressScenario(),
 		}},
-		{0, []scenario{apiServerScenario()}},
-		{30 * time.Second, []scenario{{
+		{mostApplies: mostGroups, scenarios: []scenario{apiServerScenario()}},
+		{window: 30 * time.Second, scenarios: []scenario{{
 			name: "TailscaleService, HTTP", target: 2 * time.Second,
 			prepare: ingressGroup, manifest: rig.HTTPService, request: fromLaptop("http"),
 		}}},
-		{45 * time.Second, []scenario{dnsScenario()}},
-		{kubeletPeriod, []scenario{{
+		{window: 45 * time.Second, scenarios: []scenario{dnsScenario()}},
+		{window: kubeletPeriod, scenarios: []scenario{{
 			name: fmt.Sprintf("Ingress, HTTPS, beside %d", crowd), target: 3 * time.Second,
 			prepare: busyGroup, manifest: httpsIngress, request: fromLaptop("https"),
 		}}},
