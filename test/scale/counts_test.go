@@ -20,7 +20,7 @@ const (
 
 // run plays a scenario. The limits below are the targets of docs/performance.md, for each object.
 func run(t *testing.T, scenario scale.Scenario) (*WithT, scale.Results) {
-	if testing.Short() {
+	if testing.Short() && scenario.Name != scale.Ingress.Name {
 		t.Skip("each scenario boots an API server of its own")
 	}
 	g := NewWithT(t)
