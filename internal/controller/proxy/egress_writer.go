@@ -95,9 +95,12 @@ func (w *egressWriter) setup(mgr ctrl.Manager) error {
 // isIngressSecret reports whether an object is a certificate, or another Secret of an ingress group. Those change with each Ingress.
 func (w *egressWriter) isIngressSecret(obj client.Object) bool {
 	secretType := workload.SecretType(obj.GetLabels()[workload.LabelSecretType])
+	if secretType == workload.CertificateSecret {
+		return true
+	}
 	owner, _ := workload.OwnerOf(obj)
-	if secretType == "" || secretType == workload.CertificateSecret || owner.Type != workload.OwnerGroup {
-		return secretType == workload.CertificateSecret
+	if secretType == "" || owner.Type != workload.OwnerGroup {
+		return false
 	}
 	// A cached read does not fail.
 	group, _ := kube.Find[proxyv1alpha1.ProxyGroup](context.Background(), w.Client, "", owner.Name, client.UnsafeDisableDeepCopy)

@@ -15,7 +15,7 @@ import (
 	"github.com/tailnet-operator/tailnet-operator/internal/verdict"
 )
 
-// setupLedger registers the controller that adds each device to the ledger as soon as it has joined the tailnet. Only the
+// setupLedger registers the controller that adds each device to the ledger once it has joined the tailnet. Only the
 // sweep removes devices from the ledger, because that takes a list of the tailnet.
 func (s *Sweeper) setupLedger(mgr ctrl.Manager) error {
 	limiter := reconciler.RebuildLimiter{Unhurried: true}
